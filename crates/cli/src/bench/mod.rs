@@ -1,0 +1,78 @@
+//! `wavefold bench`: wall-clock times through the public API, with each result checked.
+
+mod cases;
+mod data;
+mod timing;
+
+use anyhow::{Context, Result, bail};
+use cases::CASES;
+use data::Data;
+use serde_json::{Value, json};
+
+use crate::BadCall;
+use crate::device::{Choice, describe};
+use crate::terminal::{mebibytes, note, progress_bar, say};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The cases to run; all if none is named
+    cases: Vec<String>,
+    /// Use 2^N elements [default: 28, or 20 on a software adapter]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(12..=29))]
+    log2n: Option<u32>,
+}
+
+pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
+    let names: Vec<&str> = CASES.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = options.cases.iter().find(|case| !names.contains(&case.as_str())) {
+        bail!(BadCall(format!("there is no case {unknown:?}; the cases are {}", names.join(", "))));
+    }
+    let engine = device.builder().gpu()?;
+    let software = engine
+        .device()
+        .is_some_and(|device| device.adapter_info().device_type == wavefold::wgpu::DeviceType::Cpu);
+    let log2n = options.log2n.unwrap_or(if software { 20 } else { 28 });
+    note(format_args!("timing 2^{log2n} elements on {}", describe(&engine)));
+    let data = Data::new(engine, 1 << log2n);
+
+    // The copy always runs, since it is the ceiling that the others are held against.
+    let wanted = |name: &str| options.cases.is_empty() || options.cases.iter().any(|case| case == name);
+    let cases: Vec<_> = CASES.iter().filter(|(name, _)| wanted(name) || *name == cases::COPY).collect();
+    let bar = progress_bar(cases.len() as u64, "{pos}/{len}");
+    let (mut rows, mut ceiling) = (Vec::new(), f64::NAN);
+    if !json {
+        bar.suspend(|| {
+            say(format_args!(
+                "{:22}{:>14}{:>9}{:>9}{:>12}{:>13}",
+                "case", "microseconds", "GB/s", "of copy", "extra MiB", "staging MiB"
+            ))
+        })?;
+    }
+    for (name, case) in cases {
+        bar.set_message(*name);
+        let measured = case(&data).with_context(|| format!("the case {name}"))?;
+        let rate = measured.bytes as f64 / measured.microseconds / 1e3;
+        if *name == cases::COPY {
+            ceiling = rate;
+        }
+        let (share, extra, staging) = (rate / ceiling, measured.extra_bytes, measured.staging_bytes);
+        if wanted(name) && json {
+            rows.push(json!({
+                "case": name, "microseconds": measured.microseconds, "gigabytes_per_second": rate,
+                "share_of_copy": share, "extra_bytes": extra, "staging_bytes": staging,
+            }));
+        } else if wanted(name) {
+            let (time, percent, extra, staging) =
+                (measured.microseconds, share * 100.0, mebibytes(extra), mebibytes(staging));
+            bar.suspend(|| {
+                say(format_args!("{name:22}{time:14.1}{rate:9.1}{percent:8.0}%{extra:12.2}{staging:13.1}"))
+            })?;
+        }
+        bar.inc(1);
+    }
+    drop(bar);
+    if json {
+        say(Value::from(rows))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! `wavefold check`.
+
+use std::num::NonZeroU32;
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+use serde_json::{Value, json};
+use wavefold_validation::accuracy;
+use wavefold_validation::suite::{Profile, checks};
+
+use crate::BadCall;
+use crate::device::{Choice, describe};
+use crate::terminal::{note, progress_bar, say};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Run only the checks whose names contain one of these, such as "reduce" or "portable/map"
+    names: Vec<String>,
+    /// Draw the test data from this seed
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Instead, find each f32 function's worst error over every STRIDE-th bit pattern; 1 tries them all
+    #[arg(long, value_name = "STRIDE")]
+    sweep: Option<NonZeroU32>,
+}
+
+/// A named piece of work. It says whether it passed, and what there is to add.
+type Job<'a> = (String, Box<dyn Fn() -> (bool, String) + 'a>);
+
+pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
+    let engines = Profile::ALL
+        .iter()
+        .map(|profile| profile.apply(device.builder()).gpu())
+        .collect::<Result<Vec<_>, _>>()?;
+    let checks = checks();
+    let mut jobs: Vec<Job<'_>> = Vec::new();
+    if let Some(stride) = options.sweep {
+        let engine = &engines[0];
+        for function in accuracy::functions() {
+            let job = move || match accuracy::sweep(engine, function, stride) {
+                Ok(worst) => (
+                    worst.ulps <= worst.allowed,
+                    format!("{:.2} ULP at {:?}", worst.ulps, &worst.inputs[..function.arity()]),
+                ),
+                Err(failure) => (false, failure.to_string()),
+            };
+            jobs.push((format!("{function:?}").to_lowercase(), Box::new(job)));
+        }
+    } else {
+        for ((profile, engine), check) in
+            Profile::ALL.iter().zip(&engines).flat_map(|pair| checks.iter().map(move |check| (pair, check)))
+        {
+            let job = || {
+                check
+                    .run(engine, options.seed)
+                    .map_or_else(|failure| (false, failure.to_string()), |()| (true, String::new()))
+            };
+            jobs.push((format!("{profile:?}/{check}").to_lowercase(), Box::new(job)));
+        }
+    }
+    if let Some(unknown) =
+        options.names.iter().find(|part| !jobs.iter().any(|(name, _)| name.contains(*part)))
+    {
+        bail!(BadCall(format!("no check's name contains {unknown:?}; they are like {:?}", jobs[0].0)));
+    }
+    jobs.retain(|(name, _)| options.names.is_empty() || options.names.iter().any(|part| name.contains(part)));
+
+    note(format_args!("checking {}", describe(&engines[0])));
+    let bar = progress_bar(jobs.len() as u64, "{pos}/{len}");
+    let (mut rows, mut failed) = (Vec::new(), 0);
+    for (name, job) in &jobs {
+        bar.set_message(name.clone());
+        let start = Instant::now();
+        let (passed, detail) = job();
+        let seconds = start.elapsed().as_secs_f64();
+        failed += usize::from(!passed);
+        if !json {
+            let line =
+                format!("{:6} {name:36} {seconds:5.1} s  {detail}", if passed { "ok" } else { "FAILED" });
+            bar.suspend(|| say(line.trim_end()))?;
+        }
+        rows.push(json!({ "check": name, "passed": passed, "seconds": seconds, "detail": detail }));
+        bar.inc(1);
+    }
+    drop(bar);
+    say(if json {
+        Value::from(rows).to_string()
+    } else {
+        format!("{} of {} checks passed", jobs.len() - failed, jobs.len())
+    })?;
+    ensure!(failed == 0, "{failed} of {} checks failed", jobs.len());
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! `wavefold eval`.
+
+mod explain;
+mod summary;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+use wavefold::{AnyArray, Engine};
+use wavefold_validation::with_type;
+
+use crate::device::Choice;
+use crate::formula::Formula;
+use crate::terminal::{progress_bar, say};
+use crate::{BadCall, npy};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// A NumPy expression, such as "mean((a - b)**2)". Several, with commas between, share their passes
+    #[arg(allow_hyphen_values = true)]
+    formula: String,
+    /// The arrays that it names
+    #[arg(value_name = "NAME=FILE.npy")]
+    inputs: Vec<String>,
+    /// Write the result to this file, instead of printing a summary
+    #[arg(short, long, value_name = "OUT.npy")]
+    output: Option<PathBuf>,
+    /// Show each kernel with its bytes, time and bandwidth, on standard error
+    #[arg(long)]
+    explain: bool,
+    /// As --explain, and show each kernel's WGSL too
+    #[arg(long)]
+    wgsl: bool,
+}
+
+fn load_inputs(inputs: &[String]) -> Result<HashMap<&str, AnyArray>> {
+    let mut arrays = HashMap::new();
+    for input in inputs {
+        let named = input.split_once('=').filter(|(name, _)| crate::formula::is_name(name));
+        let (name, path) = named.with_context(|| {
+            BadCall(format!("{input:?} is not NAME=FILE.npy, with a name such as x or weights_2"))
+        })?;
+        ensure!(!arrays.contains_key(name), BadCall(format!("the name {name} is given twice")));
+        arrays.insert(name, npy::read(Path::new(path))?);
+    }
+    Ok(arrays)
+}
+
+/// Runs `work`, and if it is slow, shows how much of `bytes` the engine has moved.
+fn with_progress<R>(engine: &Engine, bytes: usize, work: impl FnOnce() -> R) -> R {
+    let (running, finished) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let bar = progress_bar(bytes as u64, "{bytes}/{total_bytes}");
+            while finished.recv_timeout(Duration::from_millis(200)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let stats = engine.stats();
+                bar.set_position(stats.uploaded_bytes + stats.downloaded_bytes);
+            }
+        });
+        let _running = running;
+        work()
+    })
+}
+
+fn bytes_of<'a>(arrays: impl IntoIterator<Item = &'a AnyArray>) -> usize {
+    let bytes = |array: &AnyArray| {
+        array.shape().map_or(0, |shape| shape.iter().product::<usize>() * array.dtype().bytes())
+    };
+    arrays.into_iter().map(bytes).sum()
+}
+
+pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
+    let formula = Formula::parse(&options.formula)?;
+    let inputs = load_inputs(&options.inputs)?;
+    let outputs = formula.evaluate(&inputs)?;
+    if options.output.is_some() && outputs.len() != 1 {
+        bail!(BadCall(format!(
+            "a .npy file holds one array, and the formula gives {}; join them with stack",
+            outputs.len()
+        )));
+    }
+    let mut file = options.output.as_deref().map(npy::Output::new).transpose()?;
+
+    let engine = device.builder().gpu()?;
+    let (summaries, kernels) =
+        with_progress(&engine, bytes_of(inputs.values().chain(&outputs)), || -> Result<_> {
+            let outputs: Vec<&AnyArray> = outputs.iter().collect();
+            let (results, kernels) = match options.explain || options.wgsl {
+                true => engine.explain(outputs).map(|(results, kernels)| (results, Some(kernels)))?,
+                false => (engine.eval(outputs)?, None),
+            };
+            let mut summaries = Vec::new();
+            for result in &results {
+                let shape = result.shape()?;
+                with_type!(Element T = result.dtype() => {
+                    let values = engine.read(&result.cast::<T>())?;
+                    match file.take() {
+                        Some(file) => file.write(result.dtype(), shape, bytemuck::cast_slice(&values))?,
+                        None if json => summaries.push(summary::json(shape, &values)),
+                        None => summaries.push(summary::text(shape, &values).into()),
+                    }
+                });
+            }
+            Ok((summaries, kernels))
+        })?;
+
+    if let Some(kernels) = &kernels {
+        explain::show(&engine, kernels, options.wgsl);
+    }
+    if json {
+        return Ok(say(Value::from(summaries))?);
+    }
+    Ok(summaries.iter().filter_map(Value::as_str).try_for_each(say)?)
+}

@@ -1,0 +1,64 @@
+//! Matching a call's arguments to a function's parameters.
+
+use anyhow::{Result, bail};
+
+use super::Value;
+use crate::BadCall;
+
+pub(super) struct Arguments<'a> {
+    pub(super) function: &'a str,
+    given: Vec<(Option<&'a str>, Value)>,
+}
+
+impl<'a> Arguments<'a> {
+    pub(super) fn new(function: &'a str, method: bool, mut given: Vec<(Option<&'a str>, Value)>) -> Self {
+        // These methods take a shape as separate numbers too.
+        if method
+            && matches!(function, "reshape" | "transpose")
+            && given.len() > 2
+            && given.iter().all(|(keyword, _)| keyword.is_none())
+        {
+            let sizes = given.drain(1..).map(|(_, size)| size).collect();
+            given.push((None, Value::Tuple(sizes)));
+        }
+        Self { function, given }
+    }
+
+    /// Whether an argument has this keyword.
+    pub(super) fn gives(&self, keyword: &str) -> bool {
+        self.given.iter().any(|given| given.0 == Some(keyword))
+    }
+
+    /// The value of the first parameter, which is called `name`.
+    pub(super) fn first(&self, name: &str) -> Result<&Value> {
+        match self.given.iter().find(|(keyword, _)| keyword.is_none_or(|keyword| keyword == name)) {
+            Some((_, value)) => Ok(value),
+            None => bail!(BadCall(format!("{} needs an array", self.function))),
+        }
+    }
+
+    /// The value of each parameter. Those whose names end in `?` may be left out, and are then `None`.
+    pub(super) fn bind<const N: usize>(&self, parameters: [&str; N]) -> Result<[Value; N]> {
+        let names = parameters.map(|parameter| parameter.trim_end_matches('?'));
+        let wrong =
+            |what: String| BadCall(format!("{what}; the call is {}({})", self.function, names.join(", ")));
+        let mut bound: [Option<Value>; N] = std::array::from_fn(|_| None);
+        for (position, (keyword, value)) in self.given.iter().enumerate() {
+            let slot = match keyword {
+                Some(keyword) => names
+                    .iter()
+                    .position(|name| name == keyword)
+                    .ok_or_else(|| wrong(format!("there is no argument {keyword}")))?,
+                None if position < N => position,
+                None => bail!(wrong("there are too many arguments".to_owned())),
+            };
+            if bound[slot].replace(value.clone()).is_some() {
+                bail!(wrong(format!("the argument {} is given twice", names[slot])));
+            }
+        }
+        if let Some(slot) = (0..N).find(|&slot| bound[slot].is_none() && !parameters[slot].ends_with('?')) {
+            bail!(wrong(format!("the argument {} is missing", names[slot])));
+        }
+        Ok(bound.map(|value| value.unwrap_or(Value::None)))
+    }
+}

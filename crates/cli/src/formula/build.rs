@@ -1,0 +1,104 @@
+//! NumPy's functions that make or convert arrays.
+
+use anyhow::{Result, ensure};
+use wavefold::{AnyArray, Array, DType};
+use wavefold_validation::{Function, Sample, Value as Number};
+
+use super::operators::apply;
+use super::value::{cast, shape_of, typed};
+use super::{Arguments, Value, call, promote};
+
+fn dtype_or(dtype: &Value, default: DType) -> Result<DType> {
+    Ok(dtype.optional(Value::dtype)?.unwrap_or(default))
+}
+
+fn full(shape: &[usize], value: &Value, dtype: DType) -> Result<AnyArray> {
+    let value = value.array_of(dtype)?;
+    typed!(Element T = dtype, "full" => value.cast::<T>().broadcast_to(shape))
+}
+
+fn arange(arguments: &Arguments<'_>) -> Result<AnyArray> {
+    let [start, stop, step, dtype] = arguments.bind(["start", "stop?", "step?", "dtype?"])?;
+    let (start, stop) = if matches!(stop, Value::None) { (Value::Int(0), start) } else { (start, stop) };
+    let step = if matches!(step, Value::None) { Value::Int(1) } else { step };
+    let own = promote::common(&[&start, &stop, &step])?;
+    let dtype = dtype_or(&dtype, own)?;
+    ensure!(step.float()? != 0.0, "the step cannot be 0");
+    let span = super::operators::binary("-", &stop, &start)?.float()?;
+    let count = Array::<u32>::arange((span / step.float()?).ceil() as usize).into();
+    // As NumPy does, this steps in the result's own type.
+    let working = if dtype.is_float() { dtype } else { own };
+    let stepped =
+        apply(Function::Add, working, &[&apply(Function::Mul, working, &[&count, &step])?, &start])?;
+    stepped.array_of(dtype)
+}
+
+fn linspace(arguments: &Arguments<'_>) -> Result<AnyArray> {
+    let [start, stop, count, endpoint, dtype] =
+        arguments.bind(["start", "stop", "num?", "endpoint?", "dtype?"])?;
+    let (start, stop, dtype) = (start.float()?, stop.float()?, dtype_or(&dtype, DType::F64)?);
+    let count = count.optional(Value::size)?.unwrap_or(50);
+    let extra = usize::from(endpoint.optional(Value::flag)? == Some(false));
+    let line = typed!(Float T = if dtype.is_float() { dtype } else { DType::F64 }, "linspace" => {
+        let [start, stop] = [start, stop].map(|end| T::from_value(Number::Float(end)));
+        let line = Array::linspace(start, stop, count.saturating_add(extra)).slice(0, ..count);
+        if dtype.is_float() { line } else { line.floor() }
+    })?;
+    Ok(cast(&line, dtype))
+}
+
+fn random(arguments: &Arguments<'_>) -> Result<AnyArray> {
+    let seed_of = |seed: &Value| {
+        Ok::<_, anyhow::Error>(
+            seed.optional(|seed| seed.fit(DType::U64))?.map_or(0, |seed| seed.int() as u64),
+        )
+    };
+    let name = arguments.function;
+    if name == "random_integers" {
+        let [low, high, shape, seed, dtype] = arguments.bind(["low", "high", "shape", "seed?", "dtype?"])?;
+        let (shape, seed, dtype) = (shape.each(Value::size)?, seed_of(&seed)?, dtype_or(&dtype, DType::I64)?);
+        let last = Value::Int(high.integer()?.saturating_sub(1));
+        let (low, last) = (low.fit(dtype)?, last.fit(dtype)?);
+        return typed!(Integer T = dtype, name => Array::random_integers(shape, T::from_value(low)..=T::from_value(last), seed));
+    }
+    let [shape, seed, dtype] = arguments.bind(["shape", "seed?", "dtype?"])?;
+    let (shape, seed) = (shape.each(Value::size)?, seed_of(&seed)?);
+    typed!(Float T = dtype_or(&dtype, DType::F32)?, name => match name {
+        "random_uniform" => Array::<T>::random_uniform(shape, seed),
+        _ => Array::<T>::random_normal(shape, seed),
+    })
+}
+
+pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
+    let name = arguments.function;
+    let filler = Value::Int(name.starts_with("ones").into());
+    Ok(Some(Value::Array(match name {
+        "zeros" | "ones" => {
+            let [shape, dtype] = arguments.bind(["shape", "dtype?"])?;
+            full(&shape.each(Value::size)?, &filler, dtype_or(&dtype, DType::F64)?)?
+        }
+        "full" => {
+            let [shape, value, dtype] = arguments.bind(["shape", "fill_value", "dtype?"])?;
+            full(&shape.each(Value::size)?, &value, dtype_or(&dtype, promote::common(&[&value])?)?)?
+        }
+        "zeros_like" | "ones_like" | "full_like" => {
+            let [model, value, dtype] = match name {
+                "full_like" => arguments.bind(["a", "fill_value", "dtype?"])?,
+                _ => arguments.bind(["a", "dtype?"]).map(|[model, dtype]| [model, filler, dtype])?,
+            };
+            let model = model.array()?;
+            full(shape_of(&model)?, &value, dtype_or(&dtype, model.dtype())?)?
+        }
+        "arange" => arange(arguments)?,
+        "linspace" => linspace(arguments)?,
+        "random_uniform" | "random_normal" | "random_integers" => random(arguments)?,
+        "array" | "asarray" | "astype" | "copy" => {
+            let [x, dtype] = arguments.bind(["a", if name == "astype" { "dtype" } else { "dtype?" }])?;
+            x.array_of(dtype_or(&dtype, promote::common(&[&x])?)?)?
+        }
+        _ => match call::constant(name) {
+            Some(Value::Type(dtype)) => arguments.bind(["x"])?[0].array_of(dtype)?,
+            _ => return Ok(None),
+        },
+    })))
+}

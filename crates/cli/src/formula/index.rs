@@ -1,0 +1,113 @@
+//! NumPy's indexing: numbers, slices, `None`, `...` and arrays of integers.
+
+use anyhow::{Context, Result, bail, ensure};
+use wavefold::{AnyArray, Array, DType, Element};
+
+use super::Value;
+use super::value::{shape_of, typed};
+use crate::npy::type_name;
+
+/// Indices into an axis of `length`, with negative ones counted from the end. One out of range stays so.
+pub(super) fn positions(indices: &AnyArray, length: usize) -> Result<Array<u32>> {
+    let dtype = indices.dtype();
+    let empty = shape_of(indices)?.contains(&0);
+    ensure!(dtype != DType::Bool, "this version cannot index by a mask; where(mask, x, 0) keeps the shape");
+    ensure!(!dtype.is_float() || empty, "indices must be integers, not {}", type_name(dtype));
+    if !dtype.is_signed() {
+        return Ok(indices.cast::<u64>().minimum(u64::from(u32::MAX)).cast());
+    }
+    let signed = indices.cast::<i64>();
+    positions(&signed.lt(0).select::<i64>(&signed + length as i64, &signed).cast::<u64>().into(), length)
+}
+
+fn position(index: i128, length: usize) -> Result<usize> {
+    let count = length as i128;
+    ensure!((-count..count).contains(&index), "index {index} is out of range for an axis of length {length}");
+    Ok(index.rem_euclid(count) as usize)
+}
+
+/// Python's slice, whose bounds may be negative or past the ends.
+fn slice<T: Element>(
+    x: &Array<T>,
+    axis: usize,
+    length: usize,
+    [start, stop, step]: [Option<i128>; 3],
+) -> Array<T> {
+    let (step, length) = (step.unwrap_or(1).clamp(-(isize::MAX as i128), isize::MAX as i128), length as i128);
+    // Going backwards, a bound names the element after the edge.
+    let edge = |bound: i128| {
+        (if bound < 0 { bound + length } else { bound }).saturating_add((step < 0).into()).clamp(0, length)
+    };
+    let (low, high) = if step < 0 { (stop, start) } else { (start, stop) };
+    let (low, high) = (low.map_or(0, edge) as usize, high.map_or(length, edge) as usize);
+    x.slice(axis as isize, low..high.max(low)).step_by(axis as isize, step as isize)
+}
+
+/// Gathers along several axes at once. Their common shape takes the place of the first if they were
+/// `adjacent` in the formula, and otherwise comes first.
+fn gather<T: Element>(x: &Array<T>, picks: &[(usize, Array<u32>)], adjacent: bool) -> Result<Array<T>> {
+    let shape = x.shape()?;
+    let place = if adjacent { picks[0].0 } else { 0 };
+    let mut order: Vec<usize> =
+        (0..shape.len()).filter(|axis| picks.iter().all(|pick| pick.0 != *axis)).collect();
+    let mut merged: Vec<usize> = order.iter().map(|&axis| shape[axis]).collect();
+    merged.insert(place, picks.iter().map(|pick| shape[pick.0]).product());
+    order.splice(place..place, picks.iter().map(|pick| pick.0));
+
+    let (mut flat, mut inside) = (Array::<u32>::scalar(0), Array::scalar(true));
+    for (axis, indices) in picks {
+        (flat, inside) = (flat * shape[*axis] as u32 + indices, inside & indices.lt(shape[*axis] as u32));
+    }
+    Ok(x.permute(order).reshape(merged).gather_axis(place as isize, &inside.select(flat, u32::MAX)))
+}
+
+fn index<T: Element>(mut x: Array<T>, items: &[Value]) -> Result<Array<T>> {
+    let rank = x.shape()?.len();
+    let used = items.iter().filter(|item| !matches!(item, Value::None | Value::Ellipsis)).count();
+    ensure!(used <= rank, "{used} indices are too many for an array of {rank} dimensions");
+    ensure!(
+        items.iter().filter(|item| matches!(item, Value::Ellipsis)).count() <= 1,
+        "an index can have only one ..."
+    );
+    // Beside an array, a plain number counts as an array too.
+    let picking = |item: &Value| !matches!(item, Value::None | Value::Ellipsis | Value::Slice(_));
+    let advanced = items.iter().any(|item| picking(item) && item.number().is_none());
+
+    let (mut axis, mut picks) = (0, Vec::new());
+    for item in items {
+        let length = shape_of(&x.clone().into())?.get(axis).copied().unwrap_or(0);
+        match item {
+            Value::None => x = x.insert_axis(axis as isize),
+            Value::Ellipsis => {
+                axis += rank - used;
+                continue;
+            }
+            Value::Slice(bounds) => x = slice(&x, axis, length, *bounds),
+            Value::Int(index) if advanced => {
+                picks.push((axis, Array::scalar(position(*index, length)? as u32)))
+            }
+            Value::Int(index) => {
+                x = x.index_axis(axis as isize, position(*index, length)?);
+                continue;
+            }
+            Value::Array(_) | Value::List(_) | Value::Tuple(_) => {
+                picks.push((axis, positions(&item.array()?, length)?))
+            }
+            _ => bail!("{} cannot be an index", item.describe()),
+        }
+        axis += 1;
+    }
+    shape_of(&x.clone().into())?;
+    let adjacent =
+        items.chunk_by(|a, b| picking(a) == picking(b)).filter(|run| picking(&run[0])).count() == 1;
+    if picks.is_empty() { Ok(x) } else { gather(&x, &picks, adjacent) }
+}
+
+pub(super) fn apply(value: &Value, subscript: Value) -> Result<Value> {
+    if let (Some(items), Value::Int(index)) = (value.items(), &subscript) {
+        return items.get(position(*index, items.len())?).cloned().context("the tuple is too short");
+    }
+    let items = if let Value::Tuple(items) = subscript { items } else { vec![subscript] };
+    let x = value.array()?;
+    Ok(Value::Array(typed!(Element T = x.dtype(), "indexing" => index(x.cast::<T>(), &items)?)?))
+}

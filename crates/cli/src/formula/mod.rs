@@ -1,0 +1,104 @@
+//! Formulas: NumPy expressions, with NumPy 2's shapes, types and values.
+
+mod arguments;
+mod build;
+mod call;
+mod index;
+mod maths;
+mod operators;
+mod parse;
+mod promote;
+mod rearrange;
+mod reduce;
+mod token;
+mod value;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use anyhow::{Result, anyhow, bail};
+use arguments::Arguments;
+use parse::{Node, Syntax};
+pub(crate) use token::is_name;
+use value::Value;
+use wavefold::AnyArray;
+
+use crate::BadCall;
+
+/// How much of a long formula is shown on each side of a mistake.
+const CONTEXT: usize = 50;
+
+/// A complaint about part of a formula, with a caret under that part.
+fn point_at(text: &str, span: &Range<usize>, complaint: impl std::fmt::Display) -> String {
+    let printable = |character: char| if character.is_control() { ' ' } else { character };
+    let mut before: Vec<char> = text[..span.start].chars().rev().take(CONTEXT).map(printable).collect();
+    before.reverse();
+    let after: String = text[span.start..].chars().take(CONTEXT).map(printable).collect();
+    let carets = "^".repeat(text[span.clone()].chars().count().clamp(1, CONTEXT));
+    format!("{complaint}\n  {}{after}\n  {}{carets}", String::from_iter(&before), " ".repeat(before.len()))
+}
+
+pub(crate) struct Formula<'a> {
+    text: &'a str,
+    /// Each after its operands, and the whole formula last.
+    nodes: Vec<Node<'a>>,
+}
+
+impl<'a> Formula<'a> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self> {
+        let nodes =
+            parse::parse(text).map_err(|(span, complaint)| BadCall(point_at(text, &span, complaint)))?;
+        Ok(Self { text, nodes })
+    }
+
+    /// Describes the result: one array, or each of a tuple. Nothing runs yet.
+    pub(crate) fn evaluate(&self, inputs: &HashMap<&str, AnyArray>) -> Result<Vec<AnyArray>> {
+        let mut values: Vec<Value> = Vec::with_capacity(self.nodes.len());
+        for Node { syntax, span } in &self.nodes {
+            let value = step(syntax, &mut values, inputs).and_then(Value::checked).map_err(|error| {
+                let complaint = point_at(self.text, span, &error);
+                if error.is::<BadCall>() { anyhow!(BadCall(complaint)) } else { anyhow!(complaint) }
+            })?;
+            values.push(value);
+        }
+        match values.pop() {
+            Some(Value::Tuple(items)) => items.iter().map(Value::array).collect(),
+            whole => whole.iter().map(Value::array).collect(),
+        }
+    }
+}
+
+/// Each value has one user, which takes it.
+fn step(syntax: &Syntax<'_>, values: &mut [Value], inputs: &HashMap<&str, AnyArray>) -> Result<Value> {
+    let mut take = |node: &usize| std::mem::replace(&mut values[*node], Value::None);
+    Ok(match syntax {
+        Syntax::Literal(value) => value.clone(),
+        Syntax::Name(name) => match (inputs.get(name), call::constant(name)) {
+            (Some(array), _) => Value::Array(array.clone()),
+            (None, Some(value)) => value,
+            (None, None) => {
+                let mut given: Vec<&str> = inputs.keys().copied().collect();
+                given.sort_unstable();
+                let given = if given.is_empty() { "none".to_owned() } else { given.join(", ") };
+                bail!(BadCall(format!(
+                    "unknown name {name}: add {name}=FILE.npy (the arrays given: {given})"
+                )));
+            }
+        },
+        Syntax::Unary(operator, operand) => operators::unary(operator, &take(operand))?,
+        Syntax::Binary(operator, left, right) => operators::binary(operator, &take(left), &take(right))?,
+        Syntax::Tuple(items) => Value::Tuple(items.iter().map(take).collect()),
+        Syntax::List(items) => Value::List(items.iter().map(take).collect()),
+        Syntax::Slice(bounds) => {
+            let [start, stop, step] =
+                bounds.map(|bound| bound.map_or(Ok(None), |node| take(&node).optional(Value::integer)));
+            Value::Slice([start?, stop?, step?])
+        }
+        Syntax::Index(array, index) => index::apply(&take(array), take(index))?,
+        Syntax::Attribute(array, name) => call::attribute(&take(array), name)?,
+        Syntax::Call { name, method, arguments } => {
+            let arguments = arguments.iter().map(|(keyword, node)| (*keyword, take(node)));
+            call::function(Arguments::new(name, *method, arguments.collect()))?
+        }
+    })
+}

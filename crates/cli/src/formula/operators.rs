@@ -1,0 +1,187 @@
+//! Python's operators.
+
+use anyhow::{Context, Result, bail, ensure};
+use wavefold::{AnyArray, DType};
+use wavefold_validation::{Function, Value as Number, reference};
+
+use super::{Value, promote};
+use crate::npy::type_name;
+
+/// Whole powers of a `float64` up to this are products, since GPUs have no `pow` for that type.
+const LARGEST_PRODUCT: f64 = 64.0;
+
+/// `function` of operands that are first converted to `dtype`.
+pub(super) fn apply(function: Function, dtype: DType, operands: &[&Value]) -> Result<Value> {
+    let arrays = operands.iter().map(|operand| operand.array_of(dtype)).collect::<Result<Vec<AnyArray>>>()?;
+    let result = function.apply(&arrays.iter().collect::<Vec<_>>());
+    let undefined =
+        || format!("{} is not defined for {}", format!("{function:?}").to_lowercase(), type_name(dtype));
+    Ok(Value::Array(result.with_context(undefined)?))
+}
+
+pub(super) fn unary(operator: &str, operand: &Value) -> Result<Value> {
+    let dtype = promote::common(&[operand])?;
+    match (operator, operand.number()) {
+        ("+", _) => Ok(operand.clone()),
+        ("-", Some(Number::Float(value))) => Ok(Value::Float(-value)),
+        ("-", Some(_)) => binary("-", &Value::Int(0), operand),
+        ("~", Some(Number::Int(value))) => Ok(Value::Int(!value)),
+        ("-", None) if dtype == DType::Bool => bail!("bool cannot be negated; use ~"),
+        ("-", None) if !dtype.is_signed() => apply(Function::Sub, dtype, &[&Value::Int(0), operand]),
+        ("-", None) => apply(Function::Neg, dtype, &[operand]),
+        _ => apply(Function::Not, dtype, &[operand]),
+    }
+}
+
+fn function_of(operator: &str) -> Result<Function> {
+    use Function::*;
+    let table = [
+        ("+", Add),
+        ("-", Sub),
+        ("*", Mul),
+        ("/", Div),
+        ("//", DivFloor),
+        ("%", ModFloor),
+        ("**", Pow),
+        ("&", And),
+        ("|", Or),
+        ("^", Xor),
+        ("<<", Shl),
+        (">>", Shr),
+        ("==", Eq),
+        ("!=", Ne),
+        ("<", Lt),
+        ("<=", Le),
+        (">", Gt),
+        (">=", Ge),
+    ];
+    let entry = table.iter().find(|entry| entry.0 == operator);
+    Ok(entry.context("this version has no matrix product; for vectors use dot(a, b)")?.1)
+}
+
+fn compare(function: Function, a: Number, b: Number) -> bool {
+    let order = if let (Number::Int(a), Number::Int(b)) = (a, b) {
+        Some(a.cmp(&b))
+    } else {
+        a.float().partial_cmp(&b.float())
+    };
+    order.map_or(function == Function::Ne, |order| match function {
+        Function::Eq => order.is_eq(),
+        Function::Ne => order.is_ne(),
+        Function::Lt => order.is_lt(),
+        Function::Le => order.is_le(),
+        Function::Gt => order.is_gt(),
+        _ => order.is_ge(),
+    })
+}
+
+fn is_comparison(function: Function) -> bool {
+    function.result(DType::F32) == DType::Bool
+}
+
+/// Two Python scalars give another, which still takes the type of any array that it meets.
+fn fold(function: Function, a: Number, b: Number) -> Result<Value> {
+    use Function::*;
+    ensure!(b.float() != 0.0 || !matches!(function, Div | DivFloor | ModFloor), "division by zero");
+    match (a, b) {
+        _ if is_comparison(function) => Ok(Value::Bool(compare(function, a, b))),
+        (Number::Int(a), Number::Int(b)) if function != Div && (function != Pow || b >= 0) => {
+            let floored = || a.checked_mul(b.signum())?.checked_div_euclid(b.checked_abs()?);
+            let power = |base: i128| base.checked_pow(b.try_into().ok()?);
+            let result = match function {
+                Add => a.checked_add(b),
+                Sub => a.checked_sub(b),
+                Mul => a.checked_mul(b),
+                DivFloor => floored(),
+                ModFloor => floored().and_then(|quotient| a.checked_sub(quotient.checked_mul(b)?)),
+                Pow => power(a),
+                Shl => power(2).and_then(|scale| a.checked_mul(scale)),
+                Shr => (b >= 0).then(|| a >> b.min(127)),
+                And => Some(a & b),
+                Or => Some(a | b),
+                _ => Some(a ^ b),
+            };
+            Ok(Value::Int(result.context("the result does not fit in 128 bits")?))
+        }
+        _ if matches!(function, And | Or | Xor | Shl | Shr) => {
+            bail!("bit operations are not defined for floats")
+        }
+        _ => Ok(Value::Float(reference::float(function, a.float(), b.float()))),
+    }
+}
+
+/// Integers compare by value, even where no integer type holds both sides.
+fn compare_arrays(function: Function, dtype: DType, a: &Value, b: &Value) -> Result<Value> {
+    let [left, right] = [promote::common(&[a])?, promote::common(&[b])?];
+    let unfit = |value: &Value| value.number().filter(|_| value.fit(dtype).is_err());
+    if let Some(number) = unfit(a).or(unfit(b)) {
+        // Every element is on the same side of such a number as zero is.
+        let (zero, array) = (Number::Int(0), if unfit(a).is_some() { b } else { a });
+        let holds = if unfit(a).is_some() {
+            compare(function, number, zero)
+        } else {
+            compare(function, zero, number)
+        };
+        return apply(if holds { Function::Eq } else { Function::Ne }, dtype, &[array, array]);
+    }
+    if dtype.is_float() && !left.is_float() && !right.is_float() {
+        let negative = binary("<", if left.is_signed() { a } else { b }, &Value::Int(0))?;
+        let [below, above] = [-1, 0].map(Number::Int);
+        let if_negative = Value::Bool(if left.is_signed() {
+            compare(function, below, above)
+        } else {
+            compare(function, above, below)
+        });
+        return apply(
+            Function::Select,
+            DType::Bool,
+            &[&negative, &if_negative, &apply(function, DType::U64, &[a, b])?],
+        );
+    }
+    apply(function, dtype, &[a, b])
+}
+
+fn power(dtype: DType, base: &Value, exponent: &Value) -> Result<Value> {
+    match exponent.number().map(Number::float) {
+        Some(..0.0) if !dtype.is_float() => {
+            bail!("integers cannot be raised to a negative power; convert to a float first")
+        }
+        Some(2.0) => apply(Function::Square, dtype, &[base]),
+        Some(0.5) => apply(Function::Sqrt, dtype, &[base]),
+        Some(count) if dtype == DType::F64 && count.fract() == 0.0 && count.abs() <= LARGEST_PRODUCT => {
+            let mut product = apply(Function::Select, dtype, &[base, &Value::Int(1), &Value::Int(1)])?;
+            for bit in (0..u32::BITS - (count.abs() as u32).leading_zeros()).rev() {
+                product = apply(Function::Square, dtype, &[&product])?;
+                if count.abs() as u32 >> bit & 1 == 1 {
+                    product = apply(Function::Mul, dtype, &[&product, base])?;
+                }
+            }
+            if count < 0.0 { apply(Function::Recip, dtype, &[&product]) } else { Ok(product) }
+        }
+        _ => apply(Function::Pow, dtype, &[base, exponent]),
+    }
+}
+
+pub(super) fn binary(operator: &str, a: &Value, b: &Value) -> Result<Value> {
+    use Function::*;
+    let (function, dtype) = (function_of(operator)?, promote::common(&[a, b])?);
+    if let (Some(a), Some(b)) = (a.number(), b.number()) {
+        let folded = fold(function, a, b)?;
+        return Ok(if dtype == DType::Bool && matches!(function, And | Or | Xor) {
+            Value::Bool(folded.flag()?)
+        } else {
+            folded
+        });
+    }
+    let numeric = if dtype == DType::Bool { DType::I8 } else { dtype };
+    match function {
+        _ if is_comparison(function) => compare_arrays(function, dtype, a, b),
+        Add if dtype == DType::Bool => apply(Or, dtype, &[a, b]),
+        Mul if dtype == DType::Bool => apply(And, dtype, &[a, b]),
+        Sub if dtype == DType::Bool => bail!("bool cannot be subtracted; use ^"),
+        Div if !dtype.is_float() => apply(Div, DType::F64, &[a, b]),
+        Pow => power(numeric, a, b),
+        And | Or | Xor => apply(function, dtype, &[a, b]),
+        _ => apply(function, numeric, &[a, b]),
+    }
+}

@@ -1,0 +1,159 @@
+//! NumPy's functions that move elements.
+
+use anyhow::{Context, Result, bail, ensure};
+use wavefold::{AnyArray, Array, DType};
+use wavefold_validation::{Sample, with_type};
+
+use super::value::shape_of;
+use super::{Arguments, Value, index, promote};
+use crate::npy::shape_text;
+
+/// An axis of an array with `rank` of them, counted from the first.
+pub(super) fn axis_of(value: &Value, rank: usize) -> Result<usize> {
+    let (axis, count) = (value.integer()?, rank as i128);
+    ensure!((-count..count).contains(&axis), "axis {axis} is out of range for an array of {rank} dimensions");
+    Ok(axis.rem_euclid(count) as usize)
+}
+
+/// A shape in which one length may be -1, for whatever is left of `count`.
+fn resolve_shape(shape: &Value, count: usize) -> Result<Vec<usize>> {
+    let sizes = shape.each(|size| if size.integer()? == -1 { Ok(None) } else { size.size().map(Some) })?;
+    let known = sizes.iter().flatten().fold(1_usize, |product, &size| product.saturating_mul(size));
+    match sizes.iter().filter(|size| size.is_none()).count() {
+        1 if known == 0 || !count.is_multiple_of(known) => {
+            bail!("{count} elements cannot be split into groups of {known}")
+        }
+        0 | 1 => Ok(sizes.iter().map(|size| size.unwrap_or_else(|| count / known)).collect()),
+        _ => bail!("only one length in a shape can be -1"),
+    }
+}
+
+fn pad_widths(widths: &Value, rank: usize) -> Result<Vec<(usize, usize)>> {
+    let pair = |value: &Value| match value.each(Value::size)?[..] {
+        [both] => Ok((both, both)),
+        [before, after] => Ok((before, after)),
+        _ => bail!("a width is one number, or two for before and after"),
+    };
+    match widths.items() {
+        Some([only]) if only.items().is_some() => Ok(vec![pair(only)?; rank]),
+        Some([first, ..]) if first.items().is_some() => widths.each(pair),
+        _ => Ok(vec![pair(widths)?; rank]),
+    }
+}
+
+/// The functions of one array, whose first parameter is `a`.
+fn of_one<T: Sample>(arguments: &Arguments<'_>, x: &Array<T>, shape: &[usize]) -> Result<Array<T>> {
+    let rank = shape.len();
+    let axes = |value: &Value| value.each(|axis| axis_of(axis, rank));
+    let all_or =
+        |value: &Value| Ok::<_, anyhow::Error>(value.optional(axes)?.unwrap_or_else(|| (0..rank).collect()));
+    Ok(match arguments.function {
+        "reshape" => x.reshape(resolve_shape(&arguments.bind(["a", "shape"])?[1], shape.iter().product())?),
+        "ravel" | "flatten" => arguments.bind(["a"]).map(|_| x.flatten())?,
+        "transpose" | "permute_dims" => {
+            arguments.bind(["a", "axes?"])?[1].optional(axes)?.map_or(x.transpose(), |order| x.permute(order))
+        }
+        "swapaxes" => {
+            let [_, first, second] = arguments.bind(["a", "axis1", "axis2"])?;
+            x.swap_axes(first.signed()?, second.signed()?)
+        }
+        "moveaxis" => {
+            let [_, from, to] = arguments.bind(["a", "source", "destination"])?;
+            let (from, to) = (axis_of(&from, rank)?, axis_of(&to, rank)?);
+            let mut order: Vec<usize> = (0..rank).filter(|&axis| axis != from).collect();
+            order.insert(to, from);
+            x.permute(order)
+        }
+        "expand_dims" => x.insert_axis(arguments.bind(["a", "axis"])?[1].signed()?),
+        "squeeze" => {
+            let chosen = arguments.bind(["a", "axis?"])?[1].optional(axes)?;
+            ensure!(
+                chosen.iter().flatten().all(|&axis| shape[axis] == 1),
+                "only axes of length 1 can be squeezed from {}",
+                shape_text(shape)
+            );
+            let stays =
+                |axis: &usize| chosen.as_ref().map_or(shape[*axis] != 1, |chosen| !chosen.contains(axis));
+            x.reshape((0..rank).filter(stays).map(|axis| shape[axis]).collect::<Vec<_>>())
+        }
+        "broadcast_to" => x.broadcast_to(arguments.bind(["a", "shape"])?[1].each(Value::size)?),
+        "flip" => all_or(&arguments.bind(["a", "axis?"])?[1])?
+            .into_iter()
+            .fold(x.clone(), |x, axis| x.flip(axis as isize)),
+        "roll" => {
+            let [_, shifts, axis] = arguments.bind(["a", "shift", "axis?"])?;
+            let (shifts, axes) = (shifts.each(Value::signed)?, axis.optional(axes)?);
+            let (start, axes) = axes.map_or((x.flatten(), vec![0]), |axes| (x.clone(), axes));
+            let (given, wanted) = (shifts.len(), axes.len());
+            ensure!(
+                given.min(wanted) > 0 && (given == wanted || given.min(wanted) == 1),
+                "{given} shifts do not match {wanted} axes"
+            );
+            (0..given.max(wanted))
+                .fold(start, |x, turn| x.roll(axes[turn % wanted] as isize, shifts[turn % given]))
+                .reshape(shape)
+        }
+        "diff" => {
+            let [_, times, axis] = arguments.bind(["a", "n?", "axis?"])?;
+            let axis = axis_of(if matches!(axis, Value::None) { &Value::Int(-1) } else { &axis }, rank)?;
+            let times = times.optional(Value::size)?.unwrap_or(1).min(shape[axis]);
+            ensure!(times <= 1000, "diff can be repeated at most 1000 times, not {times}");
+            (0..times).fold(x.clone(), |x, _| x.diff(axis as isize))
+        }
+        _ => {
+            let [_, widths, mode, value] = arguments.bind(["a", "pad_width", "mode?", "constant_values?"])?;
+            ensure!(
+                matches!(&mode, Value::None) || matches!(&mode, Value::Text(mode) if mode == "constant"),
+                "pad has only the mode 'constant'"
+            );
+            let value = value.optional(|value| value.fit(T::DTYPE))?.map_or(T::default(), T::from_value);
+            x.pad(pad_widths(&widths, rank)?, value)
+        }
+    })
+}
+
+fn join(arguments: &Arguments<'_>) -> Result<Option<AnyArray>> {
+    let [parts, axis] = arguments.bind(["arrays", "axis?"])?;
+    let flat = arguments.gives("axis") && matches!(axis, Value::None);
+    parts.items().context("the arrays to join go in one list or tuple")?;
+    let (parts, axis) = (parts.each(Value::array)?, axis.optional(Value::signed)?.unwrap_or(0));
+    let dtype = parts.iter().map(AnyArray::dtype).fold(DType::Bool, promote::pair);
+    Ok(with_type!(Element T = dtype => {
+        let parts = parts.iter().map(|part| if flat { part.cast::<T>().flatten() } else { part.cast::<T>() });
+        if arguments.function == "stack" { Array::stack(parts, axis) } else { Array::concatenate(parts, axis) }.into()
+    }))
+}
+
+pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
+    let array = match arguments.function {
+        "reshape" | "ravel" | "flatten" | "transpose" | "permute_dims" | "swapaxes" | "moveaxis"
+        | "expand_dims" | "squeeze" | "broadcast_to" | "flip" | "roll" | "diff" | "pad" => {
+            let x = arguments.first("a")?.array()?;
+            with_type!(Element T = x.dtype() => of_one(arguments, &x.cast::<T>(), shape_of(&x)?)?.into())
+        }
+        "concatenate" | "concat" | "stack" => join(arguments)?,
+        "take" => {
+            let [x, indices, axis] = arguments.bind(["a", "indices", "axis?"])?;
+            let x = x.array()?;
+            let (shape, indices) = (shape_of(&x)?, indices.array()?);
+            let axis = axis.optional(|axis| axis_of(axis, shape.len()))?;
+            let indices =
+                index::positions(&indices, axis.map_or(shape.iter().product(), |axis| shape[axis]))?;
+            with_type!(Element T = x.dtype() => {
+                axis.map_or(x.cast::<T>().gather(&indices), |axis| x.cast::<T>().gather_axis(axis as isize, &indices)).into()
+            })
+        }
+        "put" => {
+            let [x, indices, values] = arguments.bind(["a", "ind", "v"])?;
+            let x = x.array()?;
+            let indices = index::positions(&indices.array()?, shape_of(&x)?.iter().product())?;
+            with_type!(Element T = x.dtype() => x.cast::<T>().scatter(&indices, values.array_of(x.dtype())?.cast::<T>()).into())
+        }
+        "len" => {
+            let x = arguments.bind(["a"])?[0].array()?;
+            return Ok(Some(Value::Int(*shape_of(&x)?.first().context("a scalar has no length")? as i128)));
+        }
+        _ => None,
+    };
+    Ok(array.map(Value::Array))
+}

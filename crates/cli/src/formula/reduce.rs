@@ -1,0 +1,153 @@
+//! NumPy's reductions, and SciPy's `softmax` and `logsumexp`.
+
+use anyhow::{Context, Result, bail, ensure};
+use wavefold::{AnyArray, Axes, DType};
+use wavefold_validation::Statistic::{self, *};
+
+use super::operators::binary;
+use super::value::{cast, shape_of, typed};
+use super::{Arguments, Value, promote};
+use crate::npy::{shape_text, type_name};
+
+fn statistic_of(name: &str) -> Option<Statistic> {
+    let table = [
+        ("sum", Sum),
+        ("prod", Product),
+        ("product", Product),
+        ("min", Min),
+        ("amin", Min),
+        ("max", Max),
+        ("amax", Max),
+        ("argmin", ArgMin),
+        ("argmax", ArgMax),
+        ("mean", Mean),
+        ("var", Var),
+        ("std", Std),
+        ("norm", Norm),
+        ("any", Any),
+        ("all", All),
+        ("count_nonzero", CountTrue),
+        ("count_true", CountTrue),
+        ("exact_sum", ExactSum),
+        ("exact_mean", ExactMean),
+        ("nansum", NanSum),
+        ("nanprod", NanProduct),
+        ("nanmin", NanMin),
+        ("nanmax", NanMax),
+        ("nanargmin", NanArgMin),
+        ("nanargmax", NanArgMax),
+        ("nanmean", NanMean),
+        ("nanvar", NanVar),
+        ("nanstd", NanStd),
+    ];
+    table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+fn axes_of(axis: &Value, keepdims: &Value) -> Result<Axes> {
+    let axes =
+        axis.optional(|axis| Ok(Axes::from(&axis.each(Value::signed)?[..])))?.unwrap_or_else(Axes::all);
+    Ok(if keepdims.flag()? { Axes::keep(axes) } else { axes })
+}
+
+/// `dtype`, if given, is the type to compute in.
+fn reduce(
+    statistic: Statistic,
+    x: &AnyArray,
+    axes: Axes,
+    dtype: Option<DType>,
+    ddof: usize,
+) -> Result<AnyArray> {
+    let own = dtype.unwrap_or(x.dtype());
+    let statistic = if own.is_float() { statistic } else { statistic.plain() };
+    let (input, output) = match statistic.plain() {
+        Any | All | CountTrue => (DType::Bool, None),
+        Mean | Var | Std | Norm if !own.is_float() => (DType::F64, dtype),
+        Sum | Product if own == DType::Bool => (own, dtype.or(Some(DType::I64))),
+        Sum | Product | Mean | Var | Std | Norm if own == DType::F16 => (own, Some(own)),
+        _ => (own, dtype),
+    };
+    let x = cast(x, input);
+    let result = match statistic {
+        Var => typed!(Float T = input, "var" => x.cast::<T>().var_ddof(axes, ddof))?,
+        Std => typed!(Float T = input, "std" => x.cast::<T>().std_ddof(axes, ddof))?,
+        NanVar => typed!(Float T = input, "nanvar" => x.cast::<T>().nanvar_ddof(axes, ddof))?,
+        NanStd => typed!(Float T = input, "nanstd" => x.cast::<T>().nanstd_ddof(axes, ddof))?,
+        _ => statistic
+            .apply(&x, &axes)
+            .with_context(|| format!("it is defined for float32, not {}", type_name(input)))?,
+    };
+    Ok(output.map_or(result.clone(), |dtype| cast(&result, dtype)))
+}
+
+fn statistic(arguments: &Arguments<'_>, statistic: Statistic) -> Result<AnyArray> {
+    let none = || Value::None;
+    let [x, axis, dtype, ddof, keepdims] = match statistic.plain() {
+        Var | Std => arguments.bind(["a", "axis?", "dtype?", "ddof?", "keepdims?"])?,
+        Sum | Product | Mean => arguments
+            .bind(["a", "axis?", "dtype?", "keepdims?"])
+            .map(|[x, axis, dtype, keep]| [x, axis, dtype, none(), keep])?,
+        Norm => {
+            let [x, order, axis, keepdims] = arguments.bind(["x", "ord?", "axis?", "keepdims?"])?;
+            ensure!(
+                matches!(order, Value::None),
+                "norm has only its default order; write others with sum, max and abs"
+            );
+            [x, axis, none(), none(), keepdims]
+        }
+        _ => arguments
+            .bind(["a", "axis?", "keepdims?"])
+            .map(|[x, axis, keep]| [x, axis, none(), none(), keep])?,
+    };
+    let (dtype, ddof) = (dtype.optional(Value::dtype)?, ddof.optional(Value::size)?.unwrap_or(0));
+    reduce(statistic, &x.array()?, axes_of(&axis, &keepdims)?, dtype, ddof)
+}
+
+fn dot(arguments: &Arguments<'_>) -> Result<AnyArray> {
+    let [a, b] = arguments.bind(["a", "b"])?;
+    let (a, b) = (a.array()?, b.array()?);
+    let dtype = promote::pair(a.dtype(), b.dtype());
+    let (left, right) = (shape_of(&a)?, shape_of(&b)?);
+    // Only products of float16 and sums of narrow integers are wider than NumPy's; they are narrowed last.
+    let wide = match dtype {
+        DType::F16 => DType::F32,
+        DType::Bool => DType::U8,
+        _ => dtype,
+    };
+    let result = match (arguments.function, left, right) {
+        ("vdot", ..) => {
+            typed!(Number T = wide, "vdot" => a.cast::<T>().flatten().dot(&b.cast::<T>().flatten()))?
+        }
+        (_, [], _) | (_, _, []) => binary("*", &Value::Array(a), &Value::Array(b))?.array()?,
+        (_, [.., inner], [length]) if inner == length => {
+            typed!(Number T = wide, "dot" => (a.cast::<T>() * b.cast::<T>()).sum_axis(-1))?
+        }
+        _ => bail!(
+            "dot needs a vector as long as the first array's last axis, not the shapes {} and {}",
+            shape_text(left),
+            shape_text(right)
+        ),
+    };
+    Ok(cast(&result, dtype))
+}
+
+pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
+    let name = arguments.function;
+    Ok(Some(Value::Array(match (name, statistic_of(name)) {
+        (_, Some(which)) => statistic(arguments, which)?,
+        ("dot" | "vdot", _) => dot(arguments)?,
+        ("ptp", _) => {
+            binary("-", &Value::Array(statistic(arguments, Max)?), &Value::Array(statistic(arguments, Min)?))?
+                .array()?
+        }
+        ("softmax" | "logsumexp", _) => {
+            let [x, axis, keepdims] = arguments.bind(["x", "axis?", "keepdims?"])?;
+            let (x, axes) = (x.array()?, axes_of(&axis, &keepdims)?);
+            let dtype = promote::float_for(x.dtype());
+            match name {
+                "softmax" => typed!(Float T = dtype, name => x.cast::<T>().softmax(axes))?,
+                _ => typed!(Float T = dtype, name => x.cast::<T>().logsumexp(axes).cast::<T>())?,
+            }
+        }
+        _ => return Ok(None),
+    })))
+}

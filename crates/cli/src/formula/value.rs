@@ -1,0 +1,186 @@
+//! What part of a formula evaluates to.
+
+use anyhow::{Context, Result, bail};
+use wavefold::{AnyArray, Array, DType, Error};
+use wavefold_validation::{Sample, Tensor, Value as Number, with_type};
+
+use super::promote;
+use crate::npy::{TYPES, type_name};
+
+/// `Bool`, `Int` and `Float` are Python's own scalars, which take the type of the array that they meet.
+#[derive(Clone, Debug)]
+pub(super) enum Value {
+    None,
+    Ellipsis,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Text(String),
+    Type(DType),
+    Slice([Option<i128>; 3]),
+    Tuple(Vec<Value>),
+    List(Vec<Value>),
+    Array(AnyArray),
+}
+
+/// Runs an expression on the typed form of an [`AnyArray`], or fails if its type is outside the class.
+macro_rules! typed {
+    ($class:tt $alias:ident = $dtype:expr, $what:expr => $body:expr) => {{
+        let dtype = $dtype;
+        anyhow::Context::with_context(
+            wavefold_validation::with_type!($class $alias = dtype => wavefold::AnyArray::from($body)),
+            || format!("{} is not defined for {}", $what, crate::npy::type_name(dtype)),
+        )
+    }};
+}
+
+pub(super) use typed;
+
+pub(super) fn cast(array: &AnyArray, dtype: DType) -> AnyArray {
+    with_type!(Element T = dtype => array.cast::<T>().into()).unwrap_or_else(|| array.clone())
+}
+
+/// An array's shape. Its mistake, if it has one, comes without the line of this program that made it.
+pub(super) fn shape_of(array: &AnyArray) -> Result<&[usize]> {
+    match array.shape() {
+        Err(Error::Invalid { reason, .. }) => bail!(reason),
+        shape => Ok(shape?),
+    }
+}
+
+impl<T: wavefold::Element> From<Array<T>> for Value {
+    fn from(array: Array<T>) -> Self {
+        Self::Array(array.into())
+    }
+}
+
+impl Value {
+    /// Fails if it is an array that carries a mistake.
+    pub(super) fn checked(self) -> Result<Self> {
+        if let Self::Array(array) = &self {
+            shape_of(array)?;
+        }
+        Ok(self)
+    }
+
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Self::None => "None".to_owned(),
+            Self::Ellipsis => "...".to_owned(),
+            Self::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
+            Self::Int(value) => value.to_string(),
+            Self::Float(value) => format!("{value:?}"),
+            Self::Text(text) => format!("{text:?}"),
+            Self::Type(dtype) => format!("the type {}", type_name(*dtype)),
+            Self::Slice(_) => "a slice".to_owned(),
+            Self::Tuple(_) => "a tuple".to_owned(),
+            Self::List(_) => "a list".to_owned(),
+            Self::Array(array) => format!("an array of {}", type_name(array.dtype())),
+        }
+    }
+
+    /// The number, if it is a Python scalar.
+    pub(super) fn number(&self) -> Option<Number> {
+        match *self {
+            Self::Bool(flag) => Some(flag.into()),
+            Self::Int(value) => Some(Number::Int(value)),
+            Self::Float(value) => Some(Number::Float(value)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn items(&self) -> Option<&[Self]> {
+        match self {
+            Self::Tuple(items) | Self::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    /// Nothing for `None`, and otherwise what `convert` makes of it.
+    pub(super) fn optional<T>(&self, convert: impl FnOnce(&Self) -> Result<T>) -> Result<Option<T>> {
+        if matches!(self, Self::None) { Ok(None) } else { convert(self).map(Some) }
+    }
+
+    pub(super) fn integer(&self) -> Result<i128> {
+        match self.number() {
+            Some(Number::Int(value)) => Ok(value),
+            _ => bail!("expected a whole number, not {}", self.describe()),
+        }
+    }
+
+    pub(super) fn float(&self) -> Result<f64> {
+        Ok(self
+            .number()
+            .with_context(|| format!("expected a plain number, not {}", self.describe()))?
+            .float())
+    }
+
+    pub(super) fn flag(&self) -> Result<bool> {
+        Ok(self.optional(Self::integer)?.is_some_and(|value| value != 0))
+    }
+
+    /// An axis or a shift.
+    pub(super) fn signed(&self) -> Result<isize> {
+        self.integer()?.try_into().ok().with_context(|| format!("{} is too large", self.describe()))
+    }
+
+    pub(super) fn size(&self) -> Result<usize> {
+        self.integer()?.try_into().ok().with_context(|| format!("{} cannot be a size", self.describe()))
+    }
+
+    /// Each item of a sequence, or the one value that stands for a sequence of one.
+    pub(super) fn each<T>(&self, convert: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
+        self.items().unwrap_or(std::slice::from_ref(self)).iter().map(convert).collect()
+    }
+
+    pub(super) fn dtype(&self) -> Result<DType> {
+        let named =
+            |name: &str| TYPES.iter().find(|entry| entry.1 == name || entry.2 == name).map(|entry| entry.0);
+        match self {
+            Self::Type(dtype) => Some(*dtype),
+            Self::Text(name) => named(name),
+            _ => None,
+        }
+        .with_context(|| format!("expected a type such as float32, not {}", self.describe()))
+    }
+
+    /// As NumPy's `asarray`.
+    pub(super) fn array(&self) -> Result<AnyArray> {
+        match self {
+            Self::Array(array) => Ok(array.clone()),
+            _ => self.array_of(promote::common(&[self])?),
+        }
+    }
+
+    /// As an array of `dtype`. A Python integer that does not fit is an error, as in NumPy 2.
+    pub(super) fn array_of(&self, dtype: DType) -> Result<AnyArray> {
+        if let Some(items) = self.items() {
+            if let Some(numbers) = items
+                .iter()
+                .map(|item| item.number().map(|_| item.fit(dtype)))
+                .collect::<Option<Result<Vec<_>>>>()
+            {
+                let numbers = numbers?;
+                return Ok(Tensor::from_fn(dtype, &[numbers.len()], |index| numbers[index]).to_array());
+            }
+            let parts = self.each(|item| item.array_of(dtype))?;
+            return typed!(Element T = dtype, "a list" => Array::stack(parts.iter().map(AnyArray::cast::<T>), 0));
+        }
+        match self {
+            Self::Array(array) => Ok(cast(array, dtype)),
+            _ => typed!(Element T = dtype, "a number" => Array::scalar(T::from_value(self.fit(dtype)?))),
+        }
+    }
+
+    pub(super) fn fit(&self, dtype: DType) -> Result<Number> {
+        match self.number() {
+            Some(number @ Number::Int(_))
+                if dtype != DType::Bool && !dtype.is_float() && number.cast(dtype) != number =>
+            {
+                bail!("the integer {number} is out of bounds for {}", type_name(dtype))
+            }
+            Some(number) => Ok(number),
+            None => bail!("expected an array or a number, not {}", self.describe()),
+        }
+    }
+}

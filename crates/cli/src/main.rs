@@ -1,0 +1,75 @@
+//! The `wavefold` program. Results go to standard output; progress and errors go to standard error.
+
+mod bench;
+mod check;
+mod device;
+mod devices;
+mod eval;
+mod formula;
+mod npy;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Fast array computation on any GPU, with NumPy's answers.
+#[derive(Parser)]
+#[command(name = "wavefold", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Where to run: auto, gpu, or part of an adapter's name
+    #[arg(long, global = true, default_value = "auto", value_name = "auto|gpu|ADAPTER")]
+    device: String,
+    /// Print JSON instead of text
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the adapters and what they can do
+    Devices,
+    /// Run the conformance suite on this machine's adapter
+    Check(check::Options),
+    /// Time the benchmark's cases, and check their results
+    Bench(bench::Options),
+    /// Evaluate a NumPy expression on .npy files
+    Eval(eval::Options),
+}
+
+/// A mistake in the command line, as opposed to a failure of the work. It exits with status 2.
+#[derive(Debug)]
+struct BadCall(String);
+
+impl std::fmt::Display for BadCall {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadCall {}
+
+fn main() -> ExitCode {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // Mesa prints errors when it is unset, as it is in containers.
+        // SAFETY: no other thread has started yet.
+        unsafe { std::env::set_var("XDG_RUNTIME_DIR", std::env::temp_dir()) };
+    }
+    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("wavefold=warn")).init();
+    let Arguments { command, device, json } = Arguments::parse();
+    let outcome = device::Choice::new(&device).and_then(|device| match command {
+        Command::Devices => devices::run(&device, json),
+        Command::Check(options) => check::run(&options, &device, json),
+        Command::Bench(options) => bench::run(&options, &device, json),
+        Command::Eval(options) => eval::run(&options, &device, json),
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::note(format_args!("error: {error:#}"));
+            ExitCode::from(if error.is::<BadCall>() { 2 } else { 1 })
+        }
+    }
+}

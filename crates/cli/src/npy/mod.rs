@@ -1,0 +1,37 @@
+//! NumPy's `.npy` files.
+
+mod header;
+mod read;
+mod write;
+
+pub(crate) use read::read;
+use wavefold::DType;
+pub(crate) use write::Output;
+
+/// Each type's name in NumPy, and its code in a header.
+pub(crate) const TYPES: [(DType, &str, &str); 12] = [
+    (DType::Bool, "bool", "b1"),
+    (DType::U8, "uint8", "u1"),
+    (DType::I8, "int8", "i1"),
+    (DType::U16, "uint16", "u2"),
+    (DType::I16, "int16", "i2"),
+    (DType::U32, "uint32", "u4"),
+    (DType::I32, "int32", "i4"),
+    (DType::U64, "uint64", "u8"),
+    (DType::I64, "int64", "i8"),
+    (DType::F16, "float16", "f2"),
+    (DType::F32, "float32", "f4"),
+    (DType::F64, "float64", "f8"),
+];
+
+pub(crate) fn type_name(dtype: DType) -> &'static str {
+    TYPES.iter().find(|entry| entry.0 == dtype).map_or("unknown", |entry| entry.1)
+}
+
+/// A shape as Python writes it.
+pub(crate) fn shape_text(shape: &[usize]) -> String {
+    match shape {
+        [only] => format!("({only},)"),
+        _ => format!("({})", shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
+    }
+}

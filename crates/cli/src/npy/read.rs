@@ -1,0 +1,86 @@
+use std::fs::File;
+use std::io::Read;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use bytemuck::Pod;
+use memmap2::Mmap;
+use wavefold::{AnyArray, Array, DType, Element, MAX_DIMENSIONS, MAX_ELEMENTS};
+use wavefold_validation::with_type;
+
+use super::header::Header;
+use super::shape_text;
+
+type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
+
+/// The part of a file that holds aligned elements.
+struct Elements<T>(Bytes, Range<usize>, PhantomData<T>);
+
+impl<T: Pod> AsRef<[T]> for Elements<T> {
+    fn as_ref(&self) -> &[T] {
+        bytemuck::cast_slice(&(*self.0).as_ref()[self.1.clone()])
+    }
+}
+
+fn open(path: &Path) -> Result<Bytes> {
+    let mut file = File::open(path)?;
+    // SAFETY: the map is only read, as plain numbers for which any bits are valid. As with any mapped
+    // file, another program must not shorten it while this one runs.
+    if let Ok(map) = unsafe { Mmap::map(&file) } {
+        return Ok(Box::new(map));
+    }
+    // A pipe cannot be mapped.
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(Box::new(bytes))
+}
+
+/// Uses the file's bytes where they lie, unless they must be swapped or aligned.
+fn elements<T: Element + Pod>(file: Bytes, data: Range<usize>, big_endian: bool) -> Array<T> {
+    let bytes = &(*file).as_ref()[data.clone()];
+    if !big_endian && bytemuck::try_cast_slice::<u8, T>(bytes).is_ok() {
+        return Array::from_shared(Elements(file, data, PhantomData));
+    }
+    let mut values: Vec<T> = bytemuck::pod_collect_to_vec(bytes);
+    if big_endian {
+        values.iter_mut().for_each(|value| bytemuck::bytes_of_mut(value).reverse());
+    }
+    Array::from_vec(values)
+}
+
+fn load(path: &Path) -> Result<AnyArray> {
+    let file = open(path)?;
+    let (Header { dtype, big_endian, column_major, mut shape }, start) = Header::parse((*file).as_ref())?;
+    let (shown, present) = (shape_text(&shape), (*file).as_ref().len() - start);
+    ensure!(shape.len() <= MAX_DIMENSIONS, "its shape {shown} has more than {MAX_DIMENSIONS} dimensions");
+    let bytes = match shape.iter().try_fold(dtype.bytes(), |bytes, &size| bytes.checked_mul(size)) {
+        Some(bytes) if bytes / dtype.bytes() <= MAX_ELEMENTS => bytes,
+        _ => bail!(
+            "its header claims the shape {shown}, which has more than {MAX_ELEMENTS} elements; it holds {present} bytes"
+        ),
+    };
+    ensure!(
+        bytes <= present,
+        "it is truncated: the shape {shown} needs {bytes} bytes of data, and it has {present}"
+    );
+
+    if column_major {
+        shape.reverse();
+    }
+    // A file's bytes need not be valid as `bool`, so those are read as numbers.
+    let stored = if dtype == DType::Bool { DType::U8 } else { dtype };
+    let array: Option<AnyArray> = with_type!(Number T = stored => {
+        let array = elements::<T>(file, start..start + bytes, big_endian).reshape(&shape);
+        if column_major { array.transpose() } else { array }.into()
+    });
+    let array = array.context("its type is not supported")?;
+    array.shape()?;
+    Ok(if dtype == DType::Bool { array.cast::<bool>().into() } else { array })
+}
+
+/// The array in a file, which stays mapped on the host.
+pub(crate) fn read(path: &Path) -> Result<AnyArray> {
+    load(path).with_context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,122 @@
+//! Finding adapters, and opening the best one.
+
+use std::sync::OnceLock;
+
+use wgpu::{AdapterInfo, Backends, DeviceType, Features, Limits};
+
+use crate::{Error, Result, raise};
+
+/// The optional features that some kernel or measurement can use.
+const USEFUL: Features = Features::SUBGROUP
+    .union(Features::IMMEDIATES)
+    .union(Features::TIMESTAMP_QUERY)
+    .union(Features::SHADER_F64)
+    .union(Features::SHADER_INT64);
+
+const DRIVER_ADVICE: &str = if cfg!(target_os = "linux") {
+    "install your GPU's Vulkan driver, or a software one (Debian: mesa-vulkan-drivers and libvulkan1)"
+} else if cfg!(windows) {
+    "install your GPU's driver, with Direct3D 12 or Vulkan"
+} else {
+    "wavefold needs Metal, Vulkan or WebGPU"
+};
+
+/// A GPU, or a software stand-in for one, that an engine can be opened on.
+#[derive(Clone, Debug)]
+pub struct Adapter(wgpu::Adapter);
+
+impl Adapter {
+    /// Its name, kind, backend and driver.
+    pub fn info(&self) -> AdapterInfo {
+        self.0.get_info()
+    }
+
+    /// Every optional feature that it has.
+    pub fn features(&self) -> Features {
+        self.0.features()
+    }
+
+    /// The best limits that it allows.
+    pub fn limits(&self) -> Limits {
+        self.0.limits()
+    }
+}
+
+/// How to choose an adapter and what to ask of it.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceOptions {
+    /// Part of the adapter's name, in any case. `WGPU_ADAPTER_NAME` applies when there is none.
+    pub adapter: Option<String>,
+    /// Limits to stay within, where they are lower than the adapter's.
+    pub limits: Option<Limits>,
+    /// Features to leave unused.
+    pub disabled_features: Features,
+    /// The most device memory that the pool may hold, in bytes.
+    pub budget: Option<u64>,
+}
+
+/// One instance serves the process: some Vulkan loaders crash when threads create and destroy
+/// instances at the same time.
+fn instance() -> &'static wgpu::Instance {
+    static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
+    INSTANCE.get_or_init(|| {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        descriptor.backends = Backends::PRIMARY;
+        // A debug build would otherwise turn the shader compiler's optimiser off.
+        descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+        wgpu::Instance::new(descriptor.with_env())
+    })
+}
+
+/// The adapters of the backends that `WGPU_BACKEND` allows, best first: hardware before software.
+pub async fn adapters() -> Vec<Adapter> {
+    if wgpu::Instance::enabled_backend_features().is_empty() {
+        return Vec::new();
+    }
+    let mut found = instance().enumerate_adapters(Backends::PRIMARY).await;
+    found.sort_by_key(|adapter| match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu => 2,
+        DeviceType::Other => 3,
+        DeviceType::Cpu => 4,
+    });
+    found.into_iter().map(Adapter).collect()
+}
+
+async fn choose(name: Option<String>) -> Result<Adapter> {
+    let found = adapters().await;
+    let wanted = name.or_else(|| std::env::var("WGPU_ADAPTER_NAME").ok()).unwrap_or_default();
+    let names: Vec<String> = found.iter().map(|adapter| adapter.info().name).collect();
+    let matches = |name: &String| name.to_lowercase().contains(&wanted.to_lowercase());
+    if let Some(position) = names.iter().position(matches) {
+        return Ok(found[position].clone());
+    }
+    let reason = match (names.is_empty(), std::env::var("WGPU_BACKEND")) {
+        (false, _) => format!("none is named {wanted:?}; this machine has {names:?}"),
+        (true, Ok(backend)) => format!("none was found with WGPU_BACKEND={backend}; {DRIVER_ADVICE}"),
+        (true, Err(_)) => format!("none was found; {DRIVER_ADVICE}"),
+    };
+    Err(Error::NoAdapter { reason })
+}
+
+/// Opens the chosen adapter with its best features and limits, less what `options` gives up.
+pub(crate) async fn open(options: &DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue)> {
+    let adapter = choose(options.adapter.clone()).await?;
+    let required_limits = match &options.limits {
+        Some(limits) => adapter.limits().or_worse_values_from(limits),
+        None => adapter.limits(),
+    };
+    let descriptor = wgpu::DeviceDescriptor {
+        label: Some("wavefold"),
+        required_features: (adapter.features() & USEFUL).difference(options.disabled_features),
+        required_limits,
+        // The pool already keeps memory for reuse; large allocator blocks would only add to it.
+        memory_hints: wgpu::MemoryHints::MemoryUsage,
+        ..Default::default()
+    };
+    let name = adapter.info().name;
+    log::info!("opening {name} with {:?}", descriptor.required_features);
+    let opened = adapter.0.request_device(&descriptor).await;
+    opened.map_err(|error| raise::backend(format!("opening {name}"), error))
+}

@@ -1,0 +1,101 @@
+//! The device, and the guard that turns each of wgpu's ways of failing into an [`Error`].
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
+use std::task::{self, Poll, Waker};
+
+use wgpu::ErrorFilter;
+
+use crate::stats::Counters;
+use crate::{Error, Result, raise};
+
+/// The output of one of wgpu's futures that native backends complete at once.
+pub(crate) fn ready<T>(future: impl Future<Output = T>) -> Option<T> {
+    match pin!(future).poll(&mut task::Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => Some(output),
+        Poll::Pending => None,
+    }
+}
+
+pub(crate) struct Context {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    pub(crate) counters: Counters,
+    /// Set once, when the device is lost or submitted work fails: nothing on it can be trusted after.
+    loss: Arc<OnceLock<String>>,
+}
+
+impl Context {
+    /// Takes charge of a device that nobody else uses, and so of its handlers.
+    pub(crate) fn own(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let loss = Arc::new(OnceLock::new());
+        let (on_loss, on_error) = (loss.clone(), loss.clone());
+        device.set_device_lost_callback(move |reason, message| {
+            on_loss.get_or_init(|| format!("{reason:?} {message}").trim_end().to_owned());
+        });
+        device.on_uncaptured_error(Arc::new(move |error| {
+            on_error.get_or_init(|| error.to_string());
+        }));
+        Self { device, queue, counters: Counters::default(), loss }
+    }
+
+    /// Fails once the device has been lost.
+    pub(crate) fn check(&self) -> Result<()> {
+        match self.loss.get() {
+            Some(reason) => Err(Error::DeviceLost { reason: reason.clone() }),
+            None => Ok(()),
+        }
+    }
+
+    /// Marks the device as lost, and returns the error that every later call will give.
+    pub(crate) fn lose(&self, reason: impl ToString) -> Error {
+        Error::DeviceLost { reason: self.loss.get_or_init(|| reason.to_string()).clone() }
+    }
+
+    /// Runs `call`, and returns as an error whatever wgpu reports meanwhile on this thread.
+    pub(crate) fn guard<R>(&self, action: &str, call: impl FnOnce() -> R) -> Result<R> {
+        let filters = [ErrorFilter::Internal, ErrorFilter::Validation, ErrorFilter::OutOfMemory];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let result = self.catch(call);
+        let mut first = None;
+        for scope in scopes.into_iter().rev() {
+            first = first.or(ready(scope.pop()).flatten());
+        }
+        self.check()?;
+        match first {
+            None => result,
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(raise::out_of_memory(action)),
+            Some(error) => Err(raise::backend(action, error)),
+        }
+    }
+
+    /// Lets wgpu notice finished work and run its callbacks.
+    pub(crate) fn poll(&self, how: wgpu::PollType) -> Result<()> {
+        match self.catch(|| self.device.poll(how))? {
+            Ok(_) | Err(wgpu::PollError::Timeout) => self.check(),
+            Err(error) => Err(self.lose(error)),
+        }
+    }
+
+    /// wgpu panics when the driver reports a fault during a wait.
+    fn catch<R>(&self, call: impl FnOnce() -> R) -> Result<R> {
+        catch_unwind(AssertUnwindSafe(call)).map_err(|panic| {
+            let literal = || panic.downcast_ref::<&str>().copied();
+            let message = panic.downcast_ref::<String>().map(String::as_str).or_else(literal);
+            self.lose(message.unwrap_or("wgpu panicked"))
+        })
+    }
+
+    pub(crate) fn create_buffer(
+        &self,
+        label: &str,
+        size: u64,
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer> {
+        let mapped_at_creation = usage.contains(wgpu::BufferUsages::MAP_WRITE);
+        let descriptor = wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation };
+        self.counters.buffers_created.add(1);
+        self.guard(&format!("allocating {size} bytes"), || self.device.create_buffer(&descriptor))
+    }
+}

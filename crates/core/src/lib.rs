@@ -1,0 +1,38 @@
+//! Internal to [wavefold](https://docs.rs/wavefold), with no promise of stability: everything that
+//! talks to wgpu. It knows no algorithm.
+
+mod adapter;
+mod cache;
+mod command;
+mod context;
+mod error;
+mod gpu;
+mod pipeline;
+mod pool;
+mod progress;
+mod staging;
+mod stats;
+mod storage;
+mod stream;
+mod transfer;
+
+pub use adapter::{Adapter, DeviceOptions, adapters};
+pub use cache::Cache;
+pub use command::{Command, Dispatch};
+pub use error::{Error, Result, raise};
+pub use gpu::Gpu;
+pub use pipeline::{Interface, MAX_PARAMETER_WORDS, Pipeline};
+pub use pool::Lease;
+pub use progress::Wait;
+pub use stats::Stats;
+pub use storage::Storage;
+pub use transfer::{Download, PARALLEL_COPY_BYTES};
+pub use wgpu;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex, whether or not a thread panicked while holding it: no user code runs under our
+/// locks, and their contents are valid between any two statements.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,111 @@
+//! Compiling WGSL into pipelines.
+
+use wgpu::{BindingType, BufferBindingType, ShaderStages};
+
+use crate::context::{Context, ready};
+use crate::{Result, raise};
+
+/// The most 32-bit parameters that a kernel may take: the smallest uniform binding on any device.
+pub const MAX_PARAMETER_WORDS: usize = 4096;
+
+/// What a kernel binds. Its entry point is `main`.
+///
+/// Group 0 holds its storage buffers, the read-only ones first. Its parameters are immediates, or
+/// else a uniform at binding 0 of group 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interface {
+    /// The number of read-only storage buffers.
+    pub reads: u32,
+    /// The number of read-write storage buffers.
+    pub writes: u32,
+    /// The size of its parameters if they are immediates, and otherwise 0.
+    pub immediate_bytes: u32,
+}
+
+/// A compiled kernel.
+pub struct Pipeline {
+    pub(crate) id: u64,
+    pub(crate) label: String,
+    pub(crate) interface: Interface,
+    pub(crate) compiled: wgpu::ComputePipeline,
+    pub(crate) layout: wgpu::BindGroupLayout,
+}
+
+pub(crate) fn layout_entry(binding: u32, ty: BufferBindingType) -> wgpu::BindGroupLayoutEntry {
+    let has_dynamic_offset = ty == BufferBindingType::Uniform;
+    wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: ShaderStages::COMPUTE,
+        ty: BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None },
+        count: None,
+    }
+}
+
+fn create_module(device: &wgpu::Device, label: &str, source: &str) -> wgpu::ShaderModule {
+    let descriptor =
+        wgpu::ShaderModuleDescriptor { label: Some(label), source: wgpu::ShaderSource::Wgsl(source.into()) };
+    // The countdown that wgpu adds to each loop stops drivers unrolling it, which moves a thread's
+    // arrays from registers to memory.
+    let checks = wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: std::env::var("WF_BOUND").is_ok(),
+        ..wgpu::ShaderRuntimeChecks::checked()
+    };
+    // SAFETY: the one check given up guards against endless loops. Only wavefold's own kernels come
+    // here, and each of their loops counts up to a constant or to a parameter that the engine bounds.
+    unsafe { device.create_shader_module_trusted(descriptor, checks) }
+}
+
+impl Pipeline {
+    pub(crate) fn compile(
+        context: &Context,
+        parameter_layout: &wgpu::BindGroupLayout,
+        label: &str,
+        source: &str,
+        interface: Interface,
+    ) -> Result<Self> {
+        log::debug!("compiling {label}");
+        log::trace!("{source}");
+        let device = &context.device;
+        let entries: Vec<_> = (0..interface.reads + interface.writes)
+            .map(|slot| layout_entry(slot, BufferBindingType::Storage { read_only: slot < interface.reads }))
+            .collect();
+        let action = format!("compiling the kernel {label:?}");
+        let mut complaints = String::new();
+        let module = context.guard(&action, || {
+            let module = create_module(device, label, source);
+            let messages = ready(module.get_compilation_info()).into_iter().flat_map(|info| info.messages);
+            complaints.extend(messages.map(|message| message.message));
+            module
+        });
+        // wgpu's error only says that the compiler's own account is to be had.
+        let module = module.map_err(|error| {
+            if complaints.is_empty() { error } else { raise::backend(&action, complaints) }
+        })?;
+        context.guard(&action, || {
+            let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label: Some(label),
+                entries: &entries,
+            });
+            let groups = [Some(&layout), Some(parameter_layout)];
+            let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label: Some(label),
+                bind_group_layouts: &groups[..if interface.immediate_bytes > 0 { 1 } else { 2 }],
+                immediate_size: interface.immediate_bytes,
+            });
+            let compiled = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(label),
+                layout: Some(&pipeline_layout),
+                module: &module,
+                entry_point: Some("main"),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &[],
+                    // Every kernel writes workgroup memory before it reads it.
+                    zero_initialize_workgroup_memory: false,
+                },
+                cache: None,
+            });
+            let id = context.counters.pipelines_compiled.add(1);
+            Self { id, label: label.to_owned(), interface, compiled, layout }
+        })
+    }
+}

@@ -1,0 +1,174 @@
+//! Moving bytes between host and device in pieces, so that the host works on one piece while the
+//! GPU copies another.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use wgpu::{BufferAsyncError, COPY_BUFFER_ALIGNMENT, MapMode, WriteOnly};
+
+use crate::command::Action;
+use crate::staging::{Slot, slot_bytes};
+use crate::stream::Epilogue;
+use crate::{Command, Gpu, Result, Storage, Wait, raise};
+
+/// The share of a large copy that one thread takes at a time: one core cannot fill a PCIe link.
+pub const PARALLEL_COPY_BYTES: usize = 512 << 10;
+
+/// A request to read all of a storage.
+pub struct Download<'a> {
+    /// What to read.
+    pub storage: &'a Storage,
+    /// Is given each piece in order, with its offset in bytes. Pieces hold whole elements.
+    #[allow(clippy::type_complexity)]
+    pub sink: Box<dyn FnMut(usize, &[u8]) + Send + 'a>,
+}
+
+/// A stretch of a storage that lies in one chunk and fits one slot.
+struct Piece {
+    chunk: wgpu::Buffer,
+    offset: u64,
+    /// Its place in the whole storage.
+    range: Range<usize>,
+}
+
+impl Piece {
+    fn copied_bytes(&self) -> u64 {
+        (self.range.len() as u64).next_multiple_of(COPY_BUFFER_ALIGNMENT)
+    }
+}
+
+/// A piece on its way to the host.
+struct Arrival {
+    request: usize,
+    piece: Piece,
+    slot: Slot,
+    mapped: Arc<OnceLock<Result<(), BufferAsyncError>>>,
+}
+
+fn fill(mut target: WriteOnly<'_, [u8]>, source: &[u8]) {
+    if source.len() <= PARALLEL_COPY_BYTES {
+        return target.copy_from_slice(source);
+    }
+    let shares: Vec<_> = source
+        .chunks(PARALLEL_COPY_BYTES)
+        .filter_map(|share| Some((target.split_off(..share.len())?, share)))
+        .collect();
+    shares.into_par_iter().for_each(|(mut target, share)| target.copy_from_slice(share));
+}
+
+impl Gpu {
+    fn pieces<'a>(&self, storage: &'a Storage) -> impl Iterator<Item = Piece> + use<'a> {
+        let chunk_bytes = self.chunk_bytes();
+        let step = slot_bytes().min(chunk_bytes);
+        (0..storage.bytes).step_by(step as usize).map(move |start| Piece {
+            chunk: storage.chunks[(start / chunk_bytes) as usize].buffer.clone(),
+            offset: start % chunk_bytes,
+            range: start as usize..(start + step).min(storage.bytes) as usize,
+        })
+    }
+
+    /// Copies `bytes` to new storage. Returns once they have left the slice; the copy may still be running.
+    pub async fn upload(&self, wait: Wait, bytes: &[u8]) -> Result<Storage> {
+        let storage = self.allocate(wait, bytes.len() as u64).await?;
+        for piece in self.pieces(&storage) {
+            let size = piece.copied_bytes();
+            let slot = self.upload_slot(wait, size).await?;
+            {
+                let view = slot.buffer.get_mapped_range_mut(..size);
+                let mut view = view.map_err(|error| self.context.lose(error))?;
+                fill(view.slice(..piece.range.len()), &bytes[piece.range.clone()]);
+            }
+            self.context.guard("unmapping a staging buffer", || slot.buffer.unmap())?;
+
+            let from = slot.buffer.clone();
+            let copy =
+                Action::Copy { from, from_offset: 0, to: piece.chunk, to_offset: piece.offset, bytes: size };
+            let remap: Epilogue = Box::new(move |encoder| {
+                encoder.map_buffer_on_submit(&slot.buffer.clone(), MapMode::Write, .., move |mapped| {
+                    if mapped.is_ok() {
+                        slot.recycle();
+                    }
+                });
+            });
+            self.stream.record(Command(copy), size, Some(remap))?;
+            self.context.counters.uploaded_bytes.add(piece.range.len() as u64);
+            self.stream.pace(wait).await?;
+        }
+        Ok(storage)
+    }
+
+    /// Upload slots come back as their submissions finish, so this waits for one at a time.
+    async fn upload_slot(&self, wait: Wait, size: u64) -> Result<Slot> {
+        let mut insist = false;
+        loop {
+            if let Some(slot) = self.uploads.take(&self.context, size, insist)? {
+                return Ok(slot);
+            }
+            self.stream.flush()?;
+            match self.stream.progress.in_flight() {
+                0 => insist = true,
+                count => self.stream.progress.drain(wait, count as u64 - 1).await?,
+            }
+        }
+    }
+
+    /// Reads several storages. Small ones share a single round trip.
+    pub async fn download(&self, wait: Wait, requests: &mut [Download<'_>]) -> Result<()> {
+        let mut arrivals = VecDeque::new();
+        for request in 0..requests.len() {
+            for piece in self.pieces(requests[request].storage) {
+                let slot = loop {
+                    let slot =
+                        self.downloads.take(&self.context, piece.copied_bytes(), arrivals.is_empty())?;
+                    if let Some(slot) = slot {
+                        break slot;
+                    }
+                    if let Some(oldest) = arrivals.pop_front() {
+                        self.receive(wait, oldest, requests).await?;
+                    }
+                };
+                arrivals.push_back(self.send_for(request, piece, slot)?);
+                self.stream.pace(wait).await?;
+            }
+        }
+        for arrival in arrivals {
+            self.receive(wait, arrival, requests).await?;
+        }
+        self.context.check()
+    }
+
+    fn send_for(&self, request: usize, piece: Piece, slot: Slot) -> Result<Arrival> {
+        let (bytes, to) = (piece.copied_bytes(), slot.buffer.clone());
+        let copy =
+            Action::Copy { from: piece.chunk.clone(), from_offset: piece.offset, to, to_offset: 0, bytes };
+        let mapped = Arc::new(OnceLock::new());
+        let (buffer, outcome) = (slot.buffer.clone(), mapped.clone());
+        let map: Epilogue = Box::new(move |encoder| {
+            encoder.map_buffer_on_submit(&buffer, MapMode::Read, ..bytes, move |result| {
+                outcome.get_or_init(|| result);
+            });
+        });
+        self.stream.record(Command(copy), bytes, Some(map))?;
+        Ok(Arrival { request, piece, slot, mapped })
+    }
+
+    async fn receive(&self, wait: Wait, arrival: Arrival, requests: &mut [Download<'_>]) -> Result<()> {
+        let Arrival { request, piece, slot, mapped } = arrival;
+        self.stream.flush()?;
+        self.stream.progress.until(wait, || mapped.get().is_some()).await?;
+        if let Some(Err(error)) = mapped.get() {
+            return Err(self.context.lose(error));
+        }
+        {
+            let view = slot.buffer.get_mapped_range(..piece.copied_bytes());
+            let view = view.map_err(|error| raise::backend("reading a result", error))?;
+            (requests[request].sink)(piece.range.start, &view[..piece.range.len()]);
+        }
+        self.context.guard("unmapping a staging buffer", || slot.buffer.unmap())?;
+        self.context.counters.downloaded_bytes.add(piece.range.len() as u64);
+        slot.recycle();
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+use std::fmt;
+
+use wavefold_core::Result;
+
+use super::{Array, describe};
+use crate::expr::Expr;
+use crate::{DType, Element};
+
+/// An [`Array`] whose element type is known only at run time, as when it comes from a file.
+///
+/// [`Engine::eval`](crate::Engine::eval) takes a `Vec` of these, so any number of results of mixed
+/// types can share their passes.
+#[must_use = "an array is only a description until an engine evaluates it"]
+#[derive(Clone)]
+pub struct AnyArray(pub(crate) Expr);
+
+impl AnyArray {
+    /// The element type.
+    pub fn dtype(&self) -> DType {
+        self.0.dtype
+    }
+
+    /// As [`Array::shape`].
+    pub fn shape(&self) -> Result<&[usize]> {
+        Ok(&self.0.resolve()?.shape)
+    }
+
+    /// The typed array, converted as by [`Array::cast`] unless `T` is its type already.
+    pub fn cast<T: Element>(&self) -> Array<T> {
+        Array::new(self.0.cast(T::DTYPE))
+    }
+}
+
+impl<T: Element> From<Array<T>> for AnyArray {
+    fn from(array: Array<T>) -> Self {
+        Self(array.expr)
+    }
+}
+
+impl fmt::Debug for AnyArray {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe(&self.0, formatter)
+    }
+}

@@ -1,0 +1,104 @@
+//! Constructors.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+use super::Array;
+use crate::expr::Expr;
+use crate::graph::{HostData, Payload};
+use crate::{Element, Float, Integer, Number};
+
+struct Shared<T, S>(S, PhantomData<T>);
+
+impl<T: Element, S: AsRef<[T]> + Send + Sync> HostData for Shared<T, S> {
+    fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(self.0.as_ref())
+    }
+}
+
+impl<T: Element> Array<T> {
+    /// A one-dimensional array that lives on the host, without copying.
+    ///
+    /// Each call that needs it sends it to the device. To send it once, [`eval`](crate::Engine::eval) it.
+    #[track_caller]
+    pub fn from_vec(values: Vec<T>) -> Self {
+        Self::from_shared(values)
+    }
+
+    /// As [`from_vec`](Self::from_vec), for any owner of a slice: an `Arc<[T]>`, or a memory-mapped file.
+    #[track_caller]
+    pub fn from_shared(values: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
+        let shape = [values.as_ref().len()];
+        Self::new(Expr::input(T::DTYPE, &shape, Payload::Host(Box::new(Shared(values, PhantomData)))))
+    }
+
+    /// `value` everywhere. It takes no memory until it is evaluated.
+    #[track_caller]
+    pub fn full(shape: impl AsRef<[usize]>, value: T) -> Self {
+        Self::new(Expr::full(T::DTYPE, shape.as_ref(), value.bits()))
+    }
+
+    /// An array with no axes and one element, which broadcasts against any other.
+    pub fn scalar(value: T) -> Self {
+        Self::full([], value)
+    }
+
+    /// Zero, or `false`, everywhere.
+    #[track_caller]
+    pub fn zeros(shape: impl AsRef<[usize]>) -> Self {
+        Self::full(shape, T::default())
+    }
+
+    /// One, or `true`, everywhere.
+    #[track_caller]
+    pub fn ones(shape: impl AsRef<[usize]>) -> Self {
+        Self::new(Expr::full(T::DTYPE, shape.as_ref(), T::DTYPE.encode(1.0)))
+    }
+}
+
+impl<T: Number> Array<T> {
+    /// 0, 1, 2 and so on, `count` in all, each converted as by [`cast`](Self::cast).
+    #[track_caller]
+    pub fn arange(count: usize) -> Self {
+        Self::new(Expr::iota(&[count]).cast(T::DTYPE))
+    }
+}
+
+impl<T: Float> Array<T> {
+    /// `count` evenly spaced values from `start` to `stop`, both included exactly.
+    #[track_caller]
+    pub fn linspace(start: T, stop: T, count: usize) -> Self {
+        Self::new(Expr::linspace(T::DTYPE, start.into(), stop.into(), count))
+    }
+
+    /// Random values from 0 up to but not including 1: the same bits on every device.
+    ///
+    /// Each element depends only on `seed` and its flat index, so give each array a seed of its own.
+    #[track_caller]
+    pub fn random_uniform(shape: impl AsRef<[usize]>, seed: u64) -> Self {
+        Self::new(Expr::random_uniform(T::DTYPE, shape.as_ref(), seed))
+    }
+
+    /// Random values with mean 0 and standard deviation 1, at single precision, and within 6.77 of 0.
+    #[track_caller]
+    pub fn random_normal(shape: impl AsRef<[usize]>, seed: u64) -> Self {
+        Self::new(Expr::random_normal(T::DTYPE, shape.as_ref(), seed))
+    }
+}
+
+impl<T: Integer> Array<T> {
+    /// Random integers, spread evenly over `range`: the same on every device. An empty range is a mistake.
+    #[track_caller]
+    pub fn random_integers(shape: impl AsRef<[usize]>, range: impl RangeBounds<T>, seed: u64) -> Self {
+        let span = 1_i128 << (T::DTYPE.bytes() * 8);
+        let lowest = if T::DTYPE.is_signed() { -span / 2 } else { 0 };
+        let inclusive = |bound: Bound<&T>, inwards: i128, open: i128| match bound {
+            Bound::Included(&value) => value.into(),
+            Bound::Excluded(&value) => value.into() + inwards,
+            Bound::Unbounded => open,
+        };
+        let low = inclusive(range.start_bound(), 1, lowest);
+        let high = inclusive(range.end_bound(), -1, lowest + span - 1);
+        Self::new(Expr::random_integers(T::DTYPE, shape.as_ref(), low, high, seed))
+    }
+}

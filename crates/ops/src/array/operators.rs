@@ -1,0 +1,88 @@
+//! Rust's operators. Each broadcasts as NumPy's does.
+
+use std::ops;
+
+use half::f16;
+
+use super::Array;
+use crate::expr::Expr;
+use crate::graph::Function;
+use crate::{Bitwise, Element, Integer, Number, Signed};
+
+mod sealed {
+    pub trait IntoExpr<T> {
+        fn into_expr(self) -> crate::expr::Expr;
+    }
+}
+
+/// What can stand beside an `Array<T>` in an operation: an array, a reference to one, or a plain `T`.
+pub trait Operand<T>: sealed::IntoExpr<T> {}
+
+impl<T, O: sealed::IntoExpr<T>> Operand<T> for O {}
+
+impl<T: Element> sealed::IntoExpr<T> for T {
+    fn into_expr(self) -> Expr {
+        Array::scalar(self).expr
+    }
+}
+
+impl<T: Element> sealed::IntoExpr<T> for Array<T> {
+    fn into_expr(self) -> Expr {
+        self.expr
+    }
+}
+
+impl<T: Element> sealed::IntoExpr<T> for &Array<T> {
+    fn into_expr(self) -> Expr {
+        self.expr.clone()
+    }
+}
+
+macro_rules! binary {
+    ($class:ident: $($trait:ident $method:ident $function:ident),*; $scalars:tt) => {$(
+        binary!(@arrays $class $trait $method $function: Array<T>, &Array<T>);
+        binary!(@scalars $trait $method $function $scalars);
+    )*};
+    (@arrays $class:ident $trait:ident $method:ident $function:ident: $($left:ty),*) => {$(
+        impl<T: $class, O: Operand<T>> ops::$trait<O> for $left {
+            type Output = Array<T>;
+
+            #[track_caller]
+            fn $method(self, other: O) -> Array<T> {
+                Array::new(self.expr.binary(Function::$function, &other.into_expr()))
+            }
+        }
+    )*};
+    (@scalars $trait:ident $method:ident $function:ident [$($scalar:ty)*]) => {$(
+        binary!(@scalar $trait $method $function $scalar: Array<$scalar>, &Array<$scalar>);
+    )*};
+    (@scalar $trait:ident $method:ident $function:ident $scalar:ty: $($right:ty),*) => {$(
+        #[doc(hidden)]
+        impl ops::$trait<$right> for $scalar {
+            type Output = Array<$scalar>;
+
+            fn $method(self, other: $right) -> Array<$scalar> {
+                Array::new(Array::scalar(self).expr.binary(Function::$function, &other.expr))
+            }
+        }
+    )*};
+}
+
+binary!(Number: Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, Rem rem Rem; [u8 i8 u16 i16 u32 i32 u64 i64 f16 f32 f64]);
+binary!(Bitwise: BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor; [bool u8 i8 u16 i16 u32 i32 u64 i64]);
+binary!(Integer: Shl shl Shl, Shr shr Shr; [u8 i8 u16 i16 u32 i32 u64 i64]);
+
+macro_rules! unary {
+    ($class:ident $trait:ident $method:ident: $($operand:ty),*) => {$(
+        impl<T: $class> ops::$trait for $operand {
+            type Output = Array<T>;
+
+            fn $method(self) -> Array<T> {
+                Array::new(self.expr.unary(Function::$trait))
+            }
+        }
+    )*};
+}
+
+unary!(Signed Neg neg: Array<T>, &Array<T>);
+unary!(Bitwise Not not: Array<T>, &Array<T>);

@@ -1,0 +1,145 @@
+//! Rearranging, joining and indexing.
+
+use std::borrow::Borrow;
+use std::ops::RangeBounds;
+
+use super::{Array, Operand};
+use crate::Element;
+use crate::expr::Expr;
+
+fn exprs<T: Element>(parts: impl IntoIterator<Item: Borrow<Array<T>>>) -> Vec<Expr> {
+    parts.into_iter().map(|part| part.borrow().expr.clone()).collect()
+}
+
+/// None of these copies anything: each fuses into the kernel that reads it. A negative axis counts
+/// from the last.
+impl<T: Element> Array<T> {
+    /// The same elements in row-major order, in another shape with as many.
+    #[track_caller]
+    pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Self {
+        Self::new(self.expr.reshape(shape.as_ref()))
+    }
+
+    /// The same elements in row-major order, along one axis.
+    pub fn flatten(&self) -> Self {
+        Self::new(self.expr.flatten())
+    }
+
+    /// With a new axis of length 1, which is `axis` of the result: NumPy's `expand_dims`.
+    #[track_caller]
+    pub fn insert_axis(&self, axis: isize) -> Self {
+        Self::new(self.expr.insert_axis(axis))
+    }
+
+    /// Repeated along new leading axes and along axes of length 1, to fill `shape`.
+    #[track_caller]
+    pub fn broadcast_to(&self, shape: impl AsRef<[usize]>) -> Self {
+        Self::new(self.expr.broadcast_to(shape.as_ref()))
+    }
+
+    /// With the axes in reverse order.
+    pub fn transpose(&self) -> Self {
+        Self::new(self.expr.transpose())
+    }
+
+    /// With the axes reordered: axis `i` of the result is axis `order[i]` of this.
+    #[track_caller]
+    pub fn permute(&self, order: impl AsRef<[usize]>) -> Self {
+        Self::new(self.expr.permute(order.as_ref()))
+    }
+
+    /// With two axes exchanged.
+    #[track_caller]
+    pub fn swap_axes(&self, first: isize, second: isize) -> Self {
+        Self::new(self.expr.swap_axes(first, second))
+    }
+
+    /// The part of `axis` in `range`, which must lie within it.
+    ///
+    /// ```
+    /// # use wavefold::{Array, Engine};
+    /// let x = Array::<i32>::arange(8);
+    /// assert_eq!(Engine::gpu()?.read(&x.slice(0, 1..6).step_by(0, -2))?, [5, 3, 1]);
+    /// # Ok::<(), wavefold::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn slice(&self, axis: isize, range: impl RangeBounds<usize>) -> Self {
+        Self::new(self.expr.slice(axis, (range.start_bound().cloned(), range.end_bound().cloned())))
+    }
+
+    /// Every `step`th index of `axis`, from the first; or from the last, if `step` is negative.
+    #[track_caller]
+    pub fn step_by(&self, axis: isize, step: isize) -> Self {
+        Self::new(self.expr.step_by(axis, step))
+    }
+
+    /// With `axis` reversed.
+    #[track_caller]
+    pub fn flip(&self, axis: isize) -> Self {
+        self.step_by(axis, -1)
+    }
+
+    /// The elements at `index` along `axis`, without that axis.
+    #[track_caller]
+    pub fn index_axis(&self, axis: isize, index: usize) -> Self {
+        Self::new(self.expr.index_axis(axis, index))
+    }
+
+    /// The parts end to end along `axis`. Their other axes must agree.
+    #[track_caller]
+    pub fn concatenate(parts: impl IntoIterator<Item: Borrow<Self>>, axis: isize) -> Self {
+        Self::new(Expr::concatenate(T::DTYPE, &exprs::<T>(parts), axis))
+    }
+
+    /// The parts, which have one shape, along a new `axis`.
+    #[track_caller]
+    pub fn stack(parts: impl IntoIterator<Item: Borrow<Self>>, axis: isize) -> Self {
+        Self::new(Expr::stack(T::DTYPE, &exprs::<T>(parts), axis))
+    }
+
+    /// Surrounded by `value`: `widths` gives how much before and after, for each axis.
+    #[track_caller]
+    pub fn pad(&self, widths: impl AsRef<[(usize, usize)]>, value: T) -> Self {
+        Self::new(self.expr.pad(widths.as_ref(), value.bits()))
+    }
+
+    /// Moved `shift` places towards the end of `axis`; what leaves one end comes in at the other.
+    #[track_caller]
+    pub fn roll(&self, axis: isize, shift: isize) -> Self {
+        Self::new(self.expr.roll(axis, shift))
+    }
+
+    /// Each element less the one before it along `axis`, which gets one shorter. For `bool`, whether
+    /// they differ.
+    #[track_caller]
+    pub fn diff(&self, axis: isize) -> Self {
+        Self::new(self.expr.diff(axis))
+    }
+
+    /// The elements at flat `indices`, in the indices' shape. One out of range gives zero.
+    #[track_caller]
+    pub fn gather(&self, indices: &Array<u32>) -> Self {
+        Self::new(self.expr.gather(&indices.expr))
+    }
+
+    /// The slices at `indices` along `axis`, which the indices' axes replace: NumPy's `take`. One out of
+    /// range gives zeros.
+    #[track_caller]
+    pub fn gather_axis(&self, axis: isize, indices: &Array<u32>) -> Self {
+        Self::new(self.expr.gather_axis(axis, &indices.expr))
+    }
+
+    /// This array with `values`, which broadcast to the indices' shape, at flat `indices`: NumPy's `put`.
+    /// An index out of range is dropped, and of equal indices the last wins.
+    ///
+    /// ```
+    /// # use wavefold::{Array, Engine};
+    /// let (at, values) = (Array::from_vec(vec![2, 0, 2, 9]), Array::from_vec(vec![5, 6, 7, 8]));
+    /// assert_eq!(Engine::gpu()?.read(&Array::<i32>::zeros([3]).scatter(&at, &values))?, [6, 0, 7]);
+    /// # Ok::<(), wavefold::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn scatter(&self, indices: &Array<u32>, values: impl Operand<T>) -> Self {
+        Self::new(self.expr.scatter(&indices.expr, &values.into_expr()))
+    }
+}

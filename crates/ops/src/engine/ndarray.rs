@@ -1,0 +1,24 @@
+//! To the `ndarray` crate's arrays.
+
+use ndarray::{ArrayD, IxDyn};
+use wavefold_core::{Result, raise};
+
+use super::Engine;
+use crate::{Array, Element};
+
+fn shaped<T: Element>(array: &Array<T>, values: Vec<T>) -> Result<ArrayD<T>> {
+    ArrayD::from_shape_vec(IxDyn(array.shape()?), values)
+        .map_err(|error| raise::backend("making an ndarray", error))
+}
+
+impl Engine {
+    /// As [`read`](Self::read), keeping the shape.
+    pub fn read_ndarray<T: Element>(&self, array: &Array<T>) -> Result<ArrayD<T>> {
+        shaped(array, self.read(array)?)
+    }
+
+    /// As [`read_ndarray`](Self::read_ndarray), without blocking.
+    pub async fn read_ndarray_async<T: Element>(&self, array: &Array<T>) -> Result<ArrayD<T>> {
+        shaped(array, self.read_async(array).await?)
+    }
+}

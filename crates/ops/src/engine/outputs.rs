@@ -1,0 +1,186 @@
+//! What an engine can be asked for: an array, or tuples and `Vec`s of them.
+
+use rayon::prelude::*;
+use wavefold_core::{PARALLEL_COPY_BYTES, Result, raise};
+
+use crate::expr::Expr;
+use crate::{AnyArray, Array, Element};
+
+/// Takes the pieces of a download, each with its offset in bytes.
+pub(super) type Sink<'a> = Box<dyn FnMut(usize, &[u8]) + Send + 'a>;
+
+pub(super) fn sink<T: Element>(values: &mut [T]) -> Sink<'_> {
+    Box::new(move |offset, bytes| {
+        let size = size_of::<T>();
+        let values = &mut values[offset / size..][..bytes.len() / size];
+        if bytes.len() <= PARALLEL_COPY_BYTES {
+            return T::decode(values, bytes);
+        }
+        let shares =
+            values.par_chunks_mut(PARALLEL_COPY_BYTES / size).zip(bytes.par_chunks(PARALLEL_COPY_BYTES));
+        shares.for_each(|(values, bytes)| T::decode(values, bytes));
+    })
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// What [`Engine::eval`](crate::Engine::eval) takes: a reference to an [`Array`] or an [`AnyArray`], or
+/// a `Vec` or a tuple of up to twelve such things.
+pub trait Outputs: sealed::Sealed {
+    /// The same structure, of arrays on the device.
+    type Arrays;
+
+    #[doc(hidden)]
+    fn collect(&self, exprs: &mut Vec<Expr>);
+
+    /// Takes from the front of `results` one for each that `collect` gave.
+    #[doc(hidden)]
+    fn rebuild(&self, results: &mut &[Expr]) -> Self::Arrays;
+}
+
+/// What [`Engine::read`](crate::Engine::read) and [`Engine::scalar`](crate::Engine::scalar) take:
+/// [`Outputs`] whose element types are known.
+pub trait Readable: Outputs {
+    /// The same structure, with a `Vec` of elements for each array.
+    type Vecs;
+    /// The same structure, with one element for each array.
+    type Scalars;
+
+    #[doc(hidden)]
+    fn allocate(&self) -> Result<Self::Vecs>;
+
+    #[doc(hidden)]
+    fn sinks<'a>(vecs: &'a mut Self::Vecs, sinks: &mut Vec<Sink<'a>>);
+
+    #[doc(hidden)]
+    fn scalars(vecs: Self::Vecs) -> Self::Scalars;
+}
+
+fn next(results: &mut &[Expr]) -> Expr {
+    let first = results[0].clone();
+    *results = &results[1..];
+    first
+}
+
+impl sealed::Sealed for &AnyArray {}
+
+impl Outputs for &AnyArray {
+    type Arrays = AnyArray;
+
+    fn collect(&self, exprs: &mut Vec<Expr>) {
+        exprs.push(self.0.clone());
+    }
+
+    fn rebuild(&self, results: &mut &[Expr]) -> AnyArray {
+        AnyArray(next(results))
+    }
+}
+
+impl<T: Element> sealed::Sealed for &Array<T> {}
+
+impl<T: Element> Outputs for &Array<T> {
+    type Arrays = Array<T>;
+
+    fn collect(&self, exprs: &mut Vec<Expr>) {
+        exprs.push(self.expr.clone());
+    }
+
+    fn rebuild(&self, results: &mut &[Expr]) -> Array<T> {
+        Array::new(next(results))
+    }
+}
+
+impl<T: Element> Readable for &Array<T> {
+    type Vecs = Vec<T>;
+    type Scalars = T;
+
+    fn allocate(&self) -> Result<Vec<T>> {
+        let size = self.size()?;
+        let refused = |()| raise::out_of_memory(format!("allocating {size} elements on the host"));
+        bytemuck::allocation::try_zeroed_vec(size).map_err(refused)
+    }
+
+    fn sinks<'a>(values: &'a mut Vec<T>, sinks: &mut Vec<Sink<'a>>) {
+        sinks.push(sink(values));
+    }
+
+    fn scalars(values: Vec<T>) -> T {
+        values[0]
+    }
+}
+
+impl<O: Outputs> sealed::Sealed for Vec<O> {}
+
+impl<O: Outputs> Outputs for Vec<O> {
+    type Arrays = Vec<O::Arrays>;
+
+    fn collect(&self, exprs: &mut Vec<Expr>) {
+        self.iter().for_each(|output| output.collect(exprs));
+    }
+
+    fn rebuild(&self, results: &mut &[Expr]) -> Self::Arrays {
+        self.iter().map(|output| output.rebuild(results)).collect()
+    }
+}
+
+impl<O: Readable> Readable for Vec<O> {
+    type Vecs = Vec<O::Vecs>;
+    type Scalars = Vec<O::Scalars>;
+
+    fn allocate(&self) -> Result<Self::Vecs> {
+        self.iter().map(O::allocate).collect()
+    }
+
+    fn sinks<'a>(vecs: &'a mut Self::Vecs, sinks: &mut Vec<Sink<'a>>) {
+        vecs.iter_mut().for_each(|vecs| O::sinks(vecs, sinks));
+    }
+
+    fn scalars(vecs: Self::Vecs) -> Self::Scalars {
+        vecs.into_iter().map(O::scalars).collect()
+    }
+}
+
+/// Implements the traits for each tuple that is a prefix of the list.
+macro_rules! tuples {
+    ([$($name:ident $index:tt)*]) => {};
+    ([$($done:tt)*] $name:ident $index:tt $($rest:tt)*) => {
+        tuples!(@one $($done)* $name $index);
+        tuples!([$($done)* $name $index] $($rest)*);
+    };
+    (@one $($name:ident $index:tt)*) => {
+        impl<$($name: Outputs),*> sealed::Sealed for ($($name,)*) {}
+
+        impl<$($name: Outputs),*> Outputs for ($($name,)*) {
+            type Arrays = ($($name::Arrays,)*);
+
+            fn collect(&self, exprs: &mut Vec<Expr>) {
+                $(self.$index.collect(exprs);)*
+            }
+
+            fn rebuild(&self, results: &mut &[Expr]) -> Self::Arrays {
+                ($(self.$index.rebuild(results),)*)
+            }
+        }
+
+        impl<$($name: Readable),*> Readable for ($($name,)*) {
+            type Vecs = ($($name::Vecs,)*);
+            type Scalars = ($($name::Scalars,)*);
+
+            fn allocate(&self) -> Result<Self::Vecs> {
+                Ok(($(self.$index.allocate()?,)*))
+            }
+
+            fn sinks<'a>(vecs: &'a mut Self::Vecs, sinks: &mut Vec<Sink<'a>>) {
+                $($name::sinks(&mut vecs.$index, sinks);)*
+            }
+
+            fn scalars(vecs: Self::Vecs) -> Self::Scalars {
+                ($($name::scalars(vecs.$index),)*)
+            }
+        }
+    };
+}
+
+tuples!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);

@@ -1,0 +1,53 @@
+//! Arrays that have no inputs.
+
+use super::Expr;
+use crate::DType;
+use crate::graph::{Function, Op, Payload};
+
+impl Expr {
+    /// Data on the host or the device.
+    pub(crate) fn input(dtype: DType, shape: &[usize], data: Payload) -> Self {
+        Self::node(Op::Input, &[], dtype, shape, data)
+    }
+
+    /// One of the caller's values, everywhere.
+    pub(crate) fn full(dtype: DType, shape: &[usize], bits: u64) -> Self {
+        Self::node(Op::Scalar, &[], dtype, shape, Payload::Scalar(bits))
+    }
+
+    /// A number that follows from the operation or the shapes.
+    pub(crate) fn constant(dtype: DType, value: f64) -> Self {
+        Self::derive(Op::Constant(dtype.encode(value)), &[], dtype, &[])
+    }
+
+    /// A constant of the same type as this.
+    pub(crate) fn like(&self, value: f64) -> Self {
+        Self::constant(self.dtype, value)
+    }
+
+    /// Each element's flat index.
+    pub(crate) fn iota(shape: &[usize]) -> Self {
+        Self::derive(Op::Iota, &[], DType::U32, shape)
+    }
+
+    /// Each element's index along `axis`, in a shape that broadcasts to `shape`.
+    pub(super) fn coordinate(shape: &[usize], axis: usize) -> Self {
+        let mut column = vec![1; shape.len() - axis];
+        column[0] = shape[axis];
+        Self::iota(&column)
+    }
+
+    /// Each half counts from its own end, so that both ends are exact and the errors are symmetric.
+    pub(crate) fn linspace(dtype: DType, start: f64, stop: f64, count: usize) -> Self {
+        let real = dtype.real();
+        let scalar = |value: f64| Self::full(real, &[], real.encode(value));
+        let gaps = count.max(2) as f64 - 1.0;
+        let largest = if real == DType::F32 { f32::MAX.into() } else { f64::MAX };
+        let step = scalar((stop / gaps - start / gaps).clamp(-largest, largest));
+        let index = Self::iota(&[count]);
+        let from_end = index.like(gaps).binary(Function::Sub, &index);
+        let front = scalar(start).binary(Function::Add, &index.cast(real).binary(Function::Mul, &step));
+        let back = scalar(stop).binary(Function::Sub, &from_end.cast(real).binary(Function::Mul, &step));
+        index.binary(Function::Le, &from_end).select(&front, &back).cast(dtype)
+    }
+}

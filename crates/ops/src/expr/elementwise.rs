@@ -1,0 +1,91 @@
+//! Elementwise functions, with NumPy's broadcasting.
+
+use super::{Built, Expr};
+use crate::DType;
+use crate::graph::{Function, Op};
+
+fn broadcast_shapes(a: &[usize], b: &[usize]) -> Built<Vec<usize>> {
+    let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+    let mut shape = long.to_vec();
+    for (size, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
+        match *size {
+            1 => *size = other,
+            _ if other == 1 || other == *size => {}
+            _ => Err(format!(
+                "the shapes {a:?} and {b:?} do not broadcast: counted from the last axis, lengths must be \
+                 equal or 1, not {size} and {other}"
+            ))?,
+        }
+    }
+    Ok(shape)
+}
+
+impl Expr {
+    fn map(function: Function, inputs: &[&Self], dtype: DType) -> Self {
+        Self::attempt(dtype, || {
+            let shape = inputs
+                .iter()
+                .try_fold(Vec::new(), |shape, input| broadcast_shapes(&shape, input.shape()?))?;
+            let inputs: Vec<Self> = inputs.iter().map(|input| input.broadcast_to(&shape)).collect();
+            Ok(Self::derive(Op::Map(function), &inputs.iter().collect::<Vec<_>>(), dtype, &shape))
+        })
+    }
+
+    pub(crate) fn unary(&self, function: Function) -> Self {
+        let tests = matches!(function, Function::IsNan | Function::IsInf);
+        Self::map(function, &[self], if tests { DType::Bool } else { self.dtype })
+    }
+
+    pub(crate) fn binary(&self, function: Function, other: &Self) -> Self {
+        match function {
+            Function::Eq | Function::Lt | Function::Le => Self::map(function, &[self, other], DType::Bool),
+            // Kernels wrap a count at the width of the register, which is wider.
+            Function::Shl | Function::Shr if self.dtype.is_narrow() => {
+                let count = other.binary(Function::And, &self.like(self.dtype.bytes() as f64 * 8.0 - 1.0));
+                Self::map(function, &[self, &count], self.dtype)
+            }
+            _ => Self::map(function, &[self, other], self.dtype),
+        }
+    }
+
+    pub(crate) fn select(&self, yes: &Self, no: &Self) -> Self {
+        Self::map(Function::Select, &[self, yes, no], yes.dtype)
+    }
+
+    pub(crate) fn clamp(&self, low: &Self, high: &Self) -> Self {
+        self.binary(Function::Maximum, low).binary(Function::Minimum, high)
+    }
+
+    pub(crate) fn square(&self) -> Self {
+        self.binary(Function::Mul, self)
+    }
+
+    pub(crate) fn is_finite(&self) -> Self {
+        self.unary(Function::IsNan).binary(Function::Or, &self.unary(Function::IsInf)).unary(Function::Not)
+    }
+
+    pub(crate) fn cast(&self, dtype: DType) -> Self {
+        if dtype == self.dtype {
+            return self.clone();
+        }
+        // Kernels saturate at the width of the register, which is wider.
+        if self.dtype.is_float() && dtype.is_narrow() && !dtype.is_float() {
+            let span = f64::from(1 << (dtype.bytes() * 8));
+            let low = if dtype.is_signed() { -span / 2.0 } else { 0.0 };
+            let wide = self.cast(DType::I32);
+            return wide.clamp(&wide.like(low), &wide.like(low + span - 1.0)).cast(dtype);
+        }
+        Self::map(Function::Cast, &[self], dtype)
+    }
+
+    pub(crate) fn bitcast(&self, dtype: DType) -> Self {
+        Self::attempt(dtype, || {
+            self.get()?;
+            let (from, bytes) = (self.dtype, self.dtype.bytes());
+            if dtype.bytes() != bytes {
+                Err(format!("{from} cannot be bitcast to {dtype}, only to a type of {bytes} bytes"))?;
+            }
+            Ok(Self::map(Function::Bitcast, &[self], dtype))
+        })
+    }
+}

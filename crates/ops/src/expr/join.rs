@@ -1,0 +1,102 @@
+//! Arrays made of pieces of others. Each piece is a view stretched over the whole result, and each
+//! element picks the piece that it lies in, so these fuse like any elementwise work.
+
+use super::{Built, Expr};
+use crate::DType;
+use crate::graph::Function;
+
+/// Joins non-empty parts that agree off `axis`. Halving keeps the depth logarithmic.
+fn join(parts: &[Expr], axis: usize) -> Built {
+    if let [only] = parts {
+        return Ok(only.clone());
+    }
+    let (front, back) = parts.split_at(parts.len() / 2);
+    let (front, back) = (join(front, axis)?, join(back, axis)?);
+    let seam = front.shape()?[axis];
+    let mut shape = front.shape()?.to_vec();
+    shape[axis] = seam.saturating_add(back.shape()?[axis]);
+    let stretched = |part: &Expr, start: usize| {
+        let mut dims = part.dims()?;
+        dims[axis].size = shape[axis] as i64;
+        part.view(&dims, -(start as i64) * dims[axis].stride)
+    };
+    let in_front =
+        Expr::coordinate(&shape, axis).binary(Function::Lt, &Expr::constant(DType::U32, seam as f64));
+    Ok(in_front.select(&stretched(&front, 0)?, &stretched(&back, seam)?))
+}
+
+impl Expr {
+    pub(crate) fn concatenate(dtype: DType, parts: &[Self], axis: isize) -> Self {
+        Self::attempt(dtype, || {
+            let first =
+                parts.first().ok_or("there is nothing to join; give at least one array".to_owned())?;
+            let (axis, model) = (first.axis(axis)?, first.shape()?);
+            let mut filled = Vec::new();
+            for part in parts {
+                let shape = part.shape()?;
+                if shape.len() != model.len() || (0..shape.len()).any(|i| i != axis && shape[i] != model[i]) {
+                    Err(format!(
+                        "the shapes {model:?} and {shape:?} cannot be joined: they may differ only on axis {axis}"
+                    ))?;
+                }
+                filled.extend((shape[axis] > 0).then(|| part.clone()));
+            }
+            if filled.is_empty() { Ok(first.clone()) } else { join(&filled, axis) }
+        })
+    }
+
+    pub(crate) fn stack(dtype: DType, parts: &[Self], axis: isize) -> Self {
+        Self::attempt(dtype, || {
+            for pair in parts.windows(2) {
+                let (a, b) = (pair[0].shape()?, pair[1].shape()?);
+                if a != b {
+                    Err(format!("the shapes {a:?} and {b:?} cannot be stacked: they must be equal"))?;
+                }
+            }
+            let parts: Vec<Self> = parts.iter().map(|part| part.insert_axis(axis)).collect();
+            Ok(Self::concatenate(dtype, &parts, axis))
+        })
+    }
+
+    pub(crate) fn pad(&self, widths: &[(usize, usize)], bits: u64) -> Self {
+        Self::attempt(self.dtype, || {
+            let (shape, given) = (self.shape()?, widths.len());
+            if given != shape.len() {
+                Err(format!(
+                    "{given} pairs of widths cannot pad the shape {shape:?}; give one for each axis"
+                ))?;
+            }
+            widths.iter().enumerate().try_fold(self.clone(), |padded, (axis, &(before, after))| {
+                let mut shape = padded.shape()?.to_vec();
+                let [before, after] = [before, after].map(|width| {
+                    shape[axis] = width;
+                    Self::full(self.dtype, &shape, bits)
+                });
+                Ok(Self::concatenate(self.dtype, &[before, padded, after], axis as isize))
+            })
+        })
+    }
+
+    pub(crate) fn roll(&self, axis: isize, shift: isize) -> Self {
+        Self::attempt(self.dtype, || {
+            let axis = self.axis(axis)?;
+            let size = self.shape()?[axis];
+            let cut = size - (shift as i64).rem_euclid(size.max(1) as i64) as usize;
+            Ok(Self::concatenate(
+                self.dtype,
+                &[self.range(axis, cut, size), self.range(axis, 0, cut)],
+                axis as isize,
+            ))
+        })
+    }
+
+    pub(crate) fn diff(&self, axis: isize) -> Self {
+        Self::attempt(self.dtype, || {
+            let axis = self.axis(axis)?;
+            let size = self.shape()?[axis];
+            let (later, earlier) =
+                (self.range(axis, size.min(1), size), self.range(axis, 0, size.saturating_sub(1)));
+            Ok(later.binary(if self.dtype == DType::Bool { Function::Xor } else { Function::Sub }, &earlier))
+        })
+    }
+}

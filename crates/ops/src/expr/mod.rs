@@ -1,0 +1,126 @@
+//! Arrays without their Rust type: a node and a shape, or the mistake that stopped one being built.
+//!
+//! Everything that NumPy offers and the graph does not is composed here, once for all element types.
+
+mod axes;
+mod create;
+mod elementwise;
+mod index;
+mod join;
+mod random;
+mod reduce;
+mod view;
+
+use std::panic::Location;
+use std::sync::Arc;
+
+pub use axes::Axes;
+pub(crate) use reduce::{Nans, Statistic};
+use wavefold_core::{Error, raise};
+
+use crate::DType;
+use crate::graph::{Node, Op, Payload};
+
+/// The most dimensions that an array may have.
+pub const MAX_DIMENSIONS: usize = 8;
+
+/// The most elements that an array may have. Indices are `u32`, and kernels need room past the end.
+pub const MAX_ELEMENTS: usize = 0xff00_0000;
+
+#[derive(Clone)]
+pub(crate) struct Shaped {
+    pub(crate) node: Arc<Node>,
+    pub(crate) shape: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Mistake {
+    reason: Arc<str>,
+    /// The public call that made it, once that call returns.
+    location: Option<&'static Location<'static>>,
+}
+
+impl From<String> for Mistake {
+    fn from(reason: String) -> Self {
+        Self { reason: reason.into(), location: None }
+    }
+}
+
+pub(crate) type Built<T = Expr> = Result<T, Mistake>;
+
+/// An array of any element type. A mistake passes through every operation on it.
+#[derive(Clone)]
+pub struct Expr {
+    built: Built<Shaped>,
+    pub(crate) dtype: DType,
+}
+
+/// The number of elements of `shape`, if an array may have that shape.
+pub(crate) fn count_of(shape: &[usize]) -> Built<usize> {
+    if shape.len() > MAX_DIMENSIONS {
+        let rank = shape.len();
+        Err(format!("the shape {shape:?} has {rank} dimensions, and the most is {MAX_DIMENSIONS}"))?;
+    }
+    // An empty array's other axes count too, since reducing it can leave them.
+    let filled = shape.iter().try_fold(1_usize, |count, &size| count.checked_mul(size.max(1)));
+    if filled.is_none_or(|count| count > MAX_ELEMENTS) {
+        Err(format!("the shape {shape:?} has too many elements; the most is {MAX_ELEMENTS}"))?;
+    }
+    Ok(shape.iter().product())
+}
+
+impl Expr {
+    /// The result of `build`, or its mistake as an array of `dtype`.
+    pub(crate) fn attempt(dtype: DType, build: impl FnOnce() -> Built) -> Self {
+        build().unwrap_or_else(|mistake| Self { built: Err(mistake), dtype })
+    }
+
+    fn node(op: Op, inputs: &[&Self], dtype: DType, shape: &[usize], payload: Payload) -> Self {
+        let build = || {
+            let inputs: Built<_> = inputs.iter().map(|input| Ok(input.get()?.node.clone())).collect();
+            let (inputs, count) = (inputs?, count_of(shape)?);
+            // Nothing need be computed for an empty array, so later stages never meet one's history.
+            let node = match count == 0 && op != Op::Input {
+                true => {
+                    Node { op: Op::Constant(0), inputs: Vec::new(), dtype, count, payload: Payload::None }
+                }
+                false => Node { op, inputs, dtype, count, payload },
+            };
+            Ok(Shaped { node: Arc::new(node), shape: shape.to_vec() })
+        };
+        Self { built: build(), dtype }
+    }
+
+    fn derive(op: Op, inputs: &[&Self], dtype: DType, shape: &[usize]) -> Self {
+        Self::node(op, inputs, dtype, shape, Payload::None)
+    }
+
+    fn get(&self) -> Built<&Shaped> {
+        self.built.as_ref().map_err(Mistake::clone)
+    }
+
+    pub(crate) fn shape(&self) -> Built<&[usize]> {
+        Ok(&self.get()?.shape)
+    }
+
+    fn count(&self) -> Built<usize> {
+        Ok(self.get()?.node.count)
+    }
+
+    /// Blames a new mistake on the caller.
+    #[track_caller]
+    pub(crate) fn located(mut self) -> Self {
+        if let Err(mistake) = &mut self.built {
+            mistake.location.get_or_insert(Location::caller());
+        }
+        self
+    }
+
+    /// The node and shape, or the mistake as an error.
+    pub(crate) fn resolve(&self) -> Result<&Shaped, Error> {
+        let error = |mistake: &Mistake| {
+            raise::invalid(&*mistake.reason, mistake.location.unwrap_or(Location::caller()))
+        };
+        self.built.as_ref().map_err(error)
+    }
+}

@@ -1,0 +1,226 @@
+//! NumPy's reductions, from the few that kernels have.
+
+use super::{Axes, Built, Expr};
+use crate::DType;
+use crate::graph::{Function, Op, Reducer, Split};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Statistic {
+    Sum,
+    Product,
+    Min,
+    Max,
+    ArgMin,
+    ArgMax,
+    Mean,
+    /// With this many degrees of freedom taken from the count.
+    Var(usize),
+    Std(usize),
+    Norm,
+    Any,
+    All,
+    CountTrue,
+    ExactSum,
+    ExactMean,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Nans {
+    Keep,
+    Skip,
+}
+
+/// An array with its reduced axes brought together.
+struct Reduction<'a> {
+    values: Expr,
+    /// Which values count, if not all.
+    mask: Option<Expr>,
+    split: Split,
+    /// The shapes of the input and of the result.
+    from: &'a [usize],
+    to: Vec<usize>,
+}
+
+impl<'a> Reduction<'a> {
+    fn new(input: &'a Expr, axes: &Axes, nans: Nans) -> Built<Self> {
+        let from = input.shape()?;
+        let reduced = axes.mask(from)?;
+        // Kept axes after the last reduced one stay where they are, so that reads stay contiguous.
+        let end = (0..from.len())
+            .rfind(|&axis| reduced[axis] && from[axis] != 1)
+            .map_or(from.len(), |axis| axis + 1);
+        let (along, outer): (Vec<usize>, Vec<usize>) = (0..end).partition(|&axis| reduced[axis]);
+        let inner: Vec<usize> = (end..from.len()).collect();
+        let size = |axes: &[usize]| axes.iter().map(|&axis| from[axis]).product();
+        let split = Split { outer: size(&outer), length: size(&along), inner: size(&inner) };
+
+        let values = input.permute(&[outer, along, inner].concat());
+        let mask = (nans == Nans::Skip).then(|| values.unary(Function::IsNan).unary(Function::Not));
+        let kept =
+            |(&size, &reduced): (&usize, &bool)| if reduced { axes.keep.then_some(1) } else { Some(size) };
+        Ok(Self { values, mask, split, from, to: from.iter().zip(&reduced).filter_map(kept).collect() })
+    }
+
+    /// `empty` is the result where there is nothing to reduce.
+    fn apply(&self, reducer: Reducer, values: &Expr, mask: Option<&Expr>, empty: f64) -> Expr {
+        let dtype = reducer.result(values.dtype);
+        if self.split.length == 0 {
+            return Expr::constant(dtype, empty).broadcast_to(&self.to);
+        }
+        let inputs: Vec<&Expr> = [values].into_iter().chain(mask).collect();
+        Expr::derive(Op::Reduce(reducer, self.split), &inputs, dtype, &self.to)
+    }
+
+    fn of(&self, reducer: Reducer, values: &Expr, empty: f64) -> Expr {
+        self.apply(reducer, values, self.mask.as_ref(), empty)
+    }
+
+    fn sum(&self, values: &Expr) -> Expr {
+        match values.dtype {
+            DType::Bool => self.sum(&values.cast(DType::U8)),
+            dtype if dtype.is_narrow() && !dtype.is_float() => self.of(Reducer::NarrowSum, values, 0.0),
+            dtype => self.of(Reducer::Sum, &values.cast(dtype.sum()), 0.0),
+        }
+    }
+
+    fn count_true(&self, flags: &Expr) -> Expr {
+        self.apply(Reducer::Sum, &flags.cast(DType::U32), None, 0.0)
+    }
+
+    /// The number of values that count, less `freedom`, and never negative.
+    fn divisor(&self, freedom: usize) -> Expr {
+        let real = self.values.dtype.real();
+        let Some(mask) = &self.mask else {
+            return Expr::constant(real, self.split.length.saturating_sub(freedom) as f64);
+        };
+        let count = self.count_true(mask);
+        let freedom = count.like(freedom.min(self.split.length) as f64);
+        let left = count.binary(Function::Sub, &freedom).cast(real);
+        freedom.binary(Function::Lt, &count).select(&left, &left.like(f64::NAN))
+    }
+
+    fn mean(&self) -> Expr {
+        let real = self.values.dtype.real();
+        // Only 64-bit integers can overflow their sum.
+        let terms = if self.values.dtype.bytes() == 8 { self.values.cast(real) } else { self.values.clone() };
+        self.sum(&terms).cast(real).binary(Function::Div, &self.divisor(0))
+    }
+
+    fn var(&self, freedom: usize) -> Expr {
+        let values =
+            if self.values.dtype == DType::Bool { self.values.cast(DType::U8) } else { self.values.clone() };
+        self.rescaled(
+            self.of(Reducer::Deviation, &values, 0.0).binary(Function::Div, &self.divisor(freedom)),
+            2,
+        )
+    }
+
+    fn norm(&self) -> Expr {
+        let values = self.rescaled(self.values.cast(self.values.dtype.real()), -1);
+        self.rescaled(self.sum(&values.square()).unary(Function::Sqrt), 1)
+    }
+
+    /// Sums of squares of 64-bit integers would overflow, so those are worked in units of 2^20. This
+    /// multiplies by that unit to some `power`.
+    fn rescaled(&self, value: Expr, power: i32) -> Expr {
+        match self.values.dtype {
+            DType::I64 | DType::U64 => value.binary(Function::Mul, &value.like(2_f64.powi(20 * power))),
+            _ => value,
+        }
+    }
+
+    /// The smallest is the largest in a mirror.
+    fn extreme(&self, name: &str, reducer: Reducer, smallest: bool) -> Built {
+        if self.split.length == 0 {
+            Err(format!(
+                "the {name} of nothing has no value: the shape {:?} is empty along the reduced axes",
+                self.from
+            ))?;
+        }
+        let mirrored = |x: &Expr| if smallest { x.unary(Function::Mirror) } else { x.clone() };
+        let found = self.of(reducer, &mirrored(&self.values), 0.0);
+        Ok(match (reducer, &self.mask) {
+            (Reducer::ArgMax, _) => found,
+            (_, None) => mirrored(&found),
+            (_, Some(mask)) => {
+                self.count_true(mask).cast(DType::Bool).select(&mirrored(&found), &found.like(f64::NAN))
+            }
+        })
+    }
+
+    fn compute(&self, statistic: Statistic) -> Built {
+        let (values, dtype) = (&self.values, self.values.dtype);
+        Ok(match statistic {
+            Statistic::Sum => self.sum(values),
+            Statistic::Product => self.of(Reducer::Product, &values.cast(dtype.sum()), 1.0),
+            Statistic::Min => self.extreme("min", Reducer::Max, true)?,
+            Statistic::Max => self.extreme("max", Reducer::Max, false)?,
+            Statistic::ArgMin => self.extreme("argmin", Reducer::ArgMax, true)?,
+            Statistic::ArgMax => self.extreme("argmax", Reducer::ArgMax, false)?,
+            Statistic::Mean => self.mean(),
+            Statistic::Var(freedom) => self.var(freedom),
+            Statistic::Std(freedom) => self.var(freedom).unary(Function::Sqrt),
+            Statistic::Norm => self.norm(),
+            Statistic::Any => self.of(Reducer::Max, values, 0.0),
+            Statistic::All => self.of(Reducer::Max, &values.unary(Function::Not), 0.0).unary(Function::Not),
+            Statistic::CountTrue => self.count_true(values),
+            Statistic::ExactSum => self.of(Reducer::ExactSum, values, 0.0),
+            Statistic::ExactMean => self.of(Reducer::ExactMean, values, f64::NAN),
+        })
+    }
+}
+
+impl Expr {
+    /// `dtype` is the type that `statistic` gives, which a mistake needs too.
+    pub(crate) fn reduce(&self, statistic: Statistic, axes: &Axes, nans: Nans, dtype: DType) -> Self {
+        Self::attempt(dtype, || Reduction::new(self, axes, nans)?.compute(statistic))
+    }
+
+    pub(crate) fn dot(&self, other: &Self) -> Self {
+        let dtype = self.dtype.sum();
+        Self::attempt(dtype, || {
+            let (a, b) = (self.shape()?, other.shape()?);
+            if a != b {
+                Err(format!("dot needs equal shapes, not {a:?} and {b:?}"))?;
+            }
+            let products = self.cast(dtype).binary(Function::Mul, &other.cast(dtype));
+            Ok(products.reduce(Statistic::Sum, &Axes::all(), Nans::Keep, dtype))
+        })
+    }
+
+    /// The exponentials, each over that of the largest value along `axes` so that none overflows; and
+    /// that largest value, or 0 if it is not finite and `finite` is set.
+    fn scaled_exponentials(&self, axes: &Axes, finite: bool) -> (Self, Self) {
+        let values = self.cast(self.dtype.real());
+        let mut top = values.reduce(Statistic::Max, &Axes::keep(axes.clone()), Nans::Keep, values.dtype);
+        if finite {
+            top = top.is_finite().select(&top, &top.like(0.0));
+        }
+        (values.binary(Function::Sub, &top).unary(Function::Exp), top)
+    }
+
+    pub(crate) fn softmax(&self, axes: &Axes) -> Self {
+        Self::attempt(self.dtype, || {
+            axes.mask(self.shape()?)?;
+            if self.count()? == 0 {
+                return Ok(self.clone());
+            }
+            let (powers, _) = self.scaled_exponentials(axes, false);
+            let total = powers.reduce(Statistic::Sum, &Axes::keep(axes.clone()), Nans::Keep, powers.dtype);
+            let scale = total.like(1.0).binary(Function::Div, &total);
+            Ok(powers.binary(Function::Mul, &scale).cast(self.dtype))
+        })
+    }
+
+    pub(crate) fn logsumexp(&self, axes: &Axes) -> Self {
+        let real = self.dtype.real();
+        Self::attempt(real, || {
+            if self.count()? == 0 {
+                return Ok(self.reduce(Statistic::Sum, axes, Nans::Keep, real).unary(Function::Log));
+            }
+            let (powers, top) = self.scaled_exponentials(axes, true);
+            let total = powers.reduce(Statistic::Sum, axes, Nans::Keep, real);
+            Ok(total.unary(Function::Log).binary(Function::Add, &top.reshape(total.shape()?)))
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! Arrays that rearrange another without copying it.
+
+use std::ops::Bound;
+
+use super::axes::resolve;
+use super::{Built, Expr, Shaped, count_of};
+use crate::graph::{Dim, Layout, Op, Payload, row_major};
+
+impl Expr {
+    pub(super) fn dims(&self) -> Built<Vec<Dim>> {
+        Ok(row_major(self.shape()?.iter().copied()))
+    }
+
+    pub(super) fn axis(&self, axis: isize) -> Built<usize> {
+        let shape = self.shape()?;
+        resolve(axis as i128, shape.len(), shape)
+    }
+
+    pub(super) fn view(&self, dims: &[Dim], offset: i64) -> Built {
+        let shape: Vec<usize> = dims.iter().map(|dim| dim.size as usize).collect();
+        let (node, count) = (&self.get()?.node, count_of(&shape)?);
+        let layout = Layout::new(dims.iter().copied(), offset);
+        Ok(match (&node.op, &node.payload) {
+            _ if layout.is_identity() && count == node.count => self.reshape(&shape),
+            (Op::Scalar, &Payload::Scalar(bits)) => Self::full(self.dtype, &shape, bits),
+            (Op::Constant(_), _) => Self::derive(node.op.clone(), &[], self.dtype, &shape),
+            _ => Self::derive(Op::View(layout), &[self], self.dtype, &shape),
+        })
+    }
+
+    /// A view in which `change` has rewritten one axis, and returned the index along it that comes first.
+    fn along(&self, axis: isize, change: impl FnOnce(&mut Dim) -> Built<i64>) -> Self {
+        Self::attempt(self.dtype, || {
+            let (axis, mut dims) = (self.axis(axis)?, self.dims()?);
+            let offset = dims[axis].stride * change(&mut dims[axis])?;
+            self.view(&dims, offset)
+        })
+    }
+
+    pub(crate) fn reshape(&self, shape: &[usize]) -> Self {
+        Self::attempt(self.dtype, || {
+            let Shaped { node, shape: old } = self.get()?;
+            let (have, want) = (node.count, count_of(shape)?);
+            if have != want {
+                Err(format!(
+                    "the shape {old:?} has {have} elements, so it cannot become {shape:?}, which has {want}"
+                ))?;
+            }
+            Ok(Self { built: Ok(Shaped { node: node.clone(), shape: shape.to_vec() }), dtype: self.dtype })
+        })
+    }
+
+    pub(crate) fn flatten(&self) -> Self {
+        Self::attempt(self.dtype, || Ok(self.reshape(&[self.count()?])))
+    }
+
+    pub(crate) fn insert_axis(&self, axis: isize) -> Self {
+        Self::attempt(self.dtype, || {
+            let mut shape = self.shape()?.to_vec();
+            shape.insert(resolve(axis as i128, shape.len() + 1, &shape)?, 1);
+            Ok(self.reshape(&shape))
+        })
+    }
+
+    pub(crate) fn broadcast_to(&self, shape: &[usize]) -> Self {
+        Self::attempt(self.dtype, || {
+            let old = self.shape()?;
+            if old == shape {
+                return Ok(self.clone());
+            }
+            let fits = old.iter().rev().zip(shape.iter().rev()).all(|(&from, &to)| from == to || from == 1);
+            if !fits || old.len() > shape.len() {
+                Err(format!(
+                    "the shape {old:?} does not broadcast to {shape:?}: only an axis of length 1 can grow"
+                ))?;
+            }
+            let mut dims: Vec<Dim> = shape.iter().map(|&size| Dim { size: size as i64, stride: 0 }).collect();
+            for (new, old) in dims.iter_mut().rev().zip(self.dims()?.iter().rev()) {
+                new.stride = if old.size == 1 { 0 } else { old.stride };
+            }
+            self.view(&dims, 0)
+        })
+    }
+
+    pub(crate) fn permute(&self, order: &[usize]) -> Self {
+        Self::attempt(self.dtype, || {
+            let (shape, dims) = (self.shape()?, self.dims()?);
+            let rank = shape.len();
+            if order.len() != rank || !(0..rank).all(|axis| order.contains(&axis)) {
+                Err(format!(
+                    "{order:?} is no order for the shape {shape:?}: it must hold each of 0..{rank} once"
+                ))?;
+            }
+            self.view(&order.iter().map(|&axis| dims[axis]).collect::<Vec<_>>(), 0)
+        })
+    }
+
+    pub(crate) fn transpose(&self) -> Self {
+        Self::attempt(self.dtype, || self.view(&self.dims()?.into_iter().rev().collect::<Vec<_>>(), 0))
+    }
+
+    pub(crate) fn swap_axes(&self, first: isize, second: isize) -> Self {
+        Self::attempt(self.dtype, || {
+            let mut dims = self.dims()?;
+            dims.swap(self.axis(first)?, self.axis(second)?);
+            self.view(&dims, 0)
+        })
+    }
+
+    pub(crate) fn slice(&self, axis: isize, range: (Bound<usize>, Bound<usize>)) -> Self {
+        self.along(axis, |dim| {
+            let size = dim.size as usize;
+            let start = match range.0 {
+                Bound::Included(start) => start,
+                Bound::Excluded(before) => before.saturating_add(1),
+                Bound::Unbounded => 0,
+            };
+            let end = match range.1 {
+                Bound::Included(last) => last.saturating_add(1),
+                Bound::Excluded(end) => end,
+                Bound::Unbounded => size,
+            };
+            if start > end || end > size {
+                Err(format!("the range {start}..{end} is not within 0..{size}, the length of axis {axis}"))?;
+            }
+            dim.size = (end - start) as i64;
+            Ok(start as i64)
+        })
+    }
+
+    /// Indices `start..end` of an axis that is known to exist.
+    pub(super) fn range(&self, axis: usize, start: usize, end: usize) -> Self {
+        self.slice(axis as isize, (Bound::Included(start), Bound::Excluded(end)))
+    }
+
+    pub(crate) fn step_by(&self, axis: isize, step: isize) -> Self {
+        self.along(axis, |dim| {
+            if step == 0 {
+                Err("a step cannot be 0; it must be positive, or negative to go backwards".to_owned())?;
+            }
+            let step = (step as i64).clamp(-dim.size.max(1), dim.size.max(1));
+            let first = if step < 0 { dim.size - 1 } else { 0 };
+            *dim = Dim { size: (dim.size + step.abs() - 1) / step.abs(), stride: dim.stride * step };
+            Ok(first)
+        })
+    }
+
+    pub(crate) fn index_axis(&self, axis: isize, index: usize) -> Self {
+        Self::attempt(self.dtype, || {
+            let (position, mut dims) = (self.axis(axis)?, self.dims()?);
+            let Dim { size, stride } = dims.remove(position);
+            if index >= size as usize {
+                Err(format!("index {index} is not within 0..{size}, the length of axis {axis}"))?;
+            }
+            self.view(&dims, index as i64 * stride)
+        })
+    }
+}

@@ -1,0 +1,73 @@
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{Node, Op, Payload};
+use crate::DType;
+
+/// A vertex's place in its graph.
+pub(crate) type Id = usize;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Vertex {
+    pub(crate) op: Op,
+    pub(crate) inputs: Vec<Id>,
+    pub(crate) dtype: DType,
+    pub(crate) count: usize,
+}
+
+impl Vertex {
+    pub(crate) fn bytes(&self) -> u64 {
+        self.count as u64 * self.dtype.bytes() as u64
+    }
+}
+
+/// The structure of a computation, without its data or scalars: the key of the plan cache.
+///
+/// Each vertex comes after its inputs, and no two compute the same thing.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Graph {
+    pub(crate) vertices: Vec<Vertex>,
+    pub(crate) outputs: Vec<Id>,
+}
+
+impl Graph {
+    /// The graph that computes `outputs`, and each vertex's payload.
+    pub(crate) fn flatten<'a>(outputs: &[&'a Arc<Node>]) -> (Self, Vec<&'a Payload>) {
+        let (mut vertices, mut payloads) = (Vec::new(), Vec::new());
+        let mut visited: HashMap<*const Node, Id> = HashMap::default();
+        let mut computed: HashMap<Vertex, Id> = HashMap::default();
+        let mut stack: Vec<(&Arc<Node>, bool)> = outputs.iter().rev().map(|&node| (node, false)).collect();
+        while let Some((node, inputs_done)) = stack.pop() {
+            if visited.contains_key(&Arc::as_ptr(node)) {
+                continue;
+            }
+            if !inputs_done && !node.inputs.is_empty() {
+                stack.push((node, true));
+                stack.extend(node.inputs.iter().rev().map(|input| (input, false)));
+                continue;
+            }
+            let inputs = node.inputs.iter().map(|input| visited[&Arc::as_ptr(input)]).collect();
+            let vertex = Vertex { op: node.op.clone(), inputs, dtype: node.dtype, count: node.count };
+            let id = match node.payload {
+                Payload::None => *computed.entry(vertex.clone()).or_insert(vertices.len()),
+                _ => vertices.len(),
+            };
+            if id == vertices.len() {
+                vertices.push(vertex);
+                payloads.push(&node.payload);
+            }
+            visited.insert(Arc::as_ptr(node), id);
+        }
+        let outputs = outputs.iter().map(|&node| visited[&Arc::as_ptr(node)]).collect();
+        (Self { vertices, outputs }, payloads)
+    }
+}
+
+impl std::ops::Index<Id> for Graph {
+    type Output = Vertex;
+
+    fn index(&self, id: Id) -> &Vertex {
+        &self.vertices[id]
+    }
+}

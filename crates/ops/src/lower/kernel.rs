@@ -1,0 +1,247 @@
+//! Gathers a kernel's pieces, and assembles its source and its dispatches.
+
+use wavefold_core::{Interface, MAX_PARAMETER_WORDS, Result, raise};
+use wavefold_shaders::kernels;
+
+use super::grid::{Domain, FOLD, Pass, Spans, Tiles};
+use super::operand::{Access, Operand, Reach};
+use super::{Launch, Place, Step, Target, link::link};
+use crate::graph::{Graph, Id, Op};
+
+/// What a parameter holds.
+enum Word {
+    Fixed(u32),
+    /// The low word of a scalar, which is filled in for each run.
+    Scalar(Id),
+}
+
+pub(super) struct Kernel<'a> {
+    pub(super) graph: &'a Graph,
+    pub(super) target: &'a Target,
+    /// The generated code.
+    text: String,
+    parameters: Vec<(String, Word)>,
+    operands: Vec<Operand>,
+}
+
+impl<'a> Kernel<'a> {
+    pub(super) fn new(graph: &'a Graph, target: &'a Target) -> Self {
+        Self { graph, target, text: String::new(), parameters: Vec::new(), operands: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, declaration: impl AsRef<str>) {
+        self.text.extend([declaration.as_ref(), "\n"]);
+    }
+
+    /// Adds a function whose body is `lines`.
+    pub(super) fn function(&mut self, signature: &str, lines: impl IntoIterator<Item = String>) {
+        let body: String = lines.into_iter().map(|line| format!("    {line}\n")).collect();
+        self.add(format!("fn {signature} {{\n{body}}}"));
+    }
+
+    pub(super) fn constant(&mut self, name: &str, value: usize) {
+        self.add(format!("const {name} = {value}u;"));
+    }
+
+    fn word(&mut self, name: String, word: Word) -> String {
+        let access = format!("params.{name}");
+        if !self.parameters.iter().any(|(other, _)| *other == name) {
+            self.parameters.push((name, word));
+        }
+        access
+    }
+
+    /// Passes a number without putting it in the source, and returns the WGSL that reads it.
+    pub(super) fn parameter(&mut self, name: String, value: i64) -> String {
+        self.word(name, Word::Fixed(value as u32))
+    }
+
+    /// The WGSL that reads the bits of a scalar or a constant.
+    pub(super) fn scalar(&mut self, name: &str, id: Id) -> String {
+        let (low, bits) = match self.graph[id].op {
+            Op::Constant(bits) => (Word::Fixed(bits as u32), bits),
+            _ => (Word::Scalar(id), 0),
+        };
+        let low = self.word(name.to_owned(), low);
+        match self.graph[id].dtype.bytes() {
+            8 => format!("vec2({low}, {})", self.parameter(format!("{name}_high"), (bits >> 32) as i64)),
+            _ => low,
+        }
+    }
+
+    /// Binds an operand, or widens the reach of its twin. Returns the name of its functions.
+    pub(super) fn bind(&mut self, operand: Operand) -> String {
+        let same = |other: &Operand| other.place == operand.place && other.cell == operand.cell;
+        let number = self.operands.iter().position(same).unwrap_or(self.operands.len());
+        match self.operands.get_mut(number) {
+            Some(twin) => twin.reaches.extend(operand.reaches),
+            None => self.operands.push(operand),
+        }
+        format!("array{number}")
+    }
+
+    /// Binds a vertex, in cells of a quad or else of a word or an element, whichever is larger.
+    pub(super) fn bind_vertex(&mut self, id: Id, access: Access, quads: bool, reach: Reach) -> String {
+        let (element_bytes, count) = (self.graph[id].dtype.bytes(), self.graph[id].count);
+        let (cell, cell_bytes) = match element_bytes {
+            bytes if quads && bytes > 1 => (format!("Four_{}", bytes * 8), bytes * 4),
+            8 => ("u32x2".to_owned(), 8),
+            _ => ("u32".to_owned(), 4),
+        };
+        let place = if access == Access::Max { Place::Zeroed(id) } else { Place::Vertex(id) };
+        self.bind(Operand { place, access, cell, cell_bytes, element_bytes, count, reaches: vec![reach] })
+    }
+
+    /// How many indices of `domain` a dispatch may cover.
+    pub(super) fn window(&self, domain: Domain) -> usize {
+        let follows = |reach: &Reach| matches!(reach, Reach::From(from, _) if *from == domain);
+        let followers = self.operands.iter().filter(|operand| operand.reaches.iter().any(follows));
+        self.target.window_bytes as usize / followers.map(|operand| operand.element_bytes).max().unwrap_or(1)
+    }
+
+    /// Each array counts once, and for no more elements than are visited.
+    fn traffic(&self, visited: usize) -> u64 {
+        let first = |&(number, operand): &(usize, &Operand)| {
+            self.operands[..number].iter().all(|other| other.place != operand.place)
+        };
+        let bytes = |(_, operand): (usize, &Operand)| {
+            (operand.count.min(visited * operand.reaches.len()) * operand.element_bytes) as u64
+        };
+        self.operands.iter().enumerate().filter(first).map(bytes).sum()
+    }
+
+    /// Assembles the kernel from `files` and what has been generated. It runs `passes` over `visited` elements.
+    pub(super) fn finish(
+        mut self,
+        name: String,
+        files: &[&str],
+        passes: &[Pass<'_>],
+        visited: usize,
+    ) -> Result<Step> {
+        let target = self.target;
+        let windows = [Domain::Body, Domain::Results, Domain::Partials].map(|domain| self.window(domain));
+        let boxes: Vec<(&Pass<'_>, Tiles, Spans)> = passes
+            .iter()
+            .flat_map(|pass| {
+                pass.split(windows, target.groups_per_axis as usize)
+                    .into_iter()
+                    .map(move |(tiles, spans)| (pass, tiles, spans))
+            })
+            .collect();
+        let widest = |operand: &Operand| {
+            boxes.iter().map(|(.., spans)| operand.chunks(spans, target.chunk_bytes).len()).max()
+        };
+        let slots: Vec<usize> = self.operands.iter().map(|operand| widest(operand).unwrap_or(1)).collect();
+        self.check_bindings(&name, &slots)?;
+
+        // Read-only bindings come first.
+        let mut order: Vec<usize> = (0..slots.len()).collect();
+        order.sort_by_key(|&number| self.operands[number].access != Access::Read);
+        let mut interface = Interface { reads: 0, writes: 0, immediate_bytes: 0 };
+        for &number in &order {
+            let (operand, first) = (&self.operands[number], (interface.reads + interface.writes) as usize);
+            *if operand.access == Access::Read { &mut interface.reads } else { &mut interface.writes } +=
+                slots[number] as u32;
+            self.add(operand.declare(&format!("array{number}"), first, slots[number], target.chunk_bytes));
+        }
+        interface.immediate_bytes = self.declare_parameters(&name, &passes[0], &order)?;
+        self.constant("FOLD", FOLD);
+
+        let launches = boxes
+            .iter()
+            .map(|(pass, tiles, spans)| self.launch(pass, tiles, spans, &order, &slots))
+            .collect();
+        let scalars = self.parameters.iter().enumerate().filter_map(|(at, (_, word))| match word {
+            Word::Scalar(id) => Some((at, *id)),
+            Word::Fixed(_) => None,
+        });
+        Ok(Step {
+            name,
+            source: link([files, &[kernels::GRID, &self.text]].concat().join("\n")).into(),
+            interface,
+            scalars: scalars.collect(),
+            places: self.operands.iter().map(|operand| operand.place).collect(),
+            launches,
+            traffic: self.traffic(visited),
+        })
+    }
+
+    fn check_bindings(&self, name: &str, slots: &[usize]) -> Result<()> {
+        let (needed, allowed) = (slots.iter().sum::<usize>() as u64, self.target.bindings as u64);
+        match slots.iter().max() {
+            _ if needed <= allowed => Ok(()),
+            Some(&most) if most > 2 => {
+                let what =
+                    format!("reaching across an array in {most} pieces, with bindings for {allowed} in all,");
+                Err(raise::limit(
+                    what,
+                    "max_storage_buffer_binding_size",
+                    most as u64 * self.target.chunk_bytes,
+                    self.target.chunk_bytes,
+                ))
+            }
+            _ => Err(raise::limit(
+                format!("the kernel {name:?}"),
+                "max_storage_buffers_per_shader_stage",
+                needed,
+                allowed,
+            )),
+        }
+    }
+
+    /// Declares `params` with the fields that `launch` fills, and returns its size if it is an immediate.
+    fn declare_parameters(&mut self, name: &str, pass: &Pass<'_>, order: &[usize]) -> Result<u32> {
+        let mut fields: Vec<String> = self.parameters.iter().map(|(name, _)| name.clone()).collect();
+        fields.extend(
+            pass.parameters
+                .iter()
+                .map(|(name, _)| *name)
+                .chain(["zero", "tile_x", "tile_y", "tile_z"])
+                .map(String::from),
+        );
+        fields.extend(order.iter().map(|number| format!("array{number}_start")));
+        let bytes = fields.len() * 4;
+        if fields.len() > MAX_PARAMETER_WORDS {
+            let (what, allowed) = (format!("the kernel {name:?}"), MAX_PARAMETER_WORDS as u64 * 4);
+            return Err(raise::limit(what, "max_uniform_buffer_binding_size", bytes as u64, allowed));
+        }
+        let immediate = bytes <= self.target.immediate_bytes;
+        let space = if immediate { "var<immediate>" } else { "@group(1) @binding(0) var<uniform>" };
+        self.add(format!("struct Params {{ {}: u32 }}\n{space} params: Params;", fields.join(": u32, ")));
+        Ok(if immediate { bytes as u32 } else { 0 })
+    }
+
+    fn launch(
+        &self,
+        pass: &Pass<'_>,
+        tiles: &Tiles,
+        spans: &Spans,
+        order: &[usize],
+        slots: &[usize],
+    ) -> Launch {
+        let chunk_bytes = self.target.chunk_bytes;
+        let mut parameters: Vec<u32> = self
+            .parameters
+            .iter()
+            .map(|(_, word)| if let Word::Fixed(word) = word { *word } else { 0 })
+            .collect();
+        let origin = tiles.iter().map(|axis| axis.start);
+        parameters.extend(
+            pass.parameters
+                .iter()
+                .map(|(_, value)| *value)
+                .chain([0])
+                .chain(origin)
+                .map(|value| value as u32),
+        );
+        let mut bindings = Vec::new();
+        for &number in order {
+            let (operand, slots) = (&self.operands[number], slots[number]);
+            let chunks = operand.bytes().div_ceil(chunk_bytes).max(1) as usize;
+            let first = operand.chunks(spans, chunk_bytes).start.min(chunks - slots);
+            parameters.push((first as u64 * chunk_bytes / operand.cell_bytes as u64) as u32);
+            bindings.extend((first..first + slots).map(|chunk| (number, chunk)));
+        }
+        Launch { groups: tiles.clone().map(|axis| axis.len() as u32), parameters, bindings }
+    }
+}

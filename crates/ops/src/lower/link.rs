@@ -1,0 +1,104 @@
+//! Adds to a kernel the declarations from `shaders/operators` that it mentions, and those that they do.
+
+use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashSet};
+use wavefold_shaders::OPERATORS;
+
+fn is_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+/// The words of `text`, outside comments.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let code = text.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+    code.flat_map(|line| line.split(|character| !is_word(character))).filter(|word| !word.is_empty())
+}
+
+/// `text` with the word `T`, and the ending `_T`, renamed to `name`.
+fn instantiate(text: &str, name: &str) -> String {
+    let mut renamed = String::with_capacity(text.len() * 5 / 4);
+    for piece in text.split_inclusive(|character| !is_word(character)) {
+        let word = piece.trim_end_matches(|character| !is_word(character));
+        match word.strip_suffix('T').filter(|stem| stem.is_empty() || stem.ends_with('_')) {
+            Some(stem) => renamed.extend([stem, name, &piece[word.len()..]]),
+            None => renamed.push_str(piece),
+        }
+    }
+    renamed
+}
+
+/// A file's declarations, without the comments between them.
+fn declarations(file: &str) -> Vec<String> {
+    let mut found: Vec<String> = Vec::new();
+    for line in file.split_inclusive('\n').filter(|line| !line.starts_with("//") && !line.trim().is_empty()) {
+        match found.last_mut() {
+            Some(open) if line.starts_with([' ', '}']) => open.push_str(line),
+            _ => found.push(line.to_owned()),
+        }
+    }
+    found
+}
+
+/// By name: each declaration, and the type to instantiate it for if it is generic.
+type Library = HashMap<String, (&'static str, Option<&'static str>)>;
+
+fn library() -> &'static Library {
+    static FILES: OnceLock<Vec<Vec<String>>> = OnceLock::new();
+    static LIBRARY: OnceLock<Library> = OnceLock::new();
+    LIBRARY.get_or_init(|| {
+        let files = FILES.get_or_init(|| OPERATORS.iter().map(|file| declarations(file.source)).collect());
+        let mut library = Library::default();
+        for (file, declarations) in OPERATORS.iter().zip(files) {
+            for text in declarations {
+                let name = words(text).nth(1).unwrap_or_default();
+                if file.types.is_empty() {
+                    library.insert(name.to_owned(), (text, None));
+                }
+                library
+                    .extend(file.types.iter().map(|&ty| (instantiate(name, ty), (text.as_str(), Some(ty)))));
+            }
+        }
+        library
+    })
+}
+
+pub(super) fn link(mut source: String) -> String {
+    let library = library();
+    let mut linked: HashSet<&str> = HashSet::default();
+    let mut scanned = 0;
+    while scanned < source.len() {
+        let mut added = String::new();
+        for (name, &(text, ty)) in words(&source[scanned..]).filter_map(|word| library.get_key_value(word)) {
+            if linked.insert(name) {
+                added.push_str(&ty.map_or_else(|| text.to_owned(), |ty| instantiate(text, ty)));
+            }
+        }
+        scanned = source.len();
+        source.push_str(&added);
+    }
+    if words(&source).any(|word| word == "f64") {
+        source.insert_str(0, "enable wgpu_f64;\n");
+    }
+    source
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn renames_only_the_type() {
+        assert_eq!(
+            instantiate("fn f_T(x: T) -> TOP_T { T(SORT) }", "i32"),
+            "fn f_i32(x: i32) -> TOP_i32 { i32(SORT) }"
+        );
+    }
+
+    #[test]
+    fn adds_what_is_mentioned_once_and_prefers_the_special_case() {
+        let linked = link("// sin_f32\nlet x = div_f32(div_f32(a, b), c);\n".to_owned());
+        assert_eq!(linked.matches("fn div_f32").count(), 1);
+        assert!(linked.contains("fn parts_of") && !linked.contains("fn sin_f32"));
+    }
+}

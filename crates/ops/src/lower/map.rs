@@ -1,0 +1,37 @@
+//! Elementwise work.
+
+use wavefold_core::Result;
+use wavefold_shaders::kernels;
+
+use super::Step;
+use super::emit::{Emitter, Lanes, summary, widest_load};
+use super::grid::{Domain, Pass, Tiles, fold, unfold};
+use super::kernel::Kernel;
+use super::target::knob;
+use crate::schedule::Stage;
+
+/// Past this weight a kernel is bound by arithmetic, and unrolling only slows its compilation.
+pub(super) const LIGHT: usize = 32;
+
+/// A pass in which each workgroup takes the next `tile` of `count` elements.
+pub(super) fn linear_pass<'a>(count: usize, tile: usize) -> Pass<'a> {
+    let [x, y] = fold(count.div_ceil(tile));
+    let spans = Box::new(move |[x, y, _]: &Tiles| [unfold(x, y, tile, count), 0..0, 0..0]);
+    Pass { parameters: vec![("count", count)], grid: [x, y, 1], spans }
+}
+
+pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, count: usize) -> Result<Step> {
+    Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: true }).declare_transform(
+        &mut kernel,
+        "at: u32",
+        &stage.stores,
+    );
+    // Sixteen bytes a thread from each input were fastest on an H100.
+    let unroll = if stage.body.weight() > LIGHT { 1 } else { (4 / widest_load(&kernel, &stage.body)).max(1) }
+        * knob("WF_MAP_UNROLL", 1);
+    let threads = kernel.target.threads.min(knob("WF_MAP_THREADS", 256));
+    kernel.constant("WORKGROUP", threads);
+    kernel.constant("UNROLL", unroll);
+    let name = format!("map({})", summary(&stage.body).join(", "));
+    kernel.finish(name, &[kernels::MAP], &[linear_pass(count, threads * 4 * unroll)], count)
+}

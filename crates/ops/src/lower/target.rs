@@ -1,0 +1,89 @@
+use wavefold_core::{Gpu, Result, raise, wgpu::Features};
+
+use crate::schedule::Budget;
+
+/// The largest total weight of one kernel's functions.
+const MAX_WEIGHT: usize = 128;
+/// More bindings than this gain little, and make each bind group slow to create.
+const MAX_BINDINGS: usize = 48;
+/// A select has three inputs and an output; a masked reduction has two, an output and scratch.
+const MIN_BINDINGS: usize = 4;
+/// The state of `exact_sum`, which is the largest.
+const LARGEST_STATE: usize = 64;
+const MIN_THREADS: usize = 32;
+
+pub(crate) fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
+
+/// What lowering knows of a device.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    pub(crate) chunk_bytes: u64,
+    /// The most of one dense array that a dispatch covers. At most a chunk.
+    pub(crate) window_bytes: u64,
+    pub(crate) bindings: usize,
+    pub(crate) groups_per_axis: u32,
+    /// Threads in a workgroup: a power of two.
+    pub(crate) threads: usize,
+    pub(crate) workgroup_bytes: usize,
+    pub(crate) immediate_bytes: usize,
+    pub(crate) subgroups: bool,
+    pub(crate) f64: bool,
+}
+
+impl Target {
+    pub(crate) fn of(gpu: &Gpu) -> Result<Self> {
+        let (limits, features) = (gpu.device().limits(), gpu.device().features());
+        let at_least = |name, allowed: u32, needed: usize| match allowed as usize {
+            enough if enough >= needed => Ok(enough),
+            _ => Err(raise::limit("wavefold", name, needed as u64, allowed.into())),
+        };
+        let bindings = at_least(
+            "max_storage_buffers_per_shader_stage",
+            limits.max_storage_buffers_per_shader_stage,
+            MIN_BINDINGS,
+        )?;
+        let workgroup_bytes = at_least(
+            "max_compute_workgroup_storage_size",
+            limits.max_compute_workgroup_storage_size,
+            MIN_THREADS * LARGEST_STATE,
+        )?;
+        let threads = at_least(
+            "max_compute_invocations_per_workgroup",
+            limits.max_compute_invocations_per_workgroup,
+            MIN_THREADS,
+        )?
+        .min(at_least("max_compute_workgroup_size_x", limits.max_compute_workgroup_size_x, MIN_THREADS)?)
+        .min(workgroup_bytes / LARGEST_STATE)
+        .min(knob("WF_THREADS", 256));
+        at_least("max_compute_workgroups_per_dimension", limits.max_compute_workgroups_per_dimension, 1)?;
+        // On Metal, storage and uniform buffers draw on one table.
+        let shared_slots = limits.max_buffers_and_acceleration_structures_per_shader_stage as usize;
+        Ok(Self {
+            chunk_bytes: gpu.chunk_bytes(),
+            window_bytes: gpu.chunk_bytes(),
+            bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(1)),
+            groups_per_axis: limits.max_compute_workgroups_per_dimension,
+            threads: 1 << threads.ilog2(),
+            workgroup_bytes,
+            immediate_bytes: if features.contains(Features::IMMEDIATES) {
+                limits.max_immediate_size as usize
+            } else {
+                0
+            },
+            subgroups: features.contains(Features::SUBGROUP),
+            f64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
+        })
+    }
+
+    pub(super) fn budget(&self) -> Budget {
+        let state_bytes = self.workgroup_bytes / self.threads;
+        Budget {
+            buffers: self.bindings,
+            weight: knob("WF_WEIGHT", MAX_WEIGHT),
+            state_bytes,
+            threads: self.threads,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Cuts a graph into stages, each of which becomes one kernel. Pure: it knows no device.
+//!
+//! A *root* is a vertex that some stage computes in full: an output, a reduction, or a *cut*, which is
+//! stored because fusing it onwards would pass the budget. Everything else is recomputed, in
+//! registers, by each stage that needs it.
+
+mod cuts;
+mod orient;
+mod program;
+mod stage;
+#[cfg(test)]
+mod tests;
+
+use foldhash::HashSet;
+pub(crate) use program::{Instr, Program, Value};
+pub(crate) use stage::{Kind, MAX_HOLD, Stage};
+
+use crate::graph::{Graph, Id, Op};
+
+/// How much one stage may take on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    /// Arrays read and written, scratch included.
+    pub(crate) buffers: usize,
+    /// The total of its functions' weights: compile time grows faster than this.
+    pub(crate) weight: usize,
+    /// The size of its reductions' states, for one thread.
+    pub(crate) state_bytes: usize,
+    /// Threads in a workgroup, which bound the row that can be kept on chip.
+    pub(crate) threads: usize,
+}
+
+/// A root tries to join this many of the latest stages before it starts its own.
+const LOOK_BACK: usize = 8;
+
+/// What the stages built so far look like to the next one.
+pub(crate) struct Context<'a> {
+    graph: &'a Graph,
+    budget: Budget,
+    /// Whether other stages load each vertex, instead of computing it.
+    loaded: Vec<bool>,
+    /// The stage that computes each root.
+    home: Vec<Option<usize>>,
+    outputs: HashSet<Id>,
+}
+
+impl Context<'_> {
+    /// Whether a root is likely to be stored. A reduction's own result often feeds only its stage.
+    fn likely_stored(&self, root: Id) -> bool {
+        self.outputs.contains(&root) || !matches!(self.graph[root].op, Op::Reduce(..))
+    }
+
+    /// Puts `root` into the first stage that will have it.
+    fn place(&mut self, root: Id, stages: &mut Vec<(Kind, Vec<Id>)>) {
+        let kind = Kind::of(self.graph, root);
+        let alone = Stage::build(self, kind, &[root], &|_| true, None);
+        let latest = alone.iter().flat_map(Stage::loads).filter_map(|id| self.home[id]).max();
+        let after = latest.map_or(0, |stage| stage + 1).max(stages.len().saturating_sub(LOOK_BACK));
+
+        // A reduction can take in work that depends on it; any stage can take independent work of its kind.
+        let dependent = latest.filter(|&stage| matches!(stages[stage].0, Kind::Reduce(_)));
+        let independent = (after..stages.len()).filter(|&stage| stages[stage].0 == kind);
+        let joined = dependent.into_iter().chain(independent).find(|&stage| {
+            let (kind, roots) = &stages[stage];
+            let grown =
+                Stage::build(self, *kind, &[roots, &[root][..]].concat(), &|id| self.likely_stored(id), None);
+            grown.is_some_and(|grown| grown.fits(&self.budget))
+        });
+        let stage = joined.unwrap_or_else(|| {
+            stages.push((kind, Vec::new()));
+            stages.len() - 1
+        });
+        stages[stage].1.push(root);
+        self.home[root] = Some(stage);
+    }
+}
+
+/// The stages that compute the graph's outputs, in an order that they can run in.
+pub(crate) fn schedule(graph: &Graph, budget: Budget) -> Vec<Stage> {
+    let (loaded, home) = (cuts::find(graph, &budget), vec![None; graph.vertices.len()]);
+    let mut context =
+        Context { graph, budget, loaded, home, outputs: graph.outputs.iter().copied().collect() };
+    let mut groups = Vec::new();
+    for (id, vertex) in graph.vertices.iter().enumerate() {
+        if vertex.op != Op::Input && vertex.count > 0 && (context.loaded[id] || context.outputs.contains(&id))
+        {
+            context.place(id, &mut groups);
+        }
+    }
+
+    // Last to first, so that a stage stores only what a later one loads.
+    let mut needed = context.outputs.clone();
+    let mut stages = Vec::new();
+    for (kind, roots) in groups.iter().rev() {
+        if let Some(stage) = orient::best(&context, *kind, roots, &|id| needed.contains(&id)) {
+            needed.extend(stage.loads());
+            stages.push(stage);
+        }
+    }
+    stages.reverse();
+    stages
+}

@@ -1,0 +1,157 @@
+use foldhash::HashSet;
+
+use super::program::Builder;
+use super::{Budget, Context, Program, Value};
+use crate::DType;
+use crate::graph::{Graph, Id, Layout, Op, Reducer, Split};
+
+/// The most quads of a row that one thread keeps.
+pub(crate) const MAX_HOLD: usize = 16;
+/// The most reductions in a row, each waiting for the one before, that the row kernel spells out.
+const MAX_PHASES: usize = 4;
+/// A thread keeping a row calls each function `4 * MAX_HOLD` times, and its loops must stay short.
+const MAX_ROW_LOOP_TURNS: usize = 256;
+
+/// What a stage iterates over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Map {
+        count: usize,
+    },
+    Reduce(Split),
+    /// It computes this vertex and nothing else.
+    Scatter(Id),
+}
+
+impl Kind {
+    pub(super) fn of(graph: &Graph, root: Id) -> Self {
+        match graph[root].op {
+            Op::Reduce(_, split) => Self::Reduce(split),
+            Op::Scatter => Self::Scatter(root),
+            _ => Self::Map { count: graph[root].count },
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Reduction {
+    pub(crate) reducer: Reducer,
+    pub(crate) dtype: DType,
+    pub(crate) value: Value,
+    pub(crate) mask: Option<Value>,
+    /// One more than the phase of the latest reduction that its input depends on, or 0.
+    pub(crate) phase: usize,
+}
+
+/// One kernel's work.
+#[derive(Debug)]
+pub(crate) struct Stage {
+    pub(crate) kind: Kind,
+    /// Runs for each element.
+    pub(crate) body: Program,
+    /// The vertices that the body computes, and stores. For a scatter, the places that it names.
+    pub(crate) stores: Vec<(Id, Value)>,
+    pub(crate) reductions: Vec<Reduction>,
+    /// Runs for each result of the reductions.
+    pub(crate) epilogue: Program,
+    /// The vertices that the epilogue computes, and stores.
+    pub(crate) results: Vec<(Id, Value)>,
+}
+
+impl Stage {
+    /// The stage that computes `roots` and keeps those that are `stored`, if one kernel of `kind` can.
+    /// With an `order` it visits the elements in that order, not in their own.
+    pub(super) fn build(
+        context: &Context<'_>,
+        kind: Kind,
+        roots: &[Id],
+        stored: &dyn Fn(Id) -> bool,
+        order: Option<&Layout>,
+    ) -> Option<Self> {
+        let graph = context.graph;
+        let reducing: Vec<Id> =
+            roots.iter().copied().filter(|&id| matches!(graph[id].op, Op::Reduce(..))).collect();
+        let (mut body, mut epilogue) =
+            (Builder::new(context, roots, &reducing), Builder::new(context, roots, &reducing));
+        let position = order.map_or(Program::POSITION, |order| body.reindex(Program::POSITION, order));
+        epilogue.row = Some(Program::POSITION);
+        if let Kind::Reduce(Split { outer, length, inner: 1 }) = kind {
+            body.row = Some(body.reindex(Program::POSITION, &Layout::of([(outer, 1), (length, 0)])));
+        }
+
+        let (mut stores, mut results, mut reductions) = (Vec::new(), Vec::new(), Vec::<Reduction>::new());
+        for &root in roots {
+            let vertex = &graph[root];
+            if let Op::Reduce(reducer, _) = vertex.op {
+                if Kind::of(graph, root) != kind {
+                    return None;
+                }
+                let inputs: Vec<Value> =
+                    vertex.inputs.iter().map(|&id| body.value(id, position)).collect::<Option<_>>()?;
+                let earlier = inputs.iter().flat_map(|&value| body.program.reductions_before(value));
+                let phase = earlier.map(|number| reductions[number].phase + 1).max().unwrap_or(0);
+                let dtype = graph[vertex.inputs[0]].dtype;
+                reductions.push(Reduction {
+                    reducer,
+                    dtype,
+                    value: inputs[0],
+                    mask: inputs.get(1).copied(),
+                    phase,
+                });
+            }
+            match kind {
+                _ if !stored(root) => {}
+                Kind::Scatter(id) if id == root => {
+                    stores.push((root, body.value(vertex.inputs[0], position)?))
+                }
+                Kind::Map { .. } => stores.push((root, body.value(root, position)?)),
+                Kind::Reduce(split) if vertex.count == split.results() => {
+                    results.push((root, epilogue.value(root, Program::POSITION)?));
+                }
+                Kind::Reduce(split) if vertex.count == split.count() => {
+                    stores.push((root, body.value(root, position)?))
+                }
+                _ => return None,
+            }
+        }
+        Some(Self { kind, body: body.program, stores, reductions, epilogue: epilogue.program, results })
+    }
+
+    /// The vertices that it reads from memory, some perhaps twice.
+    pub(crate) fn loads(&self) -> impl Iterator<Item = Id> {
+        self.body.loads().chain(self.epilogue.loads()).map(|(id, _)| id)
+    }
+
+    pub(crate) fn phases(&self) -> usize {
+        self.reductions.iter().map(|reduction| reduction.phase + 1).max().unwrap_or(0)
+    }
+
+    /// Whether its reductions' results flow back into their rows, which must then stay on chip.
+    pub(crate) fn keeps_rows(&self) -> bool {
+        self.phases() > 1 || (self.phases() == 1 && !self.stores.is_empty())
+    }
+
+    /// The size of a WGSL struct of its reductions' states.
+    pub(crate) fn state_bytes(&self) -> usize {
+        let states = self.reductions.iter().map(|reduction| reduction.reducer.state(reduction.dtype));
+        let place = |(end, widest): (usize, usize), (size, align)| {
+            (end.next_multiple_of(align) + size, widest.max(align))
+        };
+        let (end, widest) = states.fold((0, 4), place);
+        end.next_multiple_of(widest)
+    }
+
+    pub(super) fn fits(&self, budget: &Budget) -> bool {
+        let scratch = usize::from(self.phases() > 0 && !self.keeps_rows());
+        let buffers =
+            self.loads().collect::<HashSet<_>>().len() + self.stores.len() + self.results.len() + scratch;
+        // A lone row is left out, so that kernels for one-dimensional arrays do not depend on the length.
+        let on_chip = matches!(self.kind, Kind::Reduce(Split { outer: 2.., length, inner: 1 }) if length <= budget.threads * 4 * MAX_HOLD)
+            && self.phases() <= MAX_PHASES
+            && self.body.loop_turns() <= MAX_ROW_LOOP_TURNS;
+        buffers <= budget.buffers
+            && self.body.weight().max(self.epilogue.weight()) + self.reductions.len() <= budget.weight
+            && self.state_bytes() <= budget.state_bytes
+            && (on_chip || !self.keeps_rows())
+    }
+}

@@ -1,0 +1,106 @@
+use wavefold::{DType, f16};
+
+use crate::{Sample, Tensor, Value};
+
+/// Seeded test data. The same seed gives the same data on every machine.
+#[derive(Clone, Debug)]
+pub struct Generator(u64);
+
+impl Generator {
+    /// A generator at the start of `seed`'s sequence.
+    pub fn new(seed: u64) -> Self {
+        Self(seed)
+    }
+
+    /// 64 random bits, by Steele, Lea and Flood's SplitMix64.
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let x = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        x ^ x >> 31
+    }
+
+    /// A number below `end`, or 0 if that is 0.
+    pub fn below(&mut self, end: usize) -> usize {
+        (self.bits() % end.max(1) as u64) as usize
+    }
+
+    /// A number from 0 up to but not including 1.
+    pub fn unit(&mut self) -> f64 {
+        (self.bits() >> 11) as f64 / (1_u64 << 53) as f64
+    }
+
+    pub(crate) fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())].clone()
+    }
+
+    /// Puts `items` in a random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).for_each(|last| items.swap(last, self.below(last + 1)));
+    }
+
+    /// Floats from -4 to 4, or integers from their whole range.
+    pub fn ordinary(&mut self, dtype: DType, shape: &[usize]) -> Tensor {
+        Tensor::from_fn(dtype, shape, |_| match dtype {
+            DType::Bool => Value::from(self.bits() & 1 == 1),
+            _ if dtype.is_float() => Value::Float(self.unit() * 8.0 - 4.0).cast(dtype),
+            _ => Value::Int(self.bits().into()).cast(dtype),
+        })
+    }
+
+    /// Values of every magnitude: floats with random bits, or integers of random width.
+    pub fn wild(&mut self, dtype: DType, shape: &[usize]) -> Tensor {
+        Tensor::from_fn(dtype, shape, |_| match dtype {
+            DType::F16 => f16::from_bits(self.bits() as u16).value(),
+            DType::F32 => f32::from_bits(self.bits() as u32).value(),
+            DType::F64 => f64::from_bits(self.bits()).value(),
+            _ => Value::Int((self.bits() as i64 >> self.below(64)).into()).cast(dtype),
+        })
+    }
+
+    /// Elements drawn from [`special`](Self::special).
+    pub fn tricky(&mut self, dtype: DType, shape: &[usize]) -> Tensor {
+        let special = Self::special(dtype);
+        Tensor::from_fn(dtype, shape, |_| self.pick(&special))
+    }
+
+    /// The values at which operations tend to break: zeros, limits, halves, subnormals, NaNs of both signs.
+    pub fn special(dtype: DType) -> Vec<Value> {
+        if !dtype.is_float() {
+            let top = 1_i128 << (dtype.bytes() * 8 - 1);
+            let values =
+                [0, 1, 2, 3, 7, 8, 31, 32, 33, 63, 64, 768, 65_519, (1 << 24) + 1, 1 << 32, top - 1, top];
+            return values
+                .iter()
+                .flat_map(|&value| [value, -value])
+                .map(|value| Value::Int(value).cast(dtype))
+                .collect();
+        }
+        let limits = match dtype {
+            DType::F16 => [f16::from_bits(1).into(), f16::MIN_POSITIVE.into(), f16::MAX.into()],
+            DType::F32 => [f32::from_bits(1).into(), f32::MIN_POSITIVE.into(), f32::MAX.into()],
+            _ => [f64::from_bits(1), f64::MIN_POSITIVE, f64::MAX],
+        };
+        let powers = [31, 32, 63, 64].map(|exponent| 2_f64.powi(exponent));
+        let plain = [
+            0.0,
+            1e-6,
+            0.1,
+            0.5,
+            1.0,
+            1.5,
+            2.0,
+            2.5,
+            3.0,
+            44.0,
+            88.5,
+            255.9,
+            65_520.0,
+            1e5,
+            f64::INFINITY,
+            f64::NAN,
+        ];
+        let values = plain.into_iter().chain(limits).chain(powers);
+        values.flat_map(|value| [value, -value]).map(|value| Value::Float(value).cast(dtype)).collect()
+    }
+}

@@ -1,0 +1,90 @@
+use wavefold::wgpu::Features;
+use wavefold::{AnyArray, Array, DType, Engine, Error};
+
+use super::Outcome;
+use crate::{Failure, Generator, Tensor, Tolerance, compare_each};
+
+/// A result to check.
+pub(super) struct Expectation {
+    pub(super) label: String,
+    pub(super) array: AnyArray,
+    pub(super) want: Tensor,
+    /// One for all elements, or one for each.
+    pub(super) tolerances: Vec<Tolerance>,
+}
+
+impl Expectation {
+    pub(super) fn new(
+        label: impl ToString,
+        array: Option<AnyArray>,
+        want: Tensor,
+        tolerances: Vec<Tolerance>,
+    ) -> Result<Self, Failure> {
+        let label = label.to_string();
+        let array = array.ok_or_else(|| Failure::Wrong(format!("{label} is not defined for this type")))?;
+        Ok(Self { label, array, want, tolerances })
+    }
+
+    pub(super) fn exact(
+        label: impl ToString,
+        array: Option<AnyArray>,
+        want: Tensor,
+    ) -> Result<Self, Failure> {
+        Self::new(label, array, want, vec![Tolerance::Exact])
+    }
+}
+
+/// What a check works with.
+pub(super) struct Bench<'a> {
+    pub(super) engine: &'a Engine,
+    pub(super) random: Generator,
+}
+
+impl<'a> Bench<'a> {
+    pub(super) fn new(engine: &'a Engine, seed: u64) -> Self {
+        Self { engine, random: Generator::new(seed) }
+    }
+
+    pub(super) fn supports(&self, dtype: DType) -> bool {
+        let has_f64 = |device: &wavefold::wgpu::Device| {
+            device.features().contains(Features::SHADER_F64 | Features::SHADER_INT64)
+        };
+        dtype != DType::F64 || self.engine.device().is_none_or(has_f64)
+    }
+
+    pub(super) fn refuses_f64(&self) -> Outcome {
+        match self.engine.read(&(Array::from_vec(vec![1.0_f64]) + 1.0)) {
+            Err(error @ Error::Unsupported { .. }) if error.to_string().contains("SHADER_F64") => Ok(()),
+            other => Err(Failure::Wrong(format!(
+                "f64 should be refused for want of SHADER_F64, but gave {other:?}"
+            ))),
+        }
+    }
+
+    /// Leaves garbage in the pool's buffers of these sizes, and of the small sizes that scratch takes.
+    fn poison(&self, sizes: impl Iterator<Item = usize>) -> Outcome {
+        let sizes = sizes.chain([256, 512, 1024]);
+        let garbage = |bytes: usize| self.engine.eval(&Array::full([bytes.div_ceil(4)], 0xffa5_7e01_u32));
+        Ok(sizes.map(garbage).collect::<Result<Vec<_>, _>>().map(drop)?)
+    }
+
+    /// Computes the results together, in dirty memory, and checks each.
+    pub(super) fn expect(&self, expectations: &[Expectation], inputs: &[&Tensor]) -> Outcome {
+        self.poison(expectations.iter().map(|each| each.want.values.len() * each.want.dtype.bytes()))?;
+        let evaluated = self.engine.eval(expectations.iter().map(|each| &each.array).collect::<Vec<_>>());
+        let labels = || expectations.iter().map(|each| &each.label[..]).collect::<Vec<_>>().join(", ");
+        let results = evaluated.map_err(|error| Failure::from(error).during(labels()))?;
+        for (Expectation { label, want, tolerances, .. }, result) in expectations.iter().zip(&results) {
+            let got = Tensor::read(self.engine, result)?;
+            compare_each(&got, want, |index| tolerances[index % tolerances.len()], inputs)
+                .map_err(|failure| failure.during(label))?;
+        }
+        Ok(())
+    }
+}
+
+/// The lengths on both sides of each edge: a quad, a subgroup's and a workgroup's loads, a tile, a part.
+pub(super) fn edge_sizes() -> Vec<usize> {
+    let edges = [4, 32, 128, 256, 1024, 4096, 16_384, 65_536];
+    [0, 1, 2].into_iter().chain(edges.into_iter().flat_map(|edge| [edge - 1, edge, edge + 1])).collect()
+}

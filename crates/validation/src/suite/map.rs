@@ -1,0 +1,133 @@
+//! Elementwise work.
+
+use wavefold::{Array, DType};
+
+use super::Outcome;
+use super::bench::{Bench, Expectation, edge_sizes};
+use crate::compare::may_flush;
+use crate::{
+    DTYPES, Failure, Function, Generator, Tensor, Tolerance, Value, reference, under_test, with_type,
+};
+
+/// Three operands: every pair of special values, then ordinary values, then wild ones.
+fn operands(bench: &mut Bench<'_>, dtype: DType) -> [Tensor; 3] {
+    let special = Generator::special(dtype);
+    let count = special.len();
+    [1, count, count + 1].map(|run| {
+        let pairs = Tensor::from_fn(dtype, &[count * count], |index| special[index / run % count]);
+        reference::concatenate(
+            &[&pairs, &bench.random.ordinary(dtype, &[4000]), &bench.random.wild(dtype, &[4001])],
+            0,
+        )
+    })
+}
+
+fn any_may_flush(inputs: &[&Tensor], index: usize) -> bool {
+    inputs.iter().any(|input| may_flush(input.dtype, input.values[index].float()))
+}
+
+pub(super) fn functions(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
+    let tensors = operands(bench, dtype);
+    let arrays = bench.engine.eval(tensors.each_ref().map(Tensor::to_array).iter().collect::<Vec<_>>())?;
+    let (tensors, arrays) = (tensors.each_ref(), arrays.iter().collect::<Vec<_>>());
+    let expectation = |&function: &Function| {
+        let (inputs, label) = (&tensors[..function.arity()], format!("{function:?}"));
+        let want = reference::map(function, inputs).ok_or(Failure::Wrong(label.clone()))?;
+        let tolerance = |index| match function.may_flush() && any_may_flush(inputs, index) {
+            true => Tolerance::Any,
+            false => function.tolerance(dtype),
+        };
+        let tolerances = (0..want.values.len()).map(tolerance).collect();
+        Expectation::new(label, function.apply(&arrays[..function.arity()]), want, tolerances)
+    };
+    let all = Function::ALL.iter().filter(|function| function.accepts(dtype)).map(expectation);
+    bench.expect(&all.collect::<Result<Vec<_>, _>>()?, &tensors)
+}
+
+pub(super) fn casts(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
+    let [input, ..] = operands(bench, dtype);
+    let array = bench.engine.eval(&input.to_array())?;
+    let mut expectations = Vec::new();
+    for &to in DTYPES.iter().filter(|&&to| bench.supports(to)) {
+        // Only a change of float width is arithmetic.
+        let tolerance = |index| match dtype.is_float() && to.is_float() && to != dtype {
+            true if any_may_flush(&[&input], index) => Tolerance::Any,
+            true => Tolerance::Rounded,
+            false => Tolerance::Exact,
+        };
+        let want = input.cast(to);
+        let tolerances = (0..want.values.len()).map(tolerance).collect();
+        expectations.push(Expectation::new(
+            format!("cast to {to}"),
+            under_test::cast(&array, to),
+            want,
+            tolerances,
+        )?);
+        if to.bytes() == dtype.bytes() && ![to, dtype].contains(&DType::Bool) {
+            let bits = with_type!(Number T = dtype => with_type!(Number U = to => array.cast::<T>().bitcast::<U>().into()));
+            expectations.push(Expectation::exact(
+                format!("bitcast to {to}"),
+                bits.flatten(),
+                reference::bitcast(&input, to),
+            )?);
+        }
+    }
+    bench.expect(&expectations, &[&input])
+}
+
+pub(super) fn sizes(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
+    for size in edge_sizes() {
+        let [a, b, one] = [size, size, 1].map(|size| bench.random.ordinary(dtype, &[size]));
+        let product = reference::map(Function::Mul, &[&a, &one]).map(|product| product.cast(dtype));
+        let want = product.and_then(|product| reference::map(Function::Sub, &[&product, &b]));
+        let got = Function::Mul
+            .apply(&[&a.to_array(), &one.to_array()])
+            .and_then(|product| Function::Sub.apply(&[&product, &b.to_array()]));
+        let want = want.ok_or(Failure::Wrong("no reference".to_owned()))?;
+        bench.expect(&[Expectation::exact("a * c - b", got, want)?], &[&a, &b, &one])?;
+    }
+    Ok(())
+}
+
+pub(super) fn sources(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
+    for count in [0, 1, 2, 5, 1000, 70_001] {
+        let tensor = |element: &dyn Fn(f64) -> f64| {
+            Tensor::from_fn(dtype, &[count], |index| Value::Float(element(index as f64)))
+        };
+        let line = tensor(&|index| -3.0 + 10.5 * index / (count.max(2) - 1) as f64);
+        let ends = |index: usize| {
+            if index == 0 || index + 1 == count { Tolerance::Exact } else { Tolerance::Absolute(1e-6) }
+        };
+        let expectations = [
+            Expectation::exact("full", Some(Array::full([count], -2.5_f32).into()), tensor(&|_| -2.5))?,
+            Expectation::exact("arange", Some(Array::<f32>::arange(count).into()), tensor(&|index| index))?,
+            Expectation::new(
+                "linspace",
+                Some(Array::linspace(-3.0_f32, 7.5, count).into()),
+                line,
+                (0..count).map(ends).collect(),
+            )?,
+        ];
+        bench.expect(&expectations, &[])?;
+    }
+    Ok(())
+}
+
+/// More workgroups than one axis of a dispatch may have, on an array larger than a default buffer.
+pub(super) fn many_workgroups(bench: &mut Bench<'_>, _: DType) -> Outcome {
+    let limit =
+        bench.engine.device().map_or(0, |device| device.limits().max_compute_workgroups_per_dimension);
+    let count = (limit.min(65_535) as usize + 2) * 1024 + 3;
+    let element = |index: usize| (index as u32).wrapping_mul(2_654_435_761) ^ 5;
+    let x = bench.engine.eval(&((Array::<u32>::arange(count) * 2_654_435_761) ^ 5))?;
+    let (values, sum) = bench.engine.read((&x, &x.sum()))?;
+    if let Some(index) = (0..count).find(|&index| values[index] != element(index)) {
+        return Err(Failure::Wrong(format!(
+            "at index {index} of {count}: got {}, want {}",
+            values[index],
+            element(index)
+        )));
+    }
+    let want = (0..count).map(|index| u64::from(element(index))).sum::<u64>();
+    crate::compare(&Tensor::from_slice(&sum), &Tensor::from_slice(&[want]), Tolerance::Exact, &[])
+}

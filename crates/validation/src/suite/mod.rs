@@ -1,0 +1,112 @@
+//! The conformance suite: every operation and kernel variant against its reference.
+//!
+//! It needs an engine, so without an adapter it cannot pass.
+
+mod bench;
+mod graphs;
+mod map;
+mod pitfalls;
+mod random;
+mod rearrange;
+mod reduce;
+mod rows;
+
+use std::fmt;
+
+use bench::Bench;
+use wavefold::wgpu::{Features, Limits};
+use wavefold::{DType, Engine, EngineBuilder};
+
+use crate::{DTYPES, Failure};
+
+/// A way to set up an engine, so that different kernels run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Profile {
+    /// The adapter's best features and limits.
+    Best,
+    /// WebGPU's default limits, and no features.
+    Portable,
+    /// Limits so low that small arrays need many chunks, dispatches and kernels.
+    Cramped,
+}
+
+impl Profile {
+    /// Every profile.
+    pub const ALL: &[Self] = &[Self::Best, Self::Portable, Self::Cramped];
+
+    /// `builder`, with this profile's features and limits.
+    pub fn apply(self, builder: EngineBuilder) -> EngineBuilder {
+        match self {
+            Self::Best => builder,
+            Self::Portable => builder.limits(Limits::default()).disable_features(Features::all()),
+            Self::Cramped => builder.limits(Limits {
+                max_storage_buffer_binding_size: 64 << 10,
+                max_compute_workgroups_per_dimension: 7,
+                max_compute_invocations_per_workgroup: 64,
+                max_immediate_size: 64,
+                ..Limits::default()
+            }),
+        }
+    }
+}
+
+type Outcome = Result<(), Failure>;
+
+/// One check of the suite. It prints as its name, such as `reduce/f32`.
+pub struct Check {
+    name: String,
+    dtype: DType,
+    run: fn(&mut Bench<'_>, DType) -> Outcome,
+}
+
+impl Check {
+    /// Runs it on data drawn from `seed`. Where the device lacks `f64`, a check of `f64` passes only
+    /// if the engine refuses the work and says why.
+    pub fn run(&self, engine: &Engine, seed: u64) -> Result<(), Failure> {
+        let mut bench = Bench::new(engine, seed);
+        let outcome =
+            if bench.supports(self.dtype) { (self.run)(&mut bench, self.dtype) } else { bench.refuses_f64() };
+        outcome.map_err(|failure| failure.during(self).seeded(seed))
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.name)
+    }
+}
+
+impl fmt::Debug for Check {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+/// Every check.
+pub fn checks() -> Vec<Check> {
+    use DType::*;
+    // Moving elements depends only on their size.
+    let sizes = [U8, I16, F32, U64];
+    let mut checks = Vec::new();
+    let mut add = |topic: &str, dtypes: &[DType], run| {
+        checks.extend(dtypes.iter().map(|&dtype| Check { name: format!("{topic}/{dtype}"), dtype, run }));
+    };
+    add("pitfalls", &[F32], pitfalls::literal_cases as fn(&mut Bench<'_>, DType) -> Outcome);
+    add("map/functions", DTYPES, map::functions);
+    add("map/casts", DTYPES, map::casts);
+    add("map/sizes", &sizes, map::sizes);
+    add("map/sources", &[F32], map::sources);
+    add("map/many-workgroups", &[U32], map::many_workgroups);
+    add("reduce/whole", DTYPES, reduce::whole);
+    add("reduce/axes", &[Bool, U8, F16, F32, I64], reduce::along_axes);
+    add("reduce/hard-sums", &[F32], reduce::hard_sums);
+    add("reduce/exact", &[F32], reduce::exact);
+    add("rows", &[F16, F32], rows::fused);
+    add("rearrange/transposes", &sizes, rearrange::transposes);
+    add("rearrange/joins", &[U8, F32], rearrange::joins);
+    add("rearrange/indexing", &sizes, rearrange::indexing);
+    add("random", &[I8, U32, I64, F16, F32, F64], random::values);
+    add("graphs", &[U8, I32, F32], graphs::random_graphs);
+    checks
+}

@@ -1,0 +1,114 @@
+//! Small inputs of the kinds that have broken other GPU libraries, with their answers written out.
+
+use wavefold::{Array, Axes, DType, Element};
+
+use super::Outcome;
+use super::bench::{Bench, Expectation};
+use crate::Tolerance::{self, Absolute, Exact, Ulps};
+use crate::{Sample, Tensor};
+
+const INF: f32 = f32::INFINITY;
+const NAN: f32 = f32::NAN;
+
+/// Operands come from buffers, so that no compiler can fold them.
+fn data<T: Element>(values: &[T]) -> Array<T> {
+    Array::from_vec(values.to_vec())
+}
+
+fn floats(values: &[f32]) -> Array<f32> {
+    data(values)
+}
+
+impl Bench<'_> {
+    fn near<T: Sample>(&self, kind: &str, got: Array<T>, want: &[T], tolerance: Tolerance) -> Outcome {
+        self.expect(
+            &[Expectation::new(kind, Some(got.flatten().into()), Tensor::from_slice(want), vec![tolerance])?],
+            &[],
+        )
+    }
+
+    fn equal<T: Sample>(&self, kind: &str, got: Array<T>, want: &[T]) -> Outcome {
+        self.near(kind, got, want, Exact)
+    }
+}
+
+fn sizes(bench: &Bench<'_>) -> Outcome {
+    let ones = floats(&vec![1.0; 65_536 * 3]).reshape([65_536, 3]);
+    bench.equal("more rows than workgroups on an axis", ones.sum_axis(1), &vec![3.0; 65_536])?;
+    bench.equal("larger than a small binding", data(&vec![1_u32; 262_145]).sum(), &[262_145])?;
+    let forty = (2..=40_u8).fold(floats(&[1.0]), |sum, term| sum + floats(&[term.into()]));
+    bench.equal("more inputs than binding slots", forty, &[820.0])?;
+    bench.equal("an empty result", floats(&[]) + 1.0, &[])?;
+    bench.equal("the sum of nothing, in dirty memory", (floats(&[]) + 1.0).sum(), &[0.0])?;
+    bench.equal("the product of nothing, in dirty memory", floats(&[]).product(), &[1.0])?;
+    bench.equal("a size that is not whole words", data(&[1_u8, 2, 3, 4, 5]), &[1, 2, 3, 4, 5])?;
+    bench.equal("an unaligned view", data(&[0, 1, 2, 3, 4, 5, 6, 7]).slice(0, 1..4).sum(), &[6_i64])
+}
+
+fn special_values(bench: &Bench<'_>) -> Outcome {
+    let x = floats(&[1.0, -1.0]);
+    bench.equal("infinity as a constant", x.gt(0.0).select(&x, -INF), &[1.0, -INF])?;
+    let bits = data(&[0x7fff_ffff_u32, 0xffc0_0000, 0x7f80_0000]).bitcast::<f32>();
+    bench.equal("NaN assumed away", bits.is_nan(), &[true, true, false])?;
+    bench.equal("NaN compared with itself", bits.ne(&bits), &[true, true, false])?;
+    bench.equal("infinity less itself", &bits - &bits, &[NAN; 3])?;
+    let odd = [0x7f80_0001_u32, 0x8000_0001, 0xffc1_2345];
+    bench.equal(
+        "bits kept by a copy",
+        data(&odd.map(f32::from_bits)).flip(0).flip(0).bitcast::<u32>(),
+        &odd,
+    )?;
+    bench.equal("subnormals", floats(&[0.0, 1e-45, -1e-45]).argmax(), &[1])?;
+    let x = floats(&[3.0, NAN, 1.0, 5.0]);
+    bench.equal("NaN in max", x.max(), &[NAN])?;
+    bench.equal("NaN in argmax and argmin", Array::stack([x.argmax(), x.argmin()], 0), &[1, 1])?;
+    bench.equal("a tie", data(&[3, 7, 7, 1]).argmax(), &[1])?;
+    bench.equal("a long tie", floats(&[2.0; 5000]).argmax(), &[0])?;
+    bench.equal("a tie of zeros", floats(&[-0.0, 0.0]).argmax(), &[0])?;
+    bench.equal("a finite identity", floats(&[-INF, -INF]).max(), &[-INF])
+}
+
+fn maths(bench: &Bench<'_>) -> Outcome {
+    bench.equal("tanh overflows", floats(&[44.0, 1000.0, -1000.0]).tanh(), &[1.0, 1.0, -1.0])?;
+    let powers = floats(&[-2.0, -2.0, 0.0, -8.0, 3.0]).pow(floats(&[2.0, 3.0, 0.0, 0.5, 5.0]));
+    bench.equal("pow", powers, &[4.0, -8.0, 1.0, NAN, 243.0])?;
+    bench.near("sin far off", floats(&[1e5, 1e-6]).sin(), &[0.035_748_8, 1e-6], Ulps(4.0))?;
+    bench.near("log far off", floats(&[1.000_001]).log(), &[9.536_739e-7], Ulps(4.0))?;
+    bench.equal("a logarithm that is whole", floats(&[10.0, 1e3, 1e7]).log10(), &[1.0, 3.0, 7.0])?;
+    bench.equal("inexact division", (floats(&[165.0]) / floats(&[15.0])).ceil(), &[11.0])?;
+    let (a, b) = (data(&[-1, -7, 7]), data(&[768, 3, -3]));
+    bench.equal("signed remainder", &a % &b, &[-1, -1, 1])?;
+    bench.equal("floored remainder", a.mod_floor(&b), &[767, 2, -2])?;
+    for constant in [1_000_015.0, 1_000_025.0] {
+        bench.equal("a constant rounded or cached", floats(&[2e6]).minimum(constant), &[constant])?;
+    }
+    let (big, one) = (floats(&[1e8]), floats(&[1.0]));
+    bench.equal("a sum reassociated", (&big + &one) - &big, &[0.0])
+}
+
+fn sums(bench: &Bench<'_>) -> Outcome {
+    let mut column = vec![1.0; 4097 * 2];
+    column[..2].fill(16_777_216.0);
+    let sums = floats(&column).reshape([4097, 2]).sum_axis(0);
+    bench.near("a running sum stalls", sums, &[16_781_312.0; 2], Absolute(168.0))?;
+    bench.near(
+        "variance cancels",
+        floats(&[10_000.0, 10_001.0, 10_002.0]).var(),
+        &[0.666_666_7],
+        Ulps(2.0),
+    )?;
+    bench.equal("a compensation term deleted", floats(&[1e8, 1.0, -1e8]).exact_sum(), &[1.0])?;
+    let x = floats(&[1.0, 2.0, 7.0, 3.0, 6.0, 1.0]).reshape([2, 3]).transpose();
+    let spread = (&x - x.mean_axis(Axes::keep(1))).square().sum_axis(1);
+    bench.equal("fusion over a transposed view", spread, &[2.0, 8.0, 18.0])?;
+    let long = floats(&vec![1.0; 70_000]);
+    bench.equal("a loop cut short", long.dot(&long), &[70_000.0])?;
+    // Each of these remainders takes the longest loop that there is.
+    let remainders = floats(&vec![f32::MAX; 300_000]) % floats(&[3e-45]).maximum(f32::MIN_POSITIVE * 7.0);
+    let want = f32::MAX % (f32::MIN_POSITIVE * 7.0);
+    bench.equal("loops in a reduction's input", remainders.eq(want).count_true(), &[300_000])
+}
+
+pub(super) fn literal_cases(bench: &mut Bench<'_>, _: DType) -> Outcome {
+    [sizes, special_values, maths, sums].iter().try_for_each(|group| group(bench))
+}

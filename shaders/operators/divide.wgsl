@@ -1,0 +1,68 @@
+// Correctly rounded f32 division and square root. The hardware's answer is a few last places off,
+// so each takes it as a guess and corrects it from the exact remainder, which fits in an integer.
+
+// A finite, non-zero magnitude as mantissa * 2^(exponent - 150), with the mantissa's bit 23 set.
+struct Parts {
+    mantissa: u32,
+    exponent: i32,
+}
+
+fn parts_of(x: f32) -> Parts {
+    let subnormal = magnitude_f32(x) < HIDDEN_f32;
+    let bits = select(magnitude_f32(x), bits_f32(f32(magnitude_f32(x))), subnormal);
+    return Parts((bits & 0x7fffffu) | 0x800000u, i32(bits >> 23u) - select(0, 149, subnormal));
+}
+
+// A mantissa with bit 23 set, as a number in [1, 2).
+fn significand(mantissa: u32) -> f32 { return bitcast<f32>(mantissa + (126u << 23u)); }
+
+fn is_ordinary(x: f32) -> bool { return magnitude_f32(x) - 1u < INF_f32 - 1u; }
+
+fn div_f32(a: f32, b: f32) -> f32 {
+    let top = parts_of(a);
+    let bottom = parts_of(b);
+    let smaller = u32(top.mantissa < bottom.mantissa);
+    let inverse = 1.0 / significand(bottom.mantissa);
+    var mantissa = u32(significand(top.mantissa + (smaller << 23u)) * inverse * 0x1p23);
+    var rest = i32((top.mantissa << (23u + smaller)) - mantissa * bottom.mantissa);
+    let step = i32(round(f32(rest) * inverse * 0x1p-23));
+    rest -= step * i32(bottom.mantissa);
+    let nudge = i32(2 * rest > i32(bottom.mantissa)) - i32(-2 * rest > i32(bottom.mantissa));
+    mantissa += u32(step + nudge);
+
+    let exponent = top.exponent - bottom.exponent + 126 - i32(smaller);
+    var bits = (u32(exponent) << 23u) + mantissa;
+    if u32(exponent) > 253u || !is_ordinary(a) || !is_ordinary(b) {
+        // A subnormal result is rounded from the mantissa and the side that the true quotient lies on.
+        let side = sign(rest - nudge * i32(bottom.mantissa));
+        let subnormal = round_bits_away(mantissa * 4u + u32(side), u32(clamp(2 - exponent, 3, 28)));
+        let infinite = isinf_f32(a) | (magnitude_f32(b) == 0u);
+        let zero = isinf_f32(b) | (magnitude_f32(a) == 0u);
+        bits = select(subnormal, INF_f32, exponent > 0);
+        bits = select(select(bits, 0u, zero), INF_f32, infinite);
+        bits = select(bits, 0x7fc00000u, isnan_f32(a) | isnan_f32(b) | (infinite & zero));
+    }
+    return bitcast<f32>(bits | ((bits_f32(a) ^ bits_f32(b)) & SIGN_f32));
+}
+
+fn sqrt_f32(x: f32) -> f32 {
+    let parts = parts_of(x);
+    let odd = u32(parts.exponent - 127) & 1u;
+    let square = significand(parts.mantissa + (odd << 23u));
+    let inverse = inverseSqrt(square);
+    var root = u32(square * inverse * 0x1p23);
+    let scaled = parts.mantissa << (23u + odd);
+    root += u32(i32(round(f32(i32(scaled - root * root)) * inverse * 0x1p-24)));
+    let rest = i32(scaled - root * root);
+    root += u32(i32(rest > i32(root)) - i32(rest <= -i32(root)));
+    let result = bitcast<f32>((u32(((parts.exponent - 127) >> 1u) + 126) << 23u) + root);
+    return select(select(x, result, is_ordinary(x)), nan_f32(), lt_f32(x, 0.0));
+}
+
+fn hypot_f32(a: f32, b: f32) -> f32 {
+    // Scaling by a power of two keeps the squares in range, and is exact.
+    let exponent = clamp(i32(max(magnitude_f32(a), magnitude_f32(b)) >> 23u) - 127, -126, 126);
+    let scaled = vec2(mul_f32(a, two_to_the(-exponent)), mul_f32(b, two_to_the(-exponent)));
+    let length = sqrt_f32(scaled.x * scaled.x + scaled.y * scaled.y) * two_to_the(exponent);
+    return select(length, inf_f32(), isinf_f32(a) | isinf_f32(b));
+}

@@ -1,0 +1,56 @@
+// Integer arithmetic. Overflow wraps, dividing by zero gives 0, and shift counts wrap.
+
+fn add_T(a: T, b: T) -> T { return plus_T(a, b); }
+fn sub_T(a: T, b: T) -> T { return a - b; }
+fn mul_T(a: T, b: T) -> T { return times_T(a, b); }
+fn neg_T(x: T) -> T { return sub_T(T(), x); }
+fn abs_T(x: T) -> T { return select(x, neg_T(x), lt_T(x, T())); }
+
+fn sign_T(x: T) -> T {
+    return select(select(T(), one_T(), to_bool_T(x)), neg_T(one_T()), lt_T(x, T()));
+}
+
+// Dividing magnitudes, since drivers disagree about signed division and remainder.
+fn unsigned_div_T(a: T, b: T) -> T { return T(u32(a) / u32(b)); }
+
+fn div_T(a: T, b: T) -> T {
+    let magnitude = select(T(), unsigned_div_T(abs_T(a), abs_T(b)), to_bool_T(b));
+    return select(magnitude, neg_T(magnitude), lt_T(a, T()) != lt_T(b, T()));
+}
+
+fn rem_T(a: T, b: T) -> T { return select(T(), sub_T(a, mul_T(div_T(a, b), b)), to_bool_T(b)); }
+
+// Whether the truncated quotient is above the floored one.
+fn rounded_up_T(a: T, b: T) -> bool {
+    return to_bool_T(rem_T(a, b)) & (lt_T(a, T()) != lt_T(b, T()));
+}
+
+fn div_floor_T(a: T, b: T) -> T { return sub_T(div_T(a, b), select(T(), one_T(), rounded_up_T(a, b))); }
+fn mod_floor_T(a: T, b: T) -> T { return add_T(rem_T(a, b), select(T(), b, rounded_up_T(a, b))); }
+
+fn shl_T(x: T, count: T) -> T { return x << (u32(count) & 31u); }
+fn shr_T(x: T, count: T) -> T { return x >> (u32(count) & 31u); }
+
+// By squaring. A negative exponent gives the truncated reciprocal: 0 unless the base is 1 or -1.
+fn pow_T(base: T, exponent: T) -> T {
+    var bits = to_u32x2_T(abs_T(exponent));
+    bits.y = select(bits.y, 0u, WORDS_T == 1u);
+    var square = base;
+    var result = one_T();
+    for (var turn = 0u; turn < 32u * WORDS_T && any(bits != u32x2()); turn++) {
+        result = select(result, mul_T(result, square), (bits.x & 1u) == 1u);
+        square = mul_T(square, square);
+        bits = shift_right_wide(bits, 1u);
+    }
+    return select(result, T(), lt_T(exponent, T()) & !eq_T(abs_T(base), one_T()));
+}
+
+const WORDS_T = 1u;
+
+fn unsigned_to_f32_T(x: T) -> f32 { return f32(u32(x)); }
+
+// a - b, without overflow and rounded once.
+fn difference_T(a: T, b: T) -> f32 {
+    let distance = unsigned_to_f32_T(select(sub_T(a, b), sub_T(b, a), lt_T(a, b)));
+    return select(distance, -distance, lt_T(a, b));
+}
