@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import erf, erfc  # type: ignore[import-untyped]
+from scipy.special import erf, erfc
 
 Vector = NDArray[np.float64]
 Curve = Callable[[Vector], Vector]

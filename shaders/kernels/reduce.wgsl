@@ -3,7 +3,7 @@
 // The length is cut into `params.parts`, each short enough to bound both the rounding error and the
 // turns of any loop. With more than one, the kernel runs twice: first it leaves a partial state for
 // each part of each result, and then, with `params.merging` set, it combines those.
-// Needs: State, identity, combine, read_partial, write_partial, finish; accumulate and WIDTH.
+// Needs: State, identity, combine, read_partial, write_partial, finish, MERGE_UNROLL; accumulate and WIDTH.
 
 // What one thread has gathered, for `results` consecutive results starting at `result`.
 struct Share {
@@ -24,8 +24,16 @@ fn merge(tile: vec3<u32>, thread: u32) -> Share {
     let parts = params.parts * share.results;
     for (var start = thread & (params.far - 1u); start < parts; start += RUN * params.far) {
         var subtotal = identity();
-        for (var part = start; part < min(parts, start + RUN * params.far); part += params.far) {
-            subtotal = combine(subtotal, read_partial(share.result * params.parts + part));
+        for (var part = start; part < min(parts, start + RUN * params.far); part += MERGE_UNROLL * params.far) {
+            var partials: array<State, MERGE_UNROLL>;
+            for (var k = 0u; k < MERGE_UNROLL; k++) {
+                partials[k] = read_partial(share.result * params.parts + part + k * params.far);
+            }
+            for (var k = 0u; k < MERGE_UNROLL; k++) {
+                if part + k * params.far < parts {
+                    subtotal = combine(subtotal, partials[k]);
+                }
+            }
         }
         total = combine(total, subtotal);
     }

@@ -1,8 +1,6 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use wgpu::MapMode;
-
 use crate::command::{Action, Stopwatch};
 use crate::context::Context;
 use crate::pool::Pool;
@@ -19,7 +17,7 @@ const CHUNK_BYTES: std::ops::RangeInclusive<u64> = 64 << 10..=1 << 30;
 /// One device with its memory, its compiled kernels and its stream of commands.
 pub struct Gpu {
     pub(crate) context: Arc<Context>,
-    pub(crate) stream: Stream,
+    pub(crate) stream: Arc<Stream>,
     pub(crate) uploads: Arc<Ring>,
     pub(crate) downloads: Arc<Ring>,
     pool: Arc<Pool>,
@@ -45,8 +43,8 @@ impl Gpu {
         Ok(Self {
             stream: Stream::new(context.clone())?,
             context,
-            uploads: Ring::new(MapMode::Write),
-            downloads: Ring::new(MapMode::Read),
+            uploads: Ring::uploads(),
+            downloads: Ring::downloads(),
             pool: Arc::new(Pool::new(options.budget)),
             pipelines: Mutex::new(Cache::new(512)),
             bind_groups: Mutex::new(Cache::new(512)),

@@ -46,10 +46,8 @@ fn create_module(device: &wgpu::Device, label: &str, source: &str) -> wgpu::Shad
         wgpu::ShaderModuleDescriptor { label: Some(label), source: wgpu::ShaderSource::Wgsl(source.into()) };
     // The countdown that wgpu adds to each loop stops drivers unrolling it, which moves a thread's
     // arrays from registers to memory.
-    let checks = wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: std::env::var("WF_BOUND").is_ok(),
-        ..wgpu::ShaderRuntimeChecks::checked()
-    };
+    let checks =
+        wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
     // SAFETY: the one check given up guards against endless loops. Only wavefold's own kernels come
     // here, and each of their loops counts up to a constant or to a parameter that the engine bounds.
     unsafe { device.create_shader_module_trusted(descriptor, checks) }

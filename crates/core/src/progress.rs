@@ -15,6 +15,9 @@ use crate::{Result, lock, raise};
 /// The longest that one poll blocks: it holds a lock that presenting a frame needs.
 const NAP: Duration = Duration::from_millis(1);
 
+/// The polling thread sleeps between polls, because a wait inside the driver holds up submissions.
+const BACKGROUND_NAP: Duration = Duration::from_micros(100);
+
 /// How long a blocked thread polls without sleeping, since waking costs more than a small kernel.
 const SPIN: Duration = Duration::from_millis(20);
 
@@ -126,18 +129,20 @@ impl Progress {
         .await
     }
 
-    fn wake_after_poll(&self, waker: Waker) -> Result<()> {
+    /// Has the polling thread wake `waker` after its next poll.
+    pub(crate) fn wake_after_poll(&self, waker: Waker) -> Result<()> {
         let action = "starting the polling thread";
         let mut poller = lock(&self.poller);
         let (sender, _) = match &mut *poller {
             Some(running) => running,
             stopped => {
                 let (sender, wakers) = mpsc::channel::<Waker>();
-                let (context, flight) = (self.context.clone(), self.flight.clone());
+                let context = self.context.clone();
                 let run = move || {
                     while let Ok(first) = wakers.recv() {
+                        thread::sleep(BACKGROUND_NAP);
                         // A failure is kept in the context, where the woken tasks find it.
-                        let _ = flight.nap(&context);
+                        let _ = context.poll(PollType::Poll);
                         let waiting: Vec<Waker> = wakers.try_iter().chain([first]).collect();
                         waiting.into_iter().for_each(Waker::wake);
                     }

@@ -7,19 +7,12 @@ use wgpu::{BufferUsages, MapMode};
 use crate::context::Context;
 use crate::{Result, lock};
 
-/// The largest piece of a transfer.
-pub(crate) fn slot_bytes() -> u64 {
-    std::env::var("WF_SLOT").map_or(32, |v| v.parse().unwrap()) << 20
-}
-/// What one direction keeps: enough for the host to work on one piece while others are copied.
-fn ring_bytes() -> u64 {
-    slot_bytes() * std::env::var("WF_SLOTS").map_or(3, |v| v.parse().unwrap())
-}
-
 /// The staging buffers of one direction. Idle upload buffers are mapped; idle download buffers are not.
 pub(crate) struct Ring {
     mode: MapMode,
     state: Mutex<State>,
+    /// The largest piece of a transfer.
+    pub(crate) slot_bytes: u64,
     limit: u64,
 }
 
@@ -54,8 +47,18 @@ impl Drop for Slot {
 }
 
 impl Ring {
-    pub(crate) fn new(mode: MapMode) -> Arc<Self> {
-        Arc::new(Self { mode, state: Mutex::default(), limit: ring_bytes() })
+    /// Two slots, so that the host fills one while the other is copied. The size was fastest on an H100.
+    pub(crate) fn uploads() -> Arc<Self> {
+        Self::new(MapMode::Write, 64 << 20, 2)
+    }
+
+    /// A third slot keeps a copy queued while the host drains one. The size was fastest on an H100.
+    pub(crate) fn downloads() -> Arc<Self> {
+        Self::new(MapMode::Read, 32 << 20, 3)
+    }
+
+    fn new(mode: MapMode, slot_bytes: u64, slots: u64) -> Arc<Self> {
+        Arc::new(Self { mode, state: Mutex::default(), slot_bytes, limit: slot_bytes * slots })
     }
 
     /// Lends a buffer of at least `bytes`, or nothing if the ring is full. With `insist` a full ring

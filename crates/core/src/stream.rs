@@ -1,7 +1,9 @@
 //! The one ordered stream of commands, submitted in batches: a submission costs as much as several
 //! small kernels.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
+use std::task::Wake;
+use std::time::{Duration, Instant};
 
 use crate::command::{self, Uniforms};
 use crate::context::Context;
@@ -10,8 +12,12 @@ use crate::{Command, Result, Wait, lock};
 
 /// A batch goes once it has this many commands,
 const BATCH_COMMANDS: usize = 128;
-/// or once it moves this many bytes, so that large work starts without waiting for more.
-const BATCH_TRAFFIC: u64 = 8 << 20;
+/// or once it moves this many bytes.
+const BATCH_TRAFFIC: u64 = 16 << 30;
+/// Work that moves this many bytes starts without another call, so that it overlaps the caller's.
+const LARGE_TRAFFIC: u64 = 8 << 20;
+/// The longest that it is held back while the GPU is busy.
+const HOLD: Duration = Duration::from_millis(1);
 /// Recording waits while more submissions than this are unfinished.
 const MAX_IN_FLIGHT: u64 = 8;
 
@@ -24,6 +30,24 @@ struct Batch {
     epilogues: Vec<Epilogue>,
     traffic: u64,
     uniform_bytes: usize,
+    /// Whether the polling thread is going to submit it.
+    held: bool,
+}
+
+/// Submits a held batch from the polling thread, once the GPU is idle or the deadline has passed.
+struct Flush(Weak<Stream>, Instant);
+
+impl Wake for Flush {
+    fn wake(self: Arc<Self>) {
+        if let Some(stream) = self.0.upgrade() {
+            let mut batch = lock(&stream.batch);
+            let early = || stream.progress.in_flight() > 0 && Instant::now() < self.1;
+            if batch.held && !(early() && stream.progress.wake_after_poll(self.clone().into()).is_ok()) {
+                // A failure is kept in the context, where the next call finds it.
+                let _ = stream.submit(&mut batch);
+            }
+        }
+    }
 }
 
 pub(crate) struct Stream {
@@ -34,9 +58,9 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
-    pub(crate) fn new(context: Arc<Context>) -> Result<Self> {
+    pub(crate) fn new(context: Arc<Context>) -> Result<Arc<Self>> {
         let (progress, uniforms) = (Progress::new(context.clone()), Uniforms::new(&context)?);
-        Ok(Self { context, progress, uniforms, batch: Mutex::default() })
+        Ok(Arc::new(Self { context, progress, uniforms, batch: Mutex::default() }))
     }
 
     /// Appends a command that reads and writes about `traffic` bytes.
@@ -53,20 +77,35 @@ impl Stream {
         Ok(())
     }
 
-    /// Submits the batch if it is full, and then waits if too much is in flight.
-    pub(crate) async fn pace(&self, wait: Wait) -> Result<()> {
+    /// Submits the batch if it is time to, and then waits if too much is in flight.
+    pub(crate) async fn pace(self: &Arc<Self>, wait: Wait) -> Result<()> {
         {
             let mut batch = lock(&self.batch);
-            let traffic = match std::env::var("WF_HOLD").ok().filter(|_| batch.traffic >= BATCH_TRAFFIC) {
-                Some(v) if self.progress.in_flight() > 0 => v.parse::<u64>().unwrap() << 30,
-                _ => BATCH_TRAFFIC,
-            };
-            if batch.commands.len() < BATCH_COMMANDS && batch.traffic < traffic {
-                return self.context.check();
+            if batch.commands.len() < BATCH_COMMANDS && batch.traffic < BATCH_TRAFFIC {
+                if batch.traffic < LARGE_TRAFFIC || batch.held {
+                    return self.context.check();
+                }
+                // Submitting to a busy GPU starts nothing sooner, and each submission leaves a gap of
+                // about 12 microseconds on an H100. So the batch gathers more for a moment.
+                self.context.poll(wgpu::PollType::Poll)?;
+                if (1..MAX_IN_FLIGHT as usize).contains(&self.progress.in_flight()) {
+                    batch.held = true;
+                    return self.progress.wake_after_poll(
+                        Arc::new(Flush(Arc::downgrade(self), Instant::now() + HOLD)).into(),
+                    );
+                }
             }
             self.submit(&mut batch)?;
         }
         self.progress.drain(wait, MAX_IN_FLIGHT).await
+    }
+
+    /// As [`pace`](Self::pace) after a copy of `bytes`, but a large one goes at once: the host waits for it.
+    pub(crate) async fn pace_copy(self: &Arc<Self>, wait: Wait, bytes: u64) -> Result<()> {
+        if bytes >= LARGE_TRAFFIC {
+            self.flush()?;
+        }
+        self.pace(wait).await
     }
 
     /// Submits whatever has been recorded.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use wgpu::{BufferAsyncError, COPY_BUFFER_ALIGNMENT, MapMode, WriteOnly};
 
 use crate::command::Action;
-use crate::staging::{Slot, slot_bytes};
+use crate::staging::{Ring, Slot};
 use crate::stream::Epilogue;
 use crate::{Command, Gpu, Result, Storage, Wait, raise};
 
@@ -59,9 +59,9 @@ fn fill(mut target: WriteOnly<'_, [u8]>, source: &[u8]) {
 }
 
 impl Gpu {
-    fn pieces<'a>(&self, storage: &'a Storage) -> impl Iterator<Item = Piece> + use<'a> {
+    fn pieces<'a>(&self, storage: &'a Storage, ring: &Ring) -> impl Iterator<Item = Piece> + use<'a> {
         let chunk_bytes = self.chunk_bytes();
-        let step = slot_bytes().min(chunk_bytes);
+        let step = ring.slot_bytes.min(chunk_bytes);
         (0..storage.bytes).step_by(step as usize).map(move |start| Piece {
             chunk: storage.chunks[(start / chunk_bytes) as usize].buffer.clone(),
             offset: start % chunk_bytes,
@@ -72,7 +72,7 @@ impl Gpu {
     /// Copies `bytes` to new storage. Returns once they have left the slice; the copy may still be running.
     pub async fn upload(&self, wait: Wait, bytes: &[u8]) -> Result<Storage> {
         let storage = self.allocate(wait, bytes.len() as u64).await?;
-        for piece in self.pieces(&storage) {
+        for piece in self.pieces(&storage, &self.uploads) {
             let size = piece.copied_bytes();
             let slot = self.upload_slot(wait, size).await?;
             {
@@ -94,7 +94,7 @@ impl Gpu {
             });
             self.stream.record(Command(copy), size, Some(remap))?;
             self.context.counters.uploaded_bytes.add(piece.range.len() as u64);
-            self.stream.pace(wait).await?;
+            self.stream.pace_copy(wait, size).await?;
         }
         Ok(storage)
     }
@@ -118,10 +118,10 @@ impl Gpu {
     pub async fn download(&self, wait: Wait, requests: &mut [Download<'_>]) -> Result<()> {
         let mut arrivals = VecDeque::new();
         for request in 0..requests.len() {
-            for piece in self.pieces(requests[request].storage) {
+            for piece in self.pieces(requests[request].storage, &self.downloads) {
+                let size = piece.copied_bytes();
                 let slot = loop {
-                    let slot =
-                        self.downloads.take(&self.context, piece.copied_bytes(), arrivals.is_empty())?;
+                    let slot = self.downloads.take(&self.context, size, arrivals.is_empty())?;
                     if let Some(slot) = slot {
                         break slot;
                     }
@@ -130,7 +130,7 @@ impl Gpu {
                     }
                 };
                 arrivals.push_back(self.send_for(request, piece, slot)?);
-                self.stream.pace(wait).await?;
+                self.stream.pace_copy(wait, size).await?;
             }
         }
         for arrival in arrivals {

@@ -1,11 +1,13 @@
 //! How a case is timed: as the peers are.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use wavefold::Engine;
 
 const ROUNDS: usize = 7;
+/// A GPU lowers its clocks while the previous case's result is checked, and is slow to raise them.
+const WARM_UP: Duration = Duration::from_millis(400);
 
 pub(super) struct Measured {
     pub(super) microseconds: f64,
@@ -26,17 +28,20 @@ pub(super) fn measure<R>(
     engine.wait()?;
     engine.trim();
     let before = engine.stats().used_bytes;
-    call()?;
-    engine.wait()?;
-    let mut rounds = [0.0; ROUNDS];
-    for round in &mut rounds {
+    let mut round = || -> Result<f64> {
         let start = Instant::now();
         for _ in 0..calls {
             call()?;
         }
         engine.wait()?;
-        *round = start.elapsed().as_secs_f64() * 1e6 / calls as f64;
+        Ok(start.elapsed().as_secs_f64() * 1e6 / calls as f64)
+    };
+    round()?;
+    let compiled = Instant::now();
+    while compiled.elapsed() < WARM_UP {
+        round()?;
     }
+    let mut rounds = (0..ROUNDS).map(|_| round()).collect::<Result<Vec<f64>>>()?;
     rounds.sort_by(f64::total_cmp);
     let stats = engine.stats();
     Ok(Measured {

@@ -7,7 +7,6 @@ use super::Step;
 use super::emit::{Emitter, Lanes, summary, widest_load};
 use super::grid::{Domain, Pass, Tiles, fold, unfold};
 use super::kernel::Kernel;
-use super::target::knob;
 use crate::schedule::Stage;
 
 /// Past this weight a kernel is bound by arithmetic, and unrolling only slows its compilation.
@@ -27,9 +26,8 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, count: usize) -> Resu
         &stage.stores,
     );
     // Sixteen bytes a thread from each input were fastest on an H100.
-    let unroll = if stage.body.weight() > LIGHT { 1 } else { (4 / widest_load(&kernel, &stage.body)).max(1) }
-        * knob("WF_MAP_UNROLL", 1);
-    let threads = kernel.target.threads.min(knob("WF_MAP_THREADS", 256));
+    let unroll = if stage.body.weight() > LIGHT { 1 } else { (4 / widest_load(&kernel, &stage.body)).max(1) };
+    let threads = kernel.target.threads;
     kernel.constant("WORKGROUP", threads);
     kernel.constant("UNROLL", unroll);
     let name = format!("map({})", summary(&stage.body).join(", "));

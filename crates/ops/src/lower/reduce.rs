@@ -35,7 +35,7 @@ impl Shape {
     /// A team along each row: wide enough that its loads coalesce, and no wider than keeps it busy.
     fn rows(split: Split, threads: usize, most_absorbs: usize) -> Self {
         let quads = split.length.div_ceil(4);
-        let wanted = (quads / knob("WF_ROW_QUADS", 16)).max(8).max(FULL_DEVICE / split.outer);
+        let wanted = (quads / 16).max(8).max(FULL_DEVICE / split.outer);
         let far = wanted.min(quads).next_power_of_two().min(threads);
         let absorbs = match quads.div_ceil(far) {
             few @ ..=16 => few.next_power_of_two(),
@@ -49,17 +49,13 @@ impl Shape {
         let quads = split.inner.div_ceil(4);
         let longest = floor_power(window / split.inner);
         let side = quads.next_power_of_two().min(threads);
-        let down = floor_power(split.length.min(longest) / 8).min(threads / side.min(knob("WF_NEAR", 32)));
+        let down = floor_power(split.length.min(longest) / 8).min(threads / side.min(64));
         let near = side.min(threads / down);
         let absorbs = match split.length.div_ceil(4 * down) {
             few @ ..=8 => few.next_power_of_two(),
             _ => floor_power(split.outer * quads * split.length / (4 * FULL_DEVICE)).max(2),
         };
-        Self {
-            near,
-            far: near * down,
-            part_length: (down * 4 * absorbs.min(most_absorbs).min(knob("WF_COL_ABSORBS", 64))).min(longest),
-        }
+        Self { near, far: near * down, part_length: (down * 4 * absorbs.min(most_absorbs)).min(longest) }
     }
 }
 
@@ -160,20 +156,25 @@ fn passes<'a>(split: Split, shape: &Shape, threads: usize) -> Vec<Pass<'a>> {
 }
 
 pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Result<Step> {
-    let threads = kernel.target.threads;
+    let threads = if split.results() == 1 && stage.state_bytes() < 64 {
+        kernel.target.widest(stage.state_bytes()).min(knob("WF_WHOLE", 512))
+    } else {
+        kernel.target.threads
+    };
     let [tree, block] = state::declare(&mut kernel, stage);
     declare_input(&mut kernel, stage, split);
     let settled = (0..stage.reductions.len()).map(|number| state::settle(stage, number));
     let finish: Vec<String> = settled.chain(state::epilogue(&mut kernel, stage)).collect();
     kernel.function("finish(at: u32, state: State)", finish);
     kernel.constant("WORKGROUP", threads);
+    kernel.constant("MERGE_UNROLL", floor_power(16 / stage.state_bytes()));
 
     // A column thread takes sixteen elements for each absorb, and a row thread four.
     let most_absorbs = floor_power(LOOP_ALLOWANCE / (16 * stage.body.loop_turns() + 1)).min(MAX_ABSORBS);
     let window = kernel.window(Domain::Body);
     let (shape, kind, share) = if split.inner == 1 {
         // Sixty-four bytes a thread in flight were fastest on an H100.
-        let light = stage.body.weight() <= LIGHT && stage.state_bytes() < knob("WF_LIGHT_STATE", 64);
+        let light = stage.body.weight() <= LIGHT && stage.state_bytes() < 64;
         kernel.constant(
             "UNROLL",
             if light { (knob("WF_UNROLL", 4) * 4 / widest_load(&kernel, &stage.body)).min(8) } else { 1 },

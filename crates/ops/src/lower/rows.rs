@@ -6,7 +6,6 @@ use wavefold_shaders::kernels;
 use super::emit::{Emitter, Lanes, Variable, register};
 use super::grid::{Domain, Pass, Tiles, flat, fold, unfold};
 use super::kernel::Kernel;
-use super::target::knob;
 use super::{Step, state};
 use crate::graph::Split;
 use crate::schedule::{Instr, MAX_HOLD, Program, Stage, Value};
@@ -111,11 +110,12 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     let epilogue = state::epilogue(&mut kernel, stage);
     kernel.function("finish(at: u32)", epilogue);
 
-    // A few quads a thread, once the team is wide enough for its loads to coalesce.
+    // Eight quads a thread, once the team is wide enough for its loads to coalesce, and small
+    // workgroups, were fastest on an H100.
     let quads = length.div_ceil(4);
-    let far = quads.div_ceil(knob("WF_HOLD_QUADS", 4)).max(quads.min(8)).next_power_of_two().min(threads);
+    let far = quads.div_ceil(8).max(quads.min(8)).next_power_of_two().min(threads);
     let hold = quads.div_ceil(far).next_power_of_two().min(MAX_HOLD);
-    let threads = threads.min(knob("WF_ROWS_THREADS", 256)).max(far);
+    let threads = threads.min(128).max(far);
     kernel.constant("WORKGROUP", threads);
     kernel.constant("PHASES", stage.phases());
     kernel.constant("HOLD", hold);

@@ -10,6 +10,7 @@ const MAX_BINDINGS: usize = 48;
 const MIN_BINDINGS: usize = 4;
 /// The state of `exact_sum`, which is the largest.
 const LARGEST_STATE: usize = 64;
+const THREADS: usize = 256;
 const MIN_THREADS: usize = 32;
 
 pub(crate) fn knob(name: &str, default: usize) -> usize {
@@ -24,8 +25,9 @@ pub(crate) struct Target {
     pub(crate) window_bytes: u64,
     pub(crate) bindings: usize,
     pub(crate) groups_per_axis: u32,
-    /// Threads in a workgroup: a power of two.
+    /// Threads in an ordinary workgroup: a power of two.
     pub(crate) threads: usize,
+    most_threads: usize,
     pub(crate) workgroup_bytes: usize,
     pub(crate) immediate_bytes: usize,
     pub(crate) subgroups: bool,
@@ -54,9 +56,11 @@ impl Target {
             limits.max_compute_invocations_per_workgroup,
             MIN_THREADS,
         )?
-        .min(at_least("max_compute_workgroup_size_x", limits.max_compute_workgroup_size_x, MIN_THREADS)?)
-        .min(workgroup_bytes / LARGEST_STATE)
-        .min(knob("WF_THREADS", 256));
+        .min(at_least(
+            "max_compute_workgroup_size_x",
+            limits.max_compute_workgroup_size_x,
+            MIN_THREADS,
+        )?);
         at_least("max_compute_workgroups_per_dimension", limits.max_compute_workgroups_per_dimension, 1)?;
         // On Metal, storage and uniform buffers draw on one table.
         let shared_slots = limits.max_buffers_and_acceleration_structures_per_shader_stage as usize;
@@ -65,7 +69,8 @@ impl Target {
             window_bytes: gpu.chunk_bytes(),
             bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(1)),
             groups_per_axis: limits.max_compute_workgroups_per_dimension,
-            threads: 1 << threads.ilog2(),
+            threads: 1 << threads.min(workgroup_bytes / LARGEST_STATE).min(THREADS).ilog2(),
+            most_threads: threads,
             workgroup_bytes,
             immediate_bytes: if features.contains(Features::IMMEDIATES) {
                 limits.max_immediate_size as usize
@@ -77,13 +82,13 @@ impl Target {
         })
     }
 
+    /// The most threads that a workgroup can have if each takes `bytes` of its memory: a power of two.
+    pub(super) fn widest(&self, bytes: usize) -> usize {
+        1 << self.most_threads.min(self.workgroup_bytes / bytes).ilog2()
+    }
+
     pub(super) fn budget(&self) -> Budget {
         let state_bytes = self.workgroup_bytes / self.threads;
-        Budget {
-            buffers: self.bindings,
-            weight: knob("WF_WEIGHT", MAX_WEIGHT),
-            state_bytes,
-            threads: self.threads,
-        }
+        Budget { buffers: self.bindings, weight: MAX_WEIGHT, state_bytes, threads: self.threads }
     }
 }

@@ -10,6 +10,8 @@ use super::{Step, Target};
 use crate::graph::{Id, Layout};
 use crate::schedule::{Instr, Program, Stage, Value};
 
+/// Tiles of 64 were 5% slower on an H100.
+const SIDE: usize = 32;
 /// Below this side, a tile would be mostly empty, and caches serve the plain kernel well.
 const MIN_SIDE: usize = 16;
 
@@ -26,7 +28,6 @@ struct Crossing<'a> {
 /// The domain as `[outer, height, middle, width]`, and the loads that run along its height.
 pub(super) struct Tiling<'a> {
     shape: [usize; 4],
-    side: usize,
     crossings: Vec<Crossing<'a>>,
 }
 
@@ -47,24 +48,14 @@ impl<'a> Tiling<'a> {
         });
         let first = crossings.next()?;
         let shape = first.0;
-        let alike: Vec<_> =
-            [first].into_iter().chain(crossings.filter(|crossing| crossing.0 == shape)).collect();
+        let alike = [first].into_iter().chain(crossings.filter(|crossing| crossing.0 == shape));
 
-        // The larger tile if all fit; otherwise as many smaller ones as do.
-        let per_cell: usize = alike.iter().map(|crossing| crossing.1).sum();
-        let large = super::target::knob("WF_TILE", 64);
-        let side =
-            if shape[1].min(shape[3]) >= large && per_cell * large * (large + 1) <= target.workgroup_bytes {
-                large
-            } else {
-                32
-            };
-        let mut room = target.workgroup_bytes / (side * (side + 1));
-        let fitting = alike.into_iter().map_while(|(_, bytes, crossing)| {
+        let mut room = target.workgroup_bytes / (SIDE * (SIDE + 1));
+        let fitting = alike.map_while(|(_, bytes, crossing)| {
             room = room.checked_sub(bytes)?;
             Some(crossing)
         });
-        Some(Self { shape, side, crossings: fitting.collect() }).filter(|tiling| !tiling.crossings.is_empty())
+        Some(Self { shape, crossings: fitting.collect() }).filter(|tiling| !tiling.crossings.is_empty())
     }
 }
 
@@ -93,7 +84,7 @@ fn declare_stage(kernel: &mut Kernel<'_>, body: &Program, crossings: &[Crossing<
 }
 
 pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, tiling: &Tiling<'_>) -> Result<Step> {
-    let &Tiling { shape: [outer, height, middle, width], side, ref crossings } = tiling;
+    let &Tiling { shape: [outer, height, middle, width], ref crossings } = tiling;
     declare_stage(&mut kernel, &stage.body, crossings);
     let mut emitter = Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: width % 4 == 0 });
     for &Crossing { value, .. } in crossings {
@@ -102,17 +93,17 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, tiling: &Tiling<'_>) 
         emitter.variables[value] = Some(Variable { name: format!("turned{value}"), lanes: Lanes::Free });
     }
     emitter.declare_transform(&mut kernel, "at: u32, cell: u32", &stage.stores);
-    kernel.constant("WORKGROUP", kernel.target.threads.min(super::target::knob("WF_TILE_THREADS", 256)));
-    kernel.constant("TILE", side);
+    kernel.constant("WORKGROUP", kernel.target.threads);
+    kernel.constant("TILE", SIDE);
 
-    let across = width.div_ceil(side);
+    let across = width.div_ceil(SIDE);
     let spans = Box::new(move |[x, y, z]: &Tiles| {
-        let columns = x.start / across * width + x.start % across * side
-            ..(x.end - 1) / across * width + width.min(((x.end - 1) % across + 1) * side);
-        [flat(&flat(z, &cover(y, side, height), height), &columns, middle * width), 0..0, 0..0]
+        let columns = x.start / across * width + x.start % across * SIDE
+            ..(x.end - 1) / across * width + width.min(((x.end - 1) % across + 1) * SIDE);
+        [flat(&flat(z, &cover(y, SIDE, height), height), &columns, middle * width), 0..0, 0..0]
     });
     let parameters = vec![("height", height), ("middle", middle), ("width", width)];
-    let pass = Pass { parameters, grid: [middle * across, height.div_ceil(side), outer], spans };
+    let pass = Pass { parameters, grid: [middle * across, height.div_ceil(SIDE), outer], spans };
     let name = format!("transpose({})", summary(&stage.body).join(", "));
     kernel.finish(name, &[kernels::TRANSPOSE], &[pass], outer * height * middle * width)
 }

@@ -33,7 +33,10 @@ pub(super) fn functions(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
     let expectation = |&function: &Function| {
         let (inputs, label) = (&tensors[..function.arity()], format!("{function:?}"));
         let want = reference::map(function, inputs).ok_or(Failure::Wrong(label.clone()))?;
-        let tolerance = |index| match function.may_flush() && any_may_flush(inputs, index) {
+        // `mod_floor` adds the divisor to a remainder, which may itself be subnormal.
+        let remainders = reference::map(Function::Rem, inputs).filter(|_| function == Function::ModFloor);
+        let operands: Vec<&Tensor> = inputs.iter().copied().chain(&remainders).collect();
+        let tolerance = |index| match function.may_flush() && any_may_flush(&operands, index) {
             true => Tolerance::Any,
             false => function.tolerance(dtype),
         };

@@ -1,0 +1,83 @@
+use std::num::NonZeroU32;
+
+use wavefold::Engine;
+use wavefold_validation::accuracy;
+use wavefold_validation::suite::{Profile, checks};
+
+use crate::ENGINE;
+
+fn failures(engine: &Engine, prefix: &str) -> Vec<String> {
+    let chosen: Vec<_> = checks().into_iter().filter(|check| check.to_string().starts_with(prefix)).collect();
+    assert!(!chosen.is_empty(), "no check starts with {prefix}");
+    chosen.iter().filter_map(|check| check.run(engine, 1).err()).map(|failure| failure.to_string()).collect()
+}
+
+macro_rules! topics {
+    ($($topic:ident)*) => {
+        const TOPICS: &[&str] = &[$(stringify!($topic)),*];
+        $(mod $topic {
+            use super::*;
+
+            fn passes(profile: Profile) {
+                let engine = profile.apply(Engine::builder()).gpu().unwrap();
+                assert_eq!(failures(&engine, concat!(stringify!($topic), "/")), Vec::<String>::new());
+            }
+
+            #[test]
+            fn best() {
+                passes(Profile::Best);
+            }
+
+            #[test]
+            fn portable() {
+                passes(Profile::Portable);
+            }
+
+            #[test]
+            fn cramped() {
+                passes(Profile::Cramped);
+            }
+        })*
+    };
+}
+
+topics!(pitfalls map reduce rows rearrange random graphs);
+
+#[test]
+fn the_topics_cover_every_check() {
+    assert!(checks().iter().all(|check| TOPICS.contains(&check.to_string().split('/').next().unwrap())));
+}
+
+#[test]
+fn the_maths_is_within_its_bounds_on_a_sample() {
+    for function in accuracy::functions() {
+        let worst = accuracy::sweep(&ENGINE, function, NonZeroU32::new(20_011).unwrap()).unwrap();
+        assert!(worst.ulps > 0.0 && worst.ulps <= worst.allowed, "{function:?}: {worst:?}");
+    }
+}
+
+#[test]
+fn the_suite_catches_a_planted_fault() {
+    let faults: [(fn(&str) -> String, &str); 2] = [
+        // A reduction that takes in the padding after the last element.
+        (|wgsl| wgsl.replace("LANES < vec4(end - index)", "ALL_VALID"), "reduce/whole/u32"),
+        // Elementwise work that leaves its last quad unwritten.
+        (
+            |wgsl| {
+                wgsl.replace(
+                    "if at < params.count {",
+                    "if at + 4u < params.count || params.count % 4u == 0u {",
+                )
+            },
+            "map/sizes/f32",
+        ),
+    ];
+    for (fault, check) in faults {
+        let engine = wavefold_ops::testing::rewrite_kernels(Engine::builder(), fault).gpu().unwrap();
+        let found = failures(&engine, check);
+        assert!(
+            ["at index", "got", "want", "inputs", "seed 1"].iter().all(|part| found[0].contains(part)),
+            "{found:?}"
+        );
+    }
+}

@@ -1,0 +1,94 @@
+use wavefold::wgpu::{Features, Limits};
+use wavefold::{Array, Engine, Error, Result};
+
+use crate::{ENGINE, assert_fails, fresh};
+
+#[test]
+fn a_mistake_travels_and_names_its_line() -> Result<()> {
+    let (a, b) = (Array::<f32>::zeros([2, 3]), Array::<f32>::zeros([4]));
+    let (sum, line) = (&a + &b, line!());
+    let later = (sum.exp() * 2.0).transpose().max();
+    assert_fails(ENGINE.scalar(&later), &["[2, 3]", "[4]", &format!("errors.rs:{line}")]);
+    assert_eq!(ENGINE.scalar(&a.sum())?, 0.0);
+    Ok(())
+}
+
+#[test]
+fn each_mistake_says_what_was_asked_and_what_is_possible() {
+    let x = Array::<f32>::zeros([2, 3]);
+    let cases: &[(Array<f32>, &[&str])] = &[
+        (x.sum_axis(2), &["axis 2", "[2, 3]", "from -2 to 1"]),
+        (x.sum_axis([1, -1]), &["twice"]),
+        (x.sum().flip(0), &["axis 0", "no axes"]),
+        (x.reshape([4, 2]), &["6 elements", "[4, 2]", "8"]),
+        (x.broadcast_to([4, 3]), &["[2, 3]", "[4, 3]"]),
+        (x.permute([0, 0]), &["[0, 0]", "0..2"]),
+        (x.slice(1, 2..5), &["2..5", "0..3"]),
+        (x.step_by(0, 0), &["step"]),
+        (x.index_axis(0, 2), &["index 2", "0..2"]),
+        (x.pad([(1, 1)], 0.0), &["1 pairs", "[2, 3]"]),
+        (x.pad([(usize::MAX, 1), (0, 0)], 0.0), &["too many elements"]),
+        (x.dot(&x.transpose()), &["[2, 3]", "[3, 2]"]),
+        (x.cast::<u8>().bitcast(), &["u8", "f32"]),
+        (x.scatter(&Array::zeros([4]), &x), &["[2, 3]", "[4]"]),
+        (Array::concatenate([&x, &x.transpose()], 0), &["[2, 3]", "[3, 2]", "axis 0"]),
+        (Array::stack(Vec::<Array<f32>>::new(), 0), &["at least one"]),
+        (Array::zeros([0, 3]).max_axis(0), &["max of nothing", "[0, 3]"]),
+        (Array::<f32>::zeros([0]).argmin().cast(), &["argmin of nothing"]),
+        (Array::zeros([1 << 32, 1 << 32]), &["4294967296", "the most is 4278190080"]),
+        (Array::zeros([1 << 20, 1]) + Array::zeros([1 << 20]), &["too many elements"]),
+        (x.broadcast_to([usize::MAX, 2, 3]), &["too many elements"]),
+        (Array::zeros([1; 9]), &["9 dimensions", "8"]),
+        (Array::<i32>::random_integers([1], 3..3, 0).cast(), &["at least one"]),
+    ];
+    for (array, parts) in cases {
+        assert_fails(ENGINE.read(array), &[parts, &["errors.rs"][..]].concat());
+    }
+    assert_fails(ENGINE.scalar(&x), &["[2, 3]", "errors.rs"]);
+    assert_fails(ENGINE.read_into(&x, &mut [0.0; 5]), &["6 elements", "5", "errors.rs"]);
+}
+
+#[test]
+fn an_array_stays_with_its_engine() -> Result<()> {
+    let foreign = fresh().upload(&[1, 2, 3])?;
+    assert!(matches!(ENGINE.read(&(&foreign + 1)), Err(Error::ForeignArray)));
+    assert!(matches!(ENGINE.read(&foreign), Err(Error::ForeignArray)));
+    Ok(())
+}
+
+#[test]
+fn a_missing_adapter_or_feature_is_named() -> Result<()> {
+    assert_fails(Engine::builder().adapter("no such card").gpu(), &["no such card", "this machine has"]);
+    let tiny = Limits { max_storage_buffers_per_shader_stage: 2, ..Limits::default() };
+    assert_fails(Engine::builder().limits(tiny).gpu(), &["max_storage_buffers_per_shader_stage", "4", "2"]);
+    let plain = Engine::builder().disable_features(Features::SHADER_F64).gpu()?;
+    assert_fails(plain.read(&Array::<f64>::arange(3)), &["f64", "SHADER_F64"]);
+    assert_fails(ENGINE.read(&Array::<f64>::arange(3).exp()), &["f64"]);
+    Ok(())
+}
+
+#[test]
+fn random_access_past_all_the_bindings_names_the_limit() -> Result<()> {
+    let engine = Engine::builder()
+        .limits(Limits { max_storage_buffer_binding_size: 1 << 20, ..Limits::default() })
+        .gpu()?;
+    assert_eq!(engine.scalar(&engine.upload(&vec![1_u32; 262_145])?.sum())?, 262_145);
+    let (three, twenty) = engine.eval((&Array::<u32>::arange(3 << 18), &Array::<u32>::arange(20 << 18)))?;
+    let indices = Array::from_vec(vec![700_000, 5]);
+    assert_fails(engine.read(&twenty.gather(&indices)), &["max_storage_buffer_binding_size", "1048576"]);
+    assert_eq!(engine.read(&three.gather(&indices))?, [700_000, 5]);
+    Ok(())
+}
+
+#[test]
+fn a_lost_device_never_gives_zeros() -> Result<()> {
+    let engine = fresh();
+    let pending = engine.eval(&(engine.upload(&[1, 2, 3])? + 1))?;
+    engine.device().unwrap().destroy();
+    for _ in 0..2 {
+        assert!(matches!(engine.read(&pending), Err(Error::DeviceLost { .. })));
+        assert!(matches!(pollster::block_on(engine.read_async(&pending)), Err(Error::DeviceLost { .. })));
+        assert!(matches!(engine.wait(), Err(Error::DeviceLost { .. })));
+    }
+    Ok(())
+}

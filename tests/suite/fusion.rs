@@ -1,0 +1,77 @@
+use wavefold::{Array, Axes, Engine, Outputs, Result};
+
+use crate::{ENGINE, fresh};
+
+/// The kernels that run, and the most device memory in use beyond what already was.
+fn cost(engine: &Engine, outputs: impl Outputs) -> Result<(usize, u64)> {
+    engine.trim();
+    let before = engine.stats().used_bytes;
+    Ok((engine.explain(outputs)?.1.len(), engine.stats().peak_bytes - before))
+}
+
+#[test]
+fn fused_work_allocates_only_its_results() -> Result<()> {
+    const BYTES: u64 = 4 << 20;
+    let engine = fresh();
+    let [a, b] = [1, 2].map(|seed| engine.eval(&Array::<f32>::random_uniform([1024, 1024], seed)).unwrap());
+    let rows = || Axes::keep(1);
+    let powers = (&a - a.max_axis(rows())).exp();
+    let cases = [
+        (cost(&engine, &((&a * &b + 1.0).tanh() * 0.5))?, 1, BYTES),
+        (cost(&engine, &(&a - b.transpose()).flip(0))?, 1, BYTES),
+        (cost(&engine, &(&a - &b).square().mean())?, 1, 0),
+        (cost(&engine, (&a.min(), &a.max(), &a.mean(), &a.var(), &a.argmax()))?, 1, 0),
+        (cost(&engine, &((&a - a.mean()) / a.std()))?, 2, BYTES),
+        (cost(&engine, &(&powers / powers.sum_axis(rows())))?, 1, BYTES),
+        (cost(&engine, &(&a / a.norm_axis(rows())))?, 1, BYTES),
+    ];
+    for (number, ((kernels, extra), want_kernels, results)) in cases.into_iter().enumerate() {
+        assert_eq!(kernels, want_kernels, "case {number}");
+        assert!((results..results + (32 << 10)).contains(&extra), "case {number} took {extra} bytes");
+    }
+    Ok(())
+}
+
+#[test]
+fn explain_reports_bytes_and_source() -> Result<()> {
+    let x = ENGINE.upload(&[1.0_f32; 1000])?;
+    let (_, kernels) = ENGINE.explain(&(&x + x.exp()))?;
+    assert_eq!(
+        (kernels[0].name.as_str(), kernels[0].bytes, kernels[0].dispatches),
+        ("map(exp, add)", 8000, 1)
+    );
+    assert!(kernels[0].wgsl.contains("fn exp_f32"));
+    let timed = ENGINE.device().unwrap().features().contains(wavefold::wgpu::Features::TIMESTAMP_QUERY);
+    assert_eq!(kernels[0].time.is_some(), timed);
+    Ok(())
+}
+
+#[test]
+fn new_lengths_and_scalars_compile_nothing() -> Result<()> {
+    let engine = fresh();
+    let run = |count: usize, scale: f32| -> Result<u64> {
+        let x = engine.upload(&vec![1.0_f32; count])? * scale;
+        assert_eq!(engine.scalar(&(&x - x.mean() + 1.0).sum())?, count as f32);
+        Ok(engine.stats().pipelines_compiled)
+    };
+    let compiled = run(10, 2.0)?;
+    for (count, scale) in [(3, 0.0), (1023, 1.0), (70_001, 4.0), (3_000_000, -0.5)] {
+        assert_eq!(run(count, scale)?, compiled);
+    }
+    Ok(())
+}
+
+#[test]
+fn deep_and_shared_graphs_need_no_deep_stack() {
+    let work = || -> Result<()> {
+        let one = Array::scalar(1_u32);
+        let deep = (0..100_000).fold(Array::from_vec(vec![0_u32, 5]), |x, _| x + &one);
+        assert_eq!(ENGINE.read(&deep)?, [100_000, 100_005]);
+        let shared = (0..1000).fold(Array::from_vec(vec![3_u32]), |x, _| &x ^ (&x + &x));
+        assert_eq!(ENGINE.scalar(&shared)?, (0..1000).fold(3_u32, |x, _| x ^ x.wrapping_add(x)));
+        let views = (0..10_000).fold(Array::from_vec(vec![1, 2, 3]), |x, _| x.flip(0));
+        assert_eq!(ENGINE.read(&views)?, [1, 2, 3]);
+        Ok(())
+    };
+    std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap().unwrap();
+}

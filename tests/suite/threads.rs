@@ -1,0 +1,70 @@
+use std::pin::pin;
+use std::task::{Context, Waker};
+use std::thread;
+
+use wavefold::{Array, Engine, Result};
+
+use crate::{ENGINE, fresh};
+
+fn sum(engine: &Engine, scale: i32) -> i64 {
+    engine.scalar(&(engine.upload(&[1, 2, 3]).unwrap() * scale).sum()).unwrap()
+}
+
+#[test]
+fn eight_threads_open_their_own_engines() {
+    let threads: Vec<_> = (0..8).map(|_| thread::spawn(|| sum(&fresh(), 1))).collect();
+    assert!(threads.into_iter().all(|thread| thread.join().unwrap() == 6));
+}
+
+#[test]
+fn eight_threads_share_an_engine() {
+    thread::scope(|scope| {
+        for first in (0..800).step_by(100) {
+            scope.spawn(move || {
+                (first..first + 100).for_each(|scale| assert_eq!(sum(&ENGINE, scale), 6 * i64::from(scale)))
+            });
+        }
+    });
+}
+
+#[test]
+fn futures_are_send_and_finish_with_nobody_polling_wgpu() -> Result<()> {
+    let job = async {
+        let engine = Engine::gpu_async().await?;
+        let x = engine.upload_async(&vec![2_u32; 5_000_000]).await?;
+        let doubled = engine.eval_async(&(&x + &x)).await?;
+        let mut first = [0; 2];
+        engine.read_into_async(&doubled.slice(0, ..2), &mut first).await?;
+        engine.wait_async().await?;
+        Ok::<_, wavefold::Error>((first, engine.scalar_async(&doubled.sum()).await?))
+    };
+    assert_eq!(thread::spawn(|| pollster::block_on(job)).join().unwrap()?, ([4, 4], 20_000_000));
+    Ok(())
+}
+
+#[test]
+fn a_stalled_or_dropped_future_blocks_nobody() -> Result<()> {
+    let engine = fresh();
+    let large = Array::<u32>::arange(30_000_000);
+    {
+        let mut stalled = pin!(engine.read_async(&large));
+        let _ = stalled.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        assert_eq!(engine.read(&large)?[29_999_999], 29_999_999);
+    }
+    assert_eq!(sum(&engine, 1), 6);
+    Ok(())
+}
+
+#[test]
+fn large_work_starts_without_another_call() -> Result<()> {
+    let engine = fresh();
+    let x = Array::<f32>::arange(1 << 23);
+    let results: Vec<_> = (0..3).map(|_| engine.eval(&x)).collect::<Result<_>>()?;
+    // Dispatches are counted as they are submitted.
+    let started = (0..60_000).any(|_| {
+        thread::sleep(std::time::Duration::from_millis(1));
+        engine.stats().dispatches == results.len() as u64
+    });
+    assert!(started);
+    Ok(())
+}
