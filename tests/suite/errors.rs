@@ -50,7 +50,7 @@ fn each_mistake_says_what_was_asked_and_what_is_possible() {
 
 #[test]
 fn an_array_stays_with_its_engine() -> Result<()> {
-    let foreign = fresh().upload(&[1, 2, 3])?;
+    let foreign = fresh().upload(&[1_i32, 2, 3])?;
     assert!(matches!(ENGINE.read(&(&foreign + 1)), Err(Error::ForeignArray)));
     assert!(matches!(ENGINE.read(&foreign), Err(Error::ForeignArray)));
     Ok(())
@@ -83,7 +83,7 @@ fn random_access_past_all_the_bindings_names_the_limit() -> Result<()> {
 #[test]
 fn a_lost_device_never_gives_zeros() -> Result<()> {
     let engine = fresh();
-    let pending = engine.eval(&(engine.upload(&[1, 2, 3])? + 1))?;
+    let pending = engine.eval(&(engine.upload(&[1_i32, 2, 3])? + 1))?;
     engine.device().unwrap().destroy();
     for _ in 0..2 {
         assert!(matches!(engine.read(&pending), Err(Error::DeviceLost { .. })));

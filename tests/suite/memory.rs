@@ -9,7 +9,7 @@ fn a_request_past_the_budget_fails_and_the_engine_goes_on() -> Result<()> {
     let engine = Engine::builder().memory_budget(MIB).gpu()?;
     assert_fails(engine.upload(&vec![0_u8; 2 << 20]), &["2097152", "1048576"]);
     assert!(matches!(engine.eval(&Array::<f32>::zeros([1 << 30])), Err(Error::OverBudget { .. })));
-    assert_eq!(engine.scalar(&engine.upload(&[1, 2, 3])?.sum())?, 6);
+    assert_eq!(engine.scalar(&engine.upload(&[1_i32, 2, 3])?.sum())?, 6);
     // Idle buffers make way, and the whole budget can be used.
     for bytes in [700_000, 1 << 20, 900_000] {
         engine.eval(&Array::<u8>::ones([bytes]))?;

@@ -7,7 +7,7 @@ use wavefold::{Array, Engine, Result};
 use crate::{ENGINE, fresh};
 
 fn sum(engine: &Engine, scale: i32) -> i64 {
-    engine.scalar(&(engine.upload(&[1, 2, 3]).unwrap() * scale).sum()).unwrap()
+    engine.scalar(&(engine.upload(&[1_i32, 2, 3]).unwrap() * scale).sum()).unwrap()
 }
 
 #[test]
