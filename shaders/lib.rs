@@ -50,12 +50,18 @@ pub const OPERATORS: &[Operators] = operators![
 
 /// Blocks that a whole workgroup runs together.
 pub mod workgroup {
-    /// The tree in workgroup memory that both kinds of reduction end in.
+    /// The entry point, for any device.
+    pub const ENTRY: &str = include_str!("workgroup/entry.wgsl");
+    /// The entry point, for devices with subgroups.
+    pub const ENTRY_SUBGROUP: &str = include_str!("workgroup/entry_subgroup.wgsl");
+    /// A tree of reductions in workgroup memory.
     pub const TREE: &str = include_str!("workgroup/tree.wgsl");
-    /// The entry point and `workgroup_reduce`, for any device.
+    /// `workgroup_reduce`. Needs [`TREE`].
     pub const REDUCE: &str = include_str!("workgroup/reduce.wgsl");
-    /// The same, for devices with subgroups.
-    pub const REDUCE_SUBGROUP: &str = include_str!("workgroup/reduce_subgroup.wgsl");
+    /// `workgroup_scan`, and the state that it scans.
+    pub const SCAN: &str = include_str!("workgroup/scan.wgsl");
+    /// A tile's scan, and the total of all the tiles before it. Needs [`SCAN`].
+    pub const LOOK_BACK: &str = include_str!("workgroup/look_back.wgsl");
 }
 
 /// Whole kernels. Each file's header lists what must be generated for it.
@@ -76,4 +82,20 @@ pub mod kernels {
     pub const ROWS: &str = include_str!("kernels/rows.wgsl");
     /// Which element a scatter leaves in each place.
     pub const SCATTER: &str = include_str!("kernels/scatter.wgsl");
+    /// Running totals.
+    pub const SCAN: &str = include_str!("kernels/scan.wgsl");
+    /// Keeping the elements that a mask marks.
+    pub const FILTER: &str = include_str!("kernels/filter.wgsl");
+    /// Counting the elements in each bin.
+    pub const HISTOGRAM: &str = include_str!("kernels/histogram.wgsl");
+    /// A search in a sorted table. It is copied for each use, with `T` renamed.
+    pub const SEARCH: &str = include_str!("kernels/search.wgsl");
+    /// The digit that one pass of a radix sort goes by.
+    pub const SORT_DIGIT: &str = include_str!("kernels/sort_digit.wgsl");
+    /// The first half of a pass: counting each tile's digits.
+    pub const SORT_COUNT: &str = include_str!("kernels/sort_count.wgsl");
+    /// The second half of a pass: moving each key to its place.
+    pub const SORT_SCATTER: &str = include_str!("kernels/sort_scatter.wgsl");
+    /// Sorting short rows on chip.
+    pub const SORT_ROWS: &str = include_str!("kernels/sort_rows.wgsl");
 }

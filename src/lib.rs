@@ -27,6 +27,7 @@
 
 pub use wavefold_core::{Adapter, Error, Result, Stats, wgpu};
 pub use wavefold_ops::{
-    AnyArray, Array, Axes, Bitwise, DType, Element, Engine, EngineBuilder, Float, Integer, KernelReport,
-    MAX_DIMENSIONS, MAX_ELEMENTS, Number, Operand, Outputs, Readable, Signed, adapters, adapters_async, f16,
+    AnyArray, Array, Axes, Bins, Bitwise, Count, DType, Element, Engine, EngineBuilder, Float, Integer,
+    KernelReport, MAX_DIMENSIONS, MAX_ELEMENTS, Number, Operand, Order, Outputs, Readable, Scan, Signed,
+    adapters, adapters_async, f16,
 };

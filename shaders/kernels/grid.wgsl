@@ -2,6 +2,7 @@
 //
 // Kernels move four consecutive elements at a time: a quad. `load(at)` gives the quad that starts at
 // flat index `at`, and is safe for any `at`: elements past the end have unspecified values.
+// `extent(count)` is `count`, or less if the array has a shorter length that only the device knows.
 
 const LANES = vec4(0u, 1u, 2u, 3u);
 const ALL_VALID = vec4(true);

@@ -5,7 +5,8 @@
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let tile = tile_of(group);
     let first = (unfold(tile.x, tile.y) * UNROLL * WORKGROUP + thread) * 4u;
-    if first >= params.count {
+    let count = extent(params.count);
+    if first >= count {
         return;
     }
     // All loads come first, so that they are in flight together.
@@ -15,8 +16,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     for (var k = 0u; k < UNROLL; k++) {
         let at = first + k * WORKGROUP * 4u;
-        if at < params.count {
-            store(at, params.count - at, items[k]);
+        if at < count {
+            store(at, count - at, items[k]);
         }
     }
 }

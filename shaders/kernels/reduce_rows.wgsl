@@ -7,7 +7,7 @@ fn accumulate(tile: vec3<u32>, thread: u32) -> Share {
     let row = row_of(tile, thread);
     let present = row < params.results;
     let start = tile.x * params.part_length;
-    let end = select(0u, start + min(params.part_length, params.length - start), present);
+    let end = select(0u, start + min(params.part_length, left_of(extent(params.length), start)), present);
     let base = row * params.length;
     let step = params.far * 4u;
     var index = start + (thread & (params.far - 1u)) * 4u;

@@ -6,12 +6,13 @@
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let tile = tile_of(group);
     let at = (unfold(tile.x, tile.y) * WORKGROUP + thread) * 4u;
-    if at >= params.count {
+    let count = extent(params.count);
+    if at >= count {
         return;
     }
     let places = load(at).m0;
     for (var lane = 0u; lane < 4u; lane++) {
-        if lane < params.count - at && places[lane] < params.places {
+        if lane < count - at && places[lane] < params.places {
             claim(places[lane], at + lane + 1u);
         }
     }

@@ -19,6 +19,8 @@ fn shuffle_T(x: T, lane: u32) -> T { return subgroupShuffle(x, lane); }
 fn real_shuffle_T(x: Real_T, lane: u32) -> Real_T { return subgroupShuffle(x, lane); }
 
 fn rank_T(x: T) -> Key_T { return order_T(x); }
+alias SortKey_T = u32;
+fn sort_key_T(x: T) -> SortKey_T { return rank_T(x); }
 fn mirror_T(x: T) -> T { return ~x; }
 fn isnan_T(x: T) -> bool { return false; }
 fn isinf_T(x: T) -> bool { return false; }

@@ -45,6 +45,8 @@ const NAN_RANK_f64 = 0xffe0000000000001lu;
 fn words_f64(bits: u64) -> u32x2 { return u32x2(u32(bits), u32(bits >> 32u)); }
 fn join_words(words: u32x2) -> u64 { return u64(words.x) | (u64(words.y) << 32u); }
 
+fn sort_key_f64(x: f64) -> u32x2 { return words_f64(rank_f64(x)); }
+
 // Shuffling 64-bit values is a further device feature, so they travel as words.
 fn key_shuffle_f64(key: u64, lane: u32) -> u64 { return join_words(subgroupShuffle(words_f64(key), lane)); }
 fn shuffle_f64(x: f64, lane: u32) -> f64 { return bitcast<f64>(key_shuffle_f64(bits_f64(x), lane)); }

@@ -2,6 +2,7 @@
 
 alias T = vec2<u32>;
 alias Key_T = vec2<u32>;
+alias SortKey_T = vec2<u32>;
 const WORDS_T = 2u;
 const DEVIATION_SCALE_T = 0x1p-20;
 

@@ -1,6 +1,6 @@
 use std::num::NonZeroU32;
 
-use wavefold::Engine;
+use wavefold::{Array, Engine};
 use wavefold_validation::accuracy;
 use wavefold_validation::suite::{Profile, checks};
 
@@ -41,7 +41,18 @@ macro_rules! topics {
     };
 }
 
-topics!(pitfalls map reduce rows rearrange random graphs);
+topics!(pitfalls map reduce rows rearrange random graphs scan filter sort select histogram segments);
+
+#[test]
+fn scans_filters_and_sorts_finish_when_tiles_stall() {
+    let engine = Profile::Stalled.apply(Engine::builder()).gpu().unwrap();
+    for check in checks().iter().filter(|check| Profile::Stalled.affects(check)) {
+        check.run(&engine, 1).unwrap();
+    }
+    // The fallback adds floats in the order that the late tile would have.
+    let totals = Array::<f32>::random_normal([3_000_000], 1).cumsum().bitcast::<u32>();
+    assert!(engine.read(&totals).unwrap() == ENGINE.read(&totals).unwrap());
+}
 
 #[test]
 fn the_topics_cover_every_check() {
@@ -62,15 +73,7 @@ fn the_suite_catches_a_planted_fault() {
         // A reduction that takes in the padding after the last element.
         (|wgsl| wgsl.replace("LANES < vec4(end - index)", "ALL_VALID"), "reduce/whole/u32"),
         // Elementwise work that leaves its last quad unwritten.
-        (
-            |wgsl| {
-                wgsl.replace(
-                    "if at < params.count {",
-                    "if at + 4u < params.count || params.count % 4u == 0u {",
-                )
-            },
-            "map/sizes/f32",
-        ),
+        (|wgsl| wgsl.replace("if at < count {", "if at + 4u < count || count % 4u == 0u {"), "map/sizes/f32"),
     ];
     for (fault, check) in faults {
         let engine = wavefold_ops::testing::rewrite_kernels(Engine::builder(), fault).gpu().unwrap();

@@ -1,5 +1,5 @@
 use wavefold::wgpu::{Features, Limits};
-use wavefold::{Array, Engine, Error, Result};
+use wavefold::{Array, Bins, Engine, Error, Order, Result};
 
 use crate::{ENGINE, assert_fails, fresh};
 
@@ -16,6 +16,7 @@ fn a_mistake_travels_and_names_its_line() -> Result<()> {
 #[test]
 fn each_mistake_says_what_was_asked_and_what_is_possible() {
     let x = Array::<f32>::zeros([2, 3]);
+    let kept = x.filter(&x.gt(0.0));
     let cases: &[(Array<f32>, &[&str])] = &[
         (x.sum_axis(2), &["axis 2", "[2, 3]", "from -2 to 1"]),
         (x.sum_axis([1, -1]), &["twice"]),
@@ -38,6 +39,24 @@ fn each_mistake_says_what_was_asked_and_what_is_possible() {
         (Array::zeros([1 << 32, 1 << 32]), &["4294967296", "the most is 4278190080"]),
         (Array::zeros([1 << 20, 1]) + Array::zeros([1 << 20]), &["too many elements"]),
         (x.broadcast_to([usize::MAX, 2, 3]), &["too many elements"]),
+        (x.filter(&x.transpose().gt(0.0)), &["mask", "[2, 3]", "[3, 2]"]),
+        (kept.clone() + x.filter(&x.lt(1.0)), &["same mask"]),
+        (kept.clone() + x.flatten(), &["on the device", "[6]"]),
+        (kept.reshape([2, 3]), &["one-dimensional"]),
+        (x.head(Array::zeros([2])), &["one number", "[2]"]),
+        (x.sum_segments(&Array::from_vec(vec![0, 4, 3])), &["decrease", "3, after 4"]),
+        (x.sort_with(Order::ascending().segments(&Array::from_vec(vec![0, 7]))), &["7", "past the end", "6"]),
+        (x.top_k(4).0, &["k is 4", "only 3"]),
+        (x.quantile(1.5), &["from 0 to 1", "1.5"]),
+        (x.sort_with(Order::ascending().bits(8)), &["integer keys", "f32"]),
+        (x.cast::<u8>().sort_with(Order::ascending().bits(9)).cast(), &["1 to 8", "9"]),
+        (x.searchsorted(1.0).cast(), &["one-dimensional", "[2, 3]"]),
+        (x.histogram(&Bins::even(0, 0.0, 1.0)).cast(), &["at least 1 bin"]),
+        (x.histogram(&Bins::even(4, 1.0, -1.0)).cast(), &["from 1 to -1", "reversed"]),
+        (
+            x.histogram(&Bins::between(&Array::from_vec(vec![0.0, 2.0, 1.0]))).cast(),
+            &["decrease", "2 is followed by 1"],
+        ),
         (Array::zeros([1; 9]), &["9 dimensions", "8"]),
         (Array::<i32>::random_integers([1], 3..3, 0).cast(), &["at least one"]),
     ];
@@ -76,6 +95,8 @@ fn random_access_past_all_the_bindings_names_the_limit() -> Result<()> {
     let (three, twenty) = engine.eval((&Array::<u32>::arange(3 << 18), &Array::<u32>::arange(20 << 18)))?;
     let indices = Array::from_vec(vec![700_000, 5]);
     assert_fails(engine.read(&twenty.gather(&indices)), &["max_storage_buffer_binding_size", "1048576"]);
+    assert_fails(engine.read(&twenty.sort()), &["max_storage_buffer_binding_size", "1048576"]);
+    assert_eq!(engine.scalar(&twenty.filter(&twenty.gt(0)).cumsum().length())?, (20 << 18) - 1);
     assert_eq!(engine.read(&three.gather(&indices))?, [700_000, 5]);
     Ok(())
 }

@@ -12,7 +12,7 @@ fn a_request_past_the_budget_fails_and_the_engine_goes_on() -> Result<()> {
     assert_eq!(engine.scalar(&engine.upload(&[1_i32, 2, 3])?.sum())?, 6);
     // Idle buffers make way, and the whole budget can be used.
     for bytes in [700_000, 1 << 20, 900_000] {
-        engine.eval(&Array::<u8>::ones([bytes]))?;
+        engine.eval(&Array::<u8>::ones([bytes])).map(drop)?;
         assert!(engine.stats().idle_bytes <= MIB);
     }
     Ok(())

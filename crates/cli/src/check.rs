@@ -47,9 +47,9 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
             jobs.push((format!("{function:?}").to_lowercase(), Box::new(job)));
         }
     } else {
-        for ((profile, engine), check) in
-            Profile::ALL.iter().zip(&engines).flat_map(|pair| checks.iter().map(move |check| (pair, check)))
-        {
+        for ((profile, engine), check) in Profile::ALL.iter().zip(&engines).flat_map(|pair| {
+            checks.iter().filter(move |check| pair.0.affects(check)).map(move |check| (pair, check))
+        }) {
             let job = || {
                 check
                     .run(engine, options.seed)

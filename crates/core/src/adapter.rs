@@ -103,10 +103,13 @@ async fn choose(name: Option<String>) -> Result<Adapter> {
 /// Opens the chosen adapter with its best features and limits, less what `options` gives up.
 pub(crate) async fn open(options: &DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue)> {
     let adapter = choose(options.adapter.clone()).await?;
-    let required_limits = match &options.limits {
+    let mut required_limits = match &options.limits {
         Some(limits) => adapter.limits().or_worse_values_from(limits),
         None => adapter.limits(),
     };
+    // wgpu raises the limit for every stage to that of these two, which no kernel uses.
+    required_limits.max_storage_buffers_in_vertex_stage = 0;
+    required_limits.max_storage_buffers_in_fragment_stage = 0;
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("wavefold"),
         required_features: (adapter.features() & USEFUL).difference(options.disabled_features),

@@ -90,7 +90,7 @@ impl Gpu {
             self.pool.lease(&self.context, size, || lock(&self.bind_groups).clear())
         };
         let chunks = (0..padded).step_by(self.chunk_bytes as usize).map(lease).collect::<Result<_>>()?;
-        Ok(Storage { chunks, bytes })
+        Ok(Storage { chunks })
     }
 
     /// The pipeline for `source`, compiled unless the same text was compiled lately.
@@ -160,7 +160,7 @@ impl Gpu {
         self.record(Command(Action::Timed(dispatch, stopwatch, storage.chunks[0].buffer.clone())), 0)?;
         let mut ticks = [0_u64; 2];
         let sink = Box::new(|_, bytes: &[u8]| ticks = bytemuck::pod_read_unaligned(bytes));
-        self.download(wait, &mut [Download { storage: &storage, sink }]).await?;
+        self.download(wait, &mut [Download { storage: &storage, bytes: Stopwatch::BYTES, sink }]).await?;
         let nanoseconds =
             ticks[1].saturating_sub(ticks[0]) as f64 * f64::from(self.context.queue.get_timestamp_period());
         Ok(Some(Duration::from_nanos(nanoseconds as u64)))

@@ -6,7 +6,6 @@ use crate::Lease;
 /// padded to a multiple of [`Storage::PADDING`], and there is one even when there are no bytes.
 pub struct Storage {
     pub(crate) chunks: Vec<Lease>,
-    pub(crate) bytes: u64,
 }
 
 impl Storage {

@@ -16,10 +16,12 @@ use crate::{Command, Gpu, Result, Storage, Wait, raise};
 /// The share of a large copy that one thread takes at a time: one core cannot fill a PCIe link.
 pub const PARALLEL_COPY_BYTES: usize = 512 << 10;
 
-/// A request to read all of a storage.
+/// A request to read the start of a storage.
 pub struct Download<'a> {
     /// What to read.
     pub storage: &'a Storage,
+    /// How much of it.
+    pub bytes: u64,
     /// Is given each piece in order, with its offset in bytes. Pieces hold whole elements.
     #[allow(clippy::type_complexity)]
     pub sink: Box<dyn FnMut(usize, &[u8]) + Send + 'a>,
@@ -59,20 +61,25 @@ fn fill(mut target: WriteOnly<'_, [u8]>, source: &[u8]) {
 }
 
 impl Gpu {
-    fn pieces<'a>(&self, storage: &'a Storage, ring: &Ring) -> impl Iterator<Item = Piece> + use<'a> {
+    fn pieces<'a>(
+        &self,
+        storage: &'a Storage,
+        bytes: u64,
+        ring: &Ring,
+    ) -> impl Iterator<Item = Piece> + use<'a> {
         let chunk_bytes = self.chunk_bytes();
         let step = ring.slot_bytes.min(chunk_bytes);
-        (0..storage.bytes).step_by(step as usize).map(move |start| Piece {
+        (0..bytes).step_by(step as usize).map(move |start| Piece {
             chunk: storage.chunks[(start / chunk_bytes) as usize].buffer.clone(),
             offset: start % chunk_bytes,
-            range: start as usize..(start + step).min(storage.bytes) as usize,
+            range: start as usize..(start + step).min(bytes) as usize,
         })
     }
 
     /// Copies `bytes` to new storage. Returns once they have left the slice; the copy may still be running.
     pub async fn upload(&self, wait: Wait, bytes: &[u8]) -> Result<Storage> {
         let storage = self.allocate(wait, bytes.len() as u64).await?;
-        for piece in self.pieces(&storage, &self.uploads) {
+        for piece in self.pieces(&storage, bytes.len() as u64, &self.uploads) {
             let size = piece.copied_bytes();
             let slot = self.upload_slot(wait, size).await?;
             {
@@ -118,7 +125,7 @@ impl Gpu {
     pub async fn download(&self, wait: Wait, requests: &mut [Download<'_>]) -> Result<()> {
         let mut arrivals = VecDeque::new();
         for request in 0..requests.len() {
-            for piece in self.pieces(requests[request].storage, &self.downloads) {
+            for piece in self.pieces(requests[request].storage, requests[request].bytes, &self.downloads) {
                 let size = piece.copied_bytes();
                 let slot = loop {
                     let slot = self.downloads.take(&self.context, size, arrivals.is_empty())?;

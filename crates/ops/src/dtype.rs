@@ -65,6 +65,32 @@ impl DType {
         }
     }
 
+    /// The type of its running sums and products.
+    pub(crate) fn running(self) -> Self {
+        match self {
+            _ if self.bytes() >= 4 => self,
+            Self::F16 => Self::F32,
+            _ if self.is_signed() => Self::I32,
+            _ => Self::U32,
+        }
+    }
+
+    /// The type of its sort keys.
+    pub(crate) fn sort_key(self) -> Self {
+        if self.bytes() == 8 { Self::U64 } else { Self::U32 }
+    }
+
+    /// The bits of its highest value, or else its lowest. For floats those are the infinities.
+    pub(crate) fn extreme(self, highest: bool) -> u64 {
+        let ones = u64::MAX >> (64 - 8 * self.bytes());
+        match (self, highest) {
+            _ if self.is_float() => self.encode(if highest { f64::INFINITY } else { f64::NEG_INFINITY }),
+            (Self::Bool, _) => highest.into(),
+            (_, true) => ones >> u32::from(self.is_signed()),
+            (_, false) => u64::from(self.is_signed()) << (8 * self.bytes() - 1),
+        }
+    }
+
     /// The type of its means and variances.
     pub(crate) fn real(self) -> Self {
         if self == Self::F64 { self } else { Self::F32 }

@@ -24,6 +24,8 @@ pub trait Element: sealed::Stored + Copy + Debug + Default + PartialOrd + Send +
     const DTYPE: DType;
     /// The type of sums and products: `i64` or `u64` for integers and `bool`, `f32` for `f16`, else the same.
     type Sum: Number;
+    /// The type of running sums and products: narrower types widen to 32 bits.
+    type Running: Number;
     /// The type of means, variances and norms: `f64` for `f64`, else `f32`.
     type Real: Float;
 }
@@ -40,7 +42,7 @@ pub trait Integer: Number + Bitwise + Into<i128> {}
 pub trait Float: Signed + Into<f64> {}
 
 macro_rules! numbers {
-    ($($type:ty: $dtype:ident, $sum:ty, $real:ty, $($class:ident)+;)*) => {$(
+    ($($type:ty: $dtype:ident, $sum:ty, $running:ty, $real:ty, $($class:ident)+;)*) => {$(
         impl sealed::Stored for $type {
             fn decode(values: &mut [Self], bytes: &[u8]) {
                 bytemuck::cast_slice_mut(values).copy_from_slice(bytes);
@@ -49,6 +51,7 @@ macro_rules! numbers {
         impl Element for $type {
             const DTYPE: DType = DType::$dtype;
             type Sum = $sum;
+            type Running = $running;
             type Real = $real;
         }
         impl Number for $type {}
@@ -57,17 +60,17 @@ macro_rules! numbers {
 }
 
 numbers! {
-    u8: U8, u64, f32, Bitwise Integer;
-    u16: U16, u64, f32, Bitwise Integer;
-    u32: U32, u64, f32, Bitwise Integer;
-    u64: U64, u64, f32, Bitwise Integer;
-    i8: I8, i64, f32, Bitwise Integer Signed;
-    i16: I16, i64, f32, Bitwise Integer Signed;
-    i32: I32, i64, f32, Bitwise Integer Signed;
-    i64: I64, i64, f32, Bitwise Integer Signed;
-    f16: F16, f32, f32, Signed Float;
-    f32: F32, f32, f32, Signed Float;
-    f64: F64, f64, f64, Signed Float;
+    u8: U8, u64, u32, f32, Bitwise Integer;
+    u16: U16, u64, u32, f32, Bitwise Integer;
+    u32: U32, u64, u32, f32, Bitwise Integer;
+    u64: U64, u64, u64, f32, Bitwise Integer;
+    i8: I8, i64, i32, f32, Bitwise Integer Signed;
+    i16: I16, i64, i32, f32, Bitwise Integer Signed;
+    i32: I32, i64, i32, f32, Bitwise Integer Signed;
+    i64: I64, i64, i64, f32, Bitwise Integer Signed;
+    f16: F16, f32, f32, f32, Signed Float;
+    f32: F32, f32, f32, f32, Signed Float;
+    f64: F64, f64, f64, f64, Signed Float;
 }
 
 impl sealed::Stored for bool {
@@ -79,6 +82,7 @@ impl sealed::Stored for bool {
 impl Element for bool {
     const DTYPE: DType = DType::Bool;
     type Sum = u64;
+    type Running = u32;
     type Real = f32;
 }
 

@@ -12,7 +12,7 @@ mod graph;
 mod lower;
 mod schedule;
 
-pub use array::{AnyArray, Array, Operand};
+pub use array::{AnyArray, Array, Bins, Count, Operand, Order, Scan};
 pub use dtype::DType;
 pub use element::{Bitwise, Element, Float, Integer, Number, Signed};
 pub use engine::{Engine, EngineBuilder, KernelReport, Outputs, Readable, adapters, adapters_async, testing};

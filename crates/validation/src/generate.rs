@@ -58,6 +58,17 @@ impl Generator {
         })
     }
 
+    /// Keys in each of the arrangements that sorts and scans meet: random, sorted, reversed, all equal,
+    /// and of few values.
+    pub fn arrangements(&mut self, dtype: DType, count: usize) -> [Tensor; 5] {
+        let (random, few) = (self.ordinary(dtype, &[count]), self.ordinary(dtype, &[3]).values);
+        let order = crate::reference::argsort(&random.values, false);
+        let sorted = Tensor::from_fn(dtype, &[count], |index| random.values[order[index]]);
+        let reversed = Tensor::from_fn(dtype, &[count], |index| sorted.values[count - 1 - index]);
+        let (equal, few) = (random.map(dtype, |_| few[0]), random.map(dtype, |_| self.pick(&few)));
+        [random, sorted, reversed, equal, few]
+    }
+
     /// Elements drawn from [`special`](Self::special).
     pub fn tricky(&mut self, dtype: DType, shape: &[usize]) -> Tensor {
         let special = Self::special(dtype);

@@ -136,10 +136,28 @@ impl Tensor {
         Self::from_fn(T::DTYPE, &[values.len()], |index| values[index].value())
     }
 
+    /// A one-dimensional tensor of `dtype`.
+    pub fn from_values(dtype: DType, values: impl IntoIterator<Item = Value>) -> Self {
+        let values: Vec<Value> = values.into_iter().collect();
+        Self { dtype, shape: vec![values.len()], values }
+    }
+
+    /// Indices or counts.
+    pub fn from_indices(indices: impl IntoIterator<Item = usize>) -> Self {
+        Self::from_values(DType::U32, indices.into_iter().map(|index| Value::Int(index as i128)))
+    }
+
+    /// The elements at flat `indices`, along one axis.
+    pub fn take(&self, indices: &[usize]) -> Self {
+        Self::from_values(self.dtype, indices.iter().map(|&index| self.values[index]))
+    }
+
     /// Computes an array and reads it back.
     pub fn read(engine: &Engine, array: &AnyArray) -> wavefold::Result<Self> {
         let values = with_type!(Element T = array.dtype() => Self::from_slice(&engine.read(&array.cast::<T>())?).values);
-        Ok(Self { dtype: array.dtype(), shape: array.shape()?.to_vec(), values: values.unwrap_or_default() })
+        let values = values.unwrap_or_default();
+        let shape = if array.has_fixed_length() { array.shape()?.to_vec() } else { vec![values.len()] };
+        Ok(Self { dtype: array.dtype(), shape, values })
     }
 
     /// The same elements as a wavefold array on the host.

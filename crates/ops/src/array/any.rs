@@ -25,6 +25,11 @@ impl AnyArray {
         Ok(&self.0.resolve()?.shape)
     }
 
+    /// As [`Array::has_fixed_length`].
+    pub fn has_fixed_length(&self) -> bool {
+        self.0.varying(0).is_none()
+    }
+
     /// The typed array, converted as by [`Array::cast`] unless `T` is its type already.
     pub fn cast<T: Element>(&self) -> Array<T> {
         Array::new(self.0.cast(T::DTYPE))

@@ -3,18 +3,26 @@
 mod any;
 mod create;
 mod elementwise;
+mod filter;
+mod histogram;
 mod maths;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod operators;
 mod reduce;
+mod scan;
 mod shape;
+mod sort;
 
 use std::fmt;
 use std::marker::PhantomData;
 
 pub use any::AnyArray;
+pub use filter::Count;
+pub use histogram::Bins;
 pub use operators::Operand;
+pub use scan::Scan;
+pub use sort::Order;
 use wavefold_core::Result;
 
 use crate::Element;
@@ -52,11 +60,13 @@ impl<T: Element> Array<T> {
     }
 
     /// The length of each axis; a scalar has none. An error if the array carries a mistake.
+    ///
+    /// Where the [`length`](Self::length) is known only on the device, this gives the most that it can be.
     pub fn shape(&self) -> Result<&[usize]> {
         Ok(&self.expr.resolve()?.shape)
     }
 
-    /// The number of elements. An error if the array carries a mistake.
+    /// The number of elements in its [`shape`](Self::shape). An error if the array carries a mistake.
     pub fn size(&self) -> Result<usize> {
         Ok(self.expr.resolve()?.node.count)
     }

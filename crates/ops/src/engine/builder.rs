@@ -32,6 +32,7 @@ pub async fn adapters_async() -> Vec<Adapter> {
 pub struct EngineBuilder {
     options: DeviceOptions,
     rewrite: Option<Rewrite>,
+    stalls: bool,
 }
 
 pub(super) type Rewrite = fn(&str) -> String;
@@ -62,6 +63,13 @@ impl EngineBuilder {
         self
     }
 
+    /// For testing a driver: some workgroups of each scan, filter and sort never pass on their totals,
+    /// as if the device had left them waiting. Results are the same bits, and come more slowly.
+    pub fn force_stalls(mut self) -> Self {
+        self.stalls = true;
+        self
+    }
+
     /// Opens the engine, as [`Engine::gpu`] does.
     pub fn gpu(self) -> Result<Engine> {
         pollster::block_on(self.gpu_async())
@@ -69,7 +77,7 @@ impl EngineBuilder {
 
     /// As [`gpu`](Self::gpu), without blocking.
     pub async fn gpu_async(self) -> Result<Engine> {
-        Ok(Engine(Arc::new(Runner::new(Gpu::open(&self.options).await?, self.rewrite)?)))
+        Ok(Engine(Arc::new(Runner::new(Gpu::open(&self.options).await?, self.rewrite, self.stalls)?)))
     }
 }
 

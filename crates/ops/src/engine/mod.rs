@@ -131,7 +131,8 @@ impl Engine {
 
     async fn read_with<O: Readable>(&self, wait: Wait, outputs: O) -> Result<O::Vecs> {
         let results = self.0.eval(wait, &exprs(&outputs), None).await?;
-        let (mut vecs, mut sinks) = (outputs.allocate()?, Vec::new());
+        let sizes = self.0.sizes(wait, &results).await?;
+        let (mut vecs, mut sinks) = (outputs.allocate(&mut &sizes[..])?, Vec::new());
         O::sinks(&mut vecs, &mut sinks);
         self.0.download(wait, &results, sinks).await?;
         Ok(vecs)
@@ -162,14 +163,14 @@ impl Engine {
     ) -> impl Future<Output = Result<()>> {
         let location = Location::caller();
         async move {
-            let (shape, size, room) = (array.shape()?, array.size()?, values.len());
+            let results = self.0.eval(wait, &exprs(&array), None).await?;
+            let (size, room) = (self.0.sizes(wait, &results).await?[0], values.len());
             if size != room {
                 return Err(raise::invalid(
-                    format!("the shape {shape:?} has {size} elements, but the slice has {room}"),
+                    format!("the array has {size} elements, but the slice has {room}"),
                     location,
                 ));
             }
-            let results = self.0.eval(wait, &exprs(&array), None).await?;
             self.0.download(wait, &results, vec![outputs::sink(values)]).await
         }
     }
@@ -192,6 +193,10 @@ impl Engine {
         async move {
             for expr in exprs(&outputs) {
                 let shaped = expr.resolve()?;
+                if shaped.length.is_some() {
+                    let reason = "a scalar has one element, but this array's length is known only on the device; use `read`";
+                    return Err(raise::invalid(reason, location));
+                }
                 if shaped.node.count != 1 {
                     let reason = format!(
                         "a scalar has one element, but this array has the shape {:?}; use `read`",

@@ -7,8 +7,9 @@ use super::Engine;
 use crate::{Array, Element};
 
 fn shaped<T: Element>(array: &Array<T>, values: Vec<T>) -> Result<ArrayD<T>> {
-    ArrayD::from_shape_vec(IxDyn(array.shape()?), values)
-        .map_err(|error| raise::backend("making an ndarray", error))
+    // The length of a one-dimensional array may have been known only on the device.
+    let shape = if array.shape()?.len() == 1 { IxDyn(&[values.len()]) } else { IxDyn(array.shape()?) };
+    ArrayD::from_shape_vec(shape, values).map_err(|error| raise::backend("making an ndarray", error))
 }
 
 impl Engine {

@@ -6,11 +6,12 @@ use wavefold_core::{PARALLEL_COPY_BYTES, Result, raise};
 use crate::expr::Expr;
 use crate::{AnyArray, Array, Element};
 
-/// Takes the pieces of a download, each with its offset in bytes.
-pub(super) type Sink<'a> = Box<dyn FnMut(usize, &[u8]) + Send + 'a>;
+/// How many bytes it takes, and what takes each piece of them with its offset.
+pub(super) type Sink<'a> = (usize, Box<dyn FnMut(usize, &[u8]) + Send + 'a>);
 
 pub(super) fn sink<T: Element>(values: &mut [T]) -> Sink<'_> {
-    Box::new(move |offset, bytes| {
+    let room = size_of_val(values);
+    let take = move |offset: usize, bytes: &[u8]| {
         let size = size_of::<T>();
         let values = &mut values[offset / size..][..bytes.len() / size];
         if bytes.len() <= PARALLEL_COPY_BYTES {
@@ -19,7 +20,8 @@ pub(super) fn sink<T: Element>(values: &mut [T]) -> Sink<'_> {
         let shares =
             values.par_chunks_mut(PARALLEL_COPY_BYTES / size).zip(bytes.par_chunks(PARALLEL_COPY_BYTES));
         shares.for_each(|(values, bytes)| T::decode(values, bytes));
-    })
+    };
+    (room, Box::new(take))
 }
 
 mod sealed {
@@ -49,7 +51,7 @@ pub trait Readable: Outputs {
     type Scalars;
 
     #[doc(hidden)]
-    fn allocate(&self) -> Result<Self::Vecs>;
+    fn allocate(&self, sizes: &mut &[usize]) -> Result<Self::Vecs>;
 
     #[doc(hidden)]
     fn sinks<'a>(vecs: &'a mut Self::Vecs, sinks: &mut Vec<Sink<'a>>);
@@ -58,7 +60,7 @@ pub trait Readable: Outputs {
     fn scalars(vecs: Self::Vecs) -> Self::Scalars;
 }
 
-fn next(results: &mut &[Expr]) -> Expr {
+fn next<T: Clone>(results: &mut &[T]) -> T {
     let first = results[0].clone();
     *results = &results[1..];
     first
@@ -96,8 +98,8 @@ impl<T: Element> Readable for &Array<T> {
     type Vecs = Vec<T>;
     type Scalars = T;
 
-    fn allocate(&self) -> Result<Vec<T>> {
-        let size = self.size()?;
+    fn allocate(&self, sizes: &mut &[usize]) -> Result<Vec<T>> {
+        let size = next(sizes);
         let refused = |()| raise::out_of_memory(format!("allocating {size} elements on the host"));
         bytemuck::allocation::try_zeroed_vec(size).map_err(refused)
     }
@@ -129,8 +131,8 @@ impl<O: Readable> Readable for Vec<O> {
     type Vecs = Vec<O::Vecs>;
     type Scalars = Vec<O::Scalars>;
 
-    fn allocate(&self) -> Result<Self::Vecs> {
-        self.iter().map(O::allocate).collect()
+    fn allocate(&self, sizes: &mut &[usize]) -> Result<Self::Vecs> {
+        self.iter().map(|output| output.allocate(sizes)).collect()
     }
 
     fn sinks<'a>(vecs: &'a mut Self::Vecs, sinks: &mut Vec<Sink<'a>>) {
@@ -168,8 +170,8 @@ macro_rules! tuples {
             type Vecs = ($($name::Vecs,)*);
             type Scalars = ($($name::Scalars,)*);
 
-            fn allocate(&self) -> Result<Self::Vecs> {
-                Ok(($(self.$index.allocate()?,)*))
+            fn allocate(&self, sizes: &mut &[usize]) -> Result<Self::Vecs> {
+                Ok(($(self.$index.allocate(sizes)?,)*))
             }
 
             fn sinks<'a>(vecs: &'a mut Self::Vecs, sinks: &mut Vec<Sink<'a>>) {

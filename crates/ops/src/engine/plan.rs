@@ -7,7 +7,7 @@ use wavefold_core::{Command, Gpu, Pipeline, Result, Storage, Wait, raise};
 
 use super::builder::Rewrite;
 use crate::graph::{Graph, Id, Payload};
-use crate::lower::{Place, Step, Target, lower};
+use crate::lower::{Place, Step, Target, expand, lower};
 
 /// One kernel's part in a call to [`Engine::explain`](crate::Engine::explain).
 #[derive(Clone, Debug)]
@@ -34,7 +34,9 @@ struct Compiled {
 }
 
 pub(super) struct Plan {
-    graph: Arc<Graph>,
+    graph: Graph,
+    /// For each vertex, the one that it stands for in the graph before expansion.
+    origins: Vec<Id>,
     steps: Vec<Compiled>,
 }
 
@@ -63,12 +65,8 @@ impl Memory<'_> {
 }
 
 impl Plan {
-    pub(super) fn new(
-        graph: Arc<Graph>,
-        gpu: &Gpu,
-        target: &Target,
-        rewrite: Option<Rewrite>,
-    ) -> Result<Self> {
+    pub(super) fn new(graph: &Graph, gpu: &Gpu, target: &Target, rewrite: Option<Rewrite>) -> Result<Self> {
+        let (graph, origins) = expand(graph, target);
         let mut needed = vec![false; graph.vertices.len()];
         graph.outputs.iter().for_each(|&id| needed[id] = true);
         let compile = |mut step: Step| {
@@ -80,7 +78,7 @@ impl Plan {
         };
         let mut steps = lower(&graph, target)?.into_iter().rev().map(compile).collect::<Result<Vec<_>>>()?;
         steps.reverse();
-        Ok(Self { graph, steps })
+        Ok(Self { graph, origins, steps })
     }
 
     /// Records the work, and returns the outputs' storage. With `reports`, also times each kernel.
@@ -91,6 +89,7 @@ impl Plan {
         payloads: &[&Payload],
         mut reports: Option<&mut Vec<KernelReport>>,
     ) -> Result<Vec<Arc<Storage>>> {
+        let payloads: &[&Payload] = &self.origins.iter().map(|&origin| payloads[origin]).collect::<Vec<_>>();
         let mut memory =
             Memory { gpu, wait, graph: &self.graph, payloads, vertices: vec![None; payloads.len()] };
         for compiled in &self.steps {
@@ -115,12 +114,12 @@ impl Compiled {
     async fn run(&self, memory: &mut Memory<'_>, timed: bool) -> Result<Option<Duration>> {
         let (step, gpu, wait) = (&self.step, memory.gpu, memory.wait);
         let mut bound = Vec::with_capacity(step.places.len());
-        for &place in &step.places {
+        for &(place, zeroed) in &step.places {
             bound.push(match place {
-                Place::Vertex(id) | Place::Zeroed(id) => memory.get(id).await?,
+                Place::Vertex(id) => memory.get(id).await?,
                 Place::Scratch(bytes) => Arc::new(gpu.allocate(wait, bytes).await?),
             });
-            if let (Place::Zeroed(_), Some(storage)) = (place, bound.last()) {
+            if let (true, Some(storage)) = (zeroed, bound.last()) {
                 storage.chunks().iter().try_for_each(|chunk| gpu.record(Command::clear(chunk), 0))?;
             }
         }

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 use wavefold_core::{Cache, Download, Error, Gpu, Result, Wait, lock};
 
 use super::builder::Rewrite;
-use super::outputs::Sink;
+use super::outputs::{Sink, sink};
 use super::plan::{KernelReport, Plan};
 use crate::DType;
 use crate::expr::Expr;
-use crate::graph::{Graph, Payload};
+use crate::graph::{Graph, Node, Payload};
 use crate::lower::Target;
 
 /// The plans of this many recent structures are kept.
@@ -18,13 +18,13 @@ const PLANS: usize = 128;
 pub(super) struct Runner {
     pub(super) gpu: Gpu,
     target: Target,
-    plans: Mutex<Cache<Arc<Graph>, Arc<Plan>>>,
+    plans: Mutex<Cache<Graph, Arc<Plan>>>,
     rewrite: Option<Rewrite>,
 }
 
 impl Runner {
-    pub(super) fn new(gpu: Gpu, rewrite: Option<Rewrite>) -> Result<Self> {
-        Ok(Self { target: Target::of(&gpu)?, gpu, plans: Mutex::new(Cache::new(PLANS)), rewrite })
+    pub(super) fn new(gpu: Gpu, rewrite: Option<Rewrite>, stalls: bool) -> Result<Self> {
+        Ok(Self { target: Target::of(&gpu, stalls)?, gpu, plans: Mutex::new(Cache::new(PLANS)), rewrite })
     }
 
     pub(super) async fn upload(
@@ -41,8 +41,7 @@ impl Runner {
         if let Some(plan) = lock(&self.plans).get(&graph) {
             return Ok(plan);
         }
-        let graph = Arc::new(graph);
-        let plan = Arc::new(Plan::new(graph.clone(), &self.gpu, &self.target, self.rewrite)?);
+        let plan = Arc::new(Plan::new(&graph, &self.gpu, &self.target, self.rewrite)?);
         lock(&self.plans).insert(graph, plan.clone());
         Ok(plan)
     }
@@ -55,28 +54,49 @@ impl Runner {
         reports: Option<&mut Vec<KernelReport>>,
     ) -> Result<Vec<Expr>> {
         let shaped = exprs.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
-        let (graph, payloads) = Graph::flatten(&shaped.iter().map(|shaped| &shaped.node).collect::<Vec<_>>());
+        let lengths = shaped.iter().filter_map(|shaped| Some(&shaped.length.as_ref()?.node));
+        let (graph, payloads) =
+            Graph::flatten(&shaped.iter().map(|shaped| &shaped.node).chain(lengths).collect::<Vec<_>>());
         if payloads
             .iter()
             .any(|payload| matches!(payload, Payload::Device(storage) if !self.gpu.owns(storage)))
         {
             return Err(Error::ForeignArray);
         }
-        let results = self.plan(graph)?.run(&self.gpu, wait, &payloads, reports).await?;
-        let arrays = shaped.iter().zip(results);
-        Ok(arrays
-            .map(|(shaped, storage)| Expr::input(shaped.node.dtype, &shaped.shape, Payload::Device(storage)))
+        let mut results = self.plan(graph)?.run(&self.gpu, wait, &payloads, reports).await?;
+        let mut lengths = results.split_off(shaped.len()).into_iter();
+        Ok(shaped
+            .iter()
+            .zip(results)
+            .map(|(shaped, storage)| shaped.evaluated(storage, &mut lengths))
             .collect())
+    }
+
+    /// The number of elements in each result of [`eval`](Self::eval), fetched if it is on the device.
+    pub(super) async fn sizes(&self, wait: Wait, results: &[Expr]) -> Result<Vec<usize>> {
+        let shaped = results.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
+        let mut sizes: Vec<u32> = shaped.iter().map(|shaped| shaped.node.count as u32).collect();
+        let lengths =
+            shaped.iter().zip(&mut sizes).filter_map(|(shaped, size)| Some((shaped.length.as_ref()?, size)));
+        let mut requests: Vec<_> = lengths
+            .filter_map(|(length, size)| request(&length.node, sink(std::slice::from_mut(size))))
+            .collect();
+        self.gpu.download(wait, &mut requests).await?;
+        drop(requests);
+        Ok(shaped.iter().zip(sizes).map(|(shaped, size)| shaped.node.count.min(size as usize)).collect())
     }
 
     /// Reads results of [`eval`](Self::eval), each into its sink.
     pub(super) async fn download(&self, wait: Wait, results: &[Expr], sinks: Vec<Sink<'_>>) -> Result<()> {
         let mut requests = Vec::new();
         for (result, sink) in results.iter().zip(sinks) {
-            if let Payload::Device(storage) = &result.resolve()?.node.payload {
-                requests.push(Download { storage, sink });
-            }
+            requests.extend(request(&result.resolve()?.node, sink));
         }
         self.gpu.download(wait, &mut requests).await
     }
+}
+
+fn request<'a>(node: &'a Node, (bytes, sink): Sink<'a>) -> Option<Download<'a>> {
+    let Payload::Device(storage) = &node.payload else { return None };
+    Some(Download { storage, bytes: bytes as u64, sink })
 }

@@ -17,7 +17,21 @@ impl Expr {
 
     /// A number that follows from the operation or the shapes.
     pub(crate) fn constant(dtype: DType, value: f64) -> Self {
-        Self::derive(Op::Constant(dtype.encode(value)), &[], dtype, &[])
+        Self::constant_bits(dtype, dtype.encode(value))
+    }
+
+    pub(super) fn constant_bits(dtype: DType, bits: u64) -> Self {
+        Self::derive(Op::Constant(bits), &[], dtype, &[])
+    }
+
+    /// An index or a count.
+    pub(super) fn index(value: usize) -> Self {
+        Self::constant_bits(DType::U32, value as u64)
+    }
+
+    /// The bits of its value, if it is one of the caller's scalars.
+    pub(super) fn known_bits(&self) -> Option<u64> {
+        if let Payload::Scalar(bits) = self.get().ok()?.node.payload { Some(bits) } else { None }
     }
 
     /// A constant of the same type as this.

@@ -26,14 +26,20 @@ impl Expr {
             let shape = inputs
                 .iter()
                 .try_fold(Vec::new(), |shape, input| broadcast_shapes(&shape, input.shape()?))?;
-            let inputs: Vec<Self> = inputs.iter().map(|input| input.broadcast_to(&shape)).collect();
-            Ok(Self::derive(Op::Map(function), &inputs.iter().collect::<Vec<_>>(), dtype, &shape))
+            let length = Self::common_length(inputs)?;
+            let inputs: Vec<Self> = inputs.iter().map(|input| input.whole().broadcast_to(&shape)).collect();
+            Ok(Self::derive(Op::Map(function), &inputs.iter().collect::<Vec<_>>(), dtype, &shape)
+                .with_length(length))
         })
     }
 
     pub(crate) fn unary(&self, function: Function) -> Self {
-        let tests = matches!(function, Function::IsNan | Function::IsInf);
-        Self::map(function, &[self], if tests { DType::Bool } else { self.dtype })
+        let dtype = match function {
+            Function::IsNan | Function::IsInf => DType::Bool,
+            Function::SortKey => self.dtype.sort_key(),
+            _ => self.dtype,
+        };
+        Self::map(function, &[self], dtype)
     }
 
     pub(crate) fn binary(&self, function: Function, other: &Self) -> Self {

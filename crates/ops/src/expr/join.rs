@@ -20,8 +20,7 @@ fn join(parts: &[Expr], axis: usize) -> Built {
         dims[axis].size = shape[axis] as i64;
         part.view(&dims, -(start as i64) * dims[axis].stride)
     };
-    let in_front =
-        Expr::coordinate(&shape, axis).binary(Function::Lt, &Expr::constant(DType::U32, seam as f64));
+    let in_front = Expr::coordinate(&shape, axis).binary(Function::Lt, &Expr::index(seam));
     Ok(in_front.select(&stretched(&front, 0)?, &stretched(&back, seam)?))
 }
 
@@ -40,6 +39,9 @@ impl Expr {
                     ))?;
                 }
                 filled.extend((shape[axis] > 0).then(|| part.clone()));
+            }
+            if filled.iter().any(|part| part.varying(0).is_some()) {
+                return super::length::join(&filled);
             }
             if filled.is_empty() { Ok(first.clone()) } else { join(&filled, axis) }
         })
@@ -78,6 +80,9 @@ impl Expr {
     }
 
     pub(crate) fn roll(&self, axis: isize, shift: isize) -> Self {
+        if let Some(varying) = self.varying(axis) {
+            return varying.roll(shift);
+        }
         Self::attempt(self.dtype, || {
             let axis = self.axis(axis)?;
             let size = self.shape()?[axis];
@@ -94,8 +99,8 @@ impl Expr {
         Self::attempt(self.dtype, || {
             let axis = self.axis(axis)?;
             let size = self.shape()?[axis];
-            let (later, earlier) =
-                (self.range(axis, size.min(1), size), self.range(axis, 0, size.saturating_sub(1)));
+            let later = self.range(axis, size.min(1), size);
+            let earlier = self.whole().range(axis, 0, size.saturating_sub(1)).with_length(later.length()?);
             Ok(later.binary(if self.dtype == DType::Bool { Function::Xor } else { Function::Sub }, &earlier))
         })
     }

@@ -5,17 +5,28 @@
 mod axes;
 mod create;
 mod elementwise;
+mod filter;
+mod histogram;
 mod index;
 mod join;
+mod length;
 mod random;
 mod reduce;
+mod scan;
+mod segments;
+mod select;
+mod sort;
 mod view;
 
 use std::panic::Location;
 use std::sync::Arc;
 
 pub use axes::Axes;
+pub(crate) use histogram::Binning;
+pub(crate) use length::Length;
 pub(crate) use reduce::{Nans, Statistic};
+pub(crate) use scan::Along;
+pub(crate) use sort::Sorting;
 use wavefold_core::{Error, raise};
 
 use crate::DType;
@@ -30,7 +41,9 @@ pub const MAX_ELEMENTS: usize = 0xff00_0000;
 #[derive(Clone)]
 pub(crate) struct Shaped {
     pub(crate) node: Arc<Node>,
+    /// With a `length`, this is one-dimensional and gives the capacity.
     pub(crate) shape: Vec<usize>,
+    pub(crate) length: Option<Length>,
 }
 
 #[derive(Clone)]
@@ -77,16 +90,14 @@ impl Expr {
 
     fn node(op: Op, inputs: &[&Self], dtype: DType, shape: &[usize], payload: Payload) -> Self {
         let build = || {
-            let inputs: Built<_> = inputs.iter().map(|input| Ok(input.get()?.node.clone())).collect();
+            let inputs: Built<_> = inputs.iter().map(|input| Ok(input.fixed()?.node.clone())).collect();
             let (inputs, count) = (inputs?, count_of(shape)?);
             // Nothing need be computed for an empty array, so later stages never meet one's history.
             let node = match count == 0 && op != Op::Input {
-                true => {
-                    Node { op: Op::Constant(0), inputs: Vec::new(), dtype, count, payload: Payload::None }
-                }
-                false => Node { op, inputs, dtype, count, payload },
+                true => Node::new(Op::Constant(0), Vec::new(), dtype, count, Payload::None),
+                false => Node::new(op, inputs, dtype, count, payload),
             };
-            Ok(Shaped { node: Arc::new(node), shape: shape.to_vec() })
+            Ok(Shaped { node: Arc::new(node), shape: shape.to_vec(), length: None })
         };
         Self { built: build(), dtype }
     }
@@ -97,6 +108,17 @@ impl Expr {
 
     fn get(&self) -> Built<&Shaped> {
         self.built.as_ref().map_err(Mistake::clone)
+    }
+
+    /// As `get`, for an operation that must know the array's size.
+    fn fixed(&self) -> Built<&Shaped> {
+        match self.get()? {
+            Shaped { length: Some(_), .. } => {
+                Err("this array's length is known only on the device, so it must stay one-dimensional"
+                    .to_owned())?
+            }
+            shaped => Ok(shaped),
+        }
     }
 
     pub(crate) fn shape(&self) -> Built<&[usize]> {

@@ -1,6 +1,6 @@
 //! NumPy's reductions, from the few that kernels have.
 
-use super::{Axes, Built, Expr};
+use super::{Axes, Built, Expr, Length};
 use crate::DType;
 use crate::graph::{Function, Op, Reducer, Split};
 
@@ -36,6 +36,7 @@ struct Reduction<'a> {
     /// Which values count, if not all.
     mask: Option<Expr>,
     split: Split,
+    length: Option<&'a Length>,
     /// The shapes of the input and of the result.
     from: &'a [usize],
     to: Vec<usize>,
@@ -54,11 +55,20 @@ impl<'a> Reduction<'a> {
         let size = |axes: &[usize]| axes.iter().map(|&axis| from[axis]).product();
         let split = Split { outer: size(&outer), length: size(&along), inner: size(&inner) };
 
-        let values = input.permute(&[outer, along, inner].concat());
+        let length =
+            if split.length == input.count()? { input.length()? } else { input.fixed().map(|_| None)? };
+        let values = input.whole().permute(&[outer, along, inner].concat());
         let mask = (nans == Nans::Skip).then(|| values.unary(Function::IsNan).unary(Function::Not));
         let kept =
             |(&size, &reduced): (&usize, &bool)| if reduced { axes.keep.then_some(1) } else { Some(size) };
-        Ok(Self { values, mask, split, from, to: from.iter().zip(&reduced).filter_map(kept).collect() })
+        Ok(Self {
+            values,
+            mask,
+            split,
+            length,
+            from,
+            to: from.iter().zip(&reduced).filter_map(kept).collect(),
+        })
     }
 
     /// `empty` is the result where there is nothing to reduce.
@@ -68,7 +78,7 @@ impl<'a> Reduction<'a> {
             return Expr::constant(dtype, empty).broadcast_to(&self.to);
         }
         let inputs: Vec<&Expr> = [values].into_iter().chain(mask).collect();
-        Expr::derive(Op::Reduce(reducer, self.split), &inputs, dtype, &self.to)
+        Expr::derive(Op::Reduce(reducer, self.split), &inputs, dtype, &self.to).bounded(self.length)
     }
 
     fn of(&self, reducer: Reducer, values: &Expr, empty: f64) -> Expr {
@@ -87,13 +97,17 @@ impl<'a> Reduction<'a> {
         self.apply(Reducer::Sum, &flags.cast(DType::U32), None, 0.0)
     }
 
+    /// The number of values that count, if only the device knows it.
+    fn counted(&self) -> Option<Expr> {
+        self.mask.as_ref().map(|mask| self.count_true(mask)).or(self.length.map(Length::count))
+    }
+
     /// The number of values that count, less `freedom`, and never negative.
     fn divisor(&self, freedom: usize) -> Expr {
         let real = self.values.dtype.real();
-        let Some(mask) = &self.mask else {
+        let Some(count) = self.counted() else {
             return Expr::constant(real, self.split.length.saturating_sub(freedom) as f64);
         };
-        let count = self.count_true(mask);
         let freedom = count.like(freedom.min(self.split.length) as f64);
         let left = count.binary(Function::Sub, &freedom).cast(real);
         freedom.binary(Function::Lt, &count).select(&left, &left.like(f64::NAN))
@@ -139,11 +153,13 @@ impl<'a> Reduction<'a> {
         }
         let mirrored = |x: &Expr| if smallest { x.unary(Function::Mirror) } else { x.clone() };
         let found = self.of(reducer, &mirrored(&self.values), 0.0);
-        Ok(match (reducer, &self.mask) {
+        let dtype = self.values.dtype;
+        let none = if self.mask.is_some() { dtype.encode(f64::NAN) } else { dtype.extreme(smallest) };
+        Ok(match (reducer, self.counted()) {
             (Reducer::ArgMax, _) => found,
             (_, None) => mirrored(&found),
-            (_, Some(mask)) => {
-                self.count_true(mask).cast(DType::Bool).select(&mirrored(&found), &found.like(f64::NAN))
+            (_, Some(count)) => {
+                count.cast(DType::Bool).select(&mirrored(&found), &Expr::constant_bits(dtype, none))
             }
         })
     }

@@ -6,6 +6,20 @@ use super::axes::resolve;
 use super::{Built, Expr, Shaped, count_of};
 use crate::graph::{Dim, Layout, Op, Payload, row_major};
 
+pub(super) fn ends(range: (Bound<usize>, Bound<usize>), size: usize) -> (usize, usize) {
+    let start = match range.0 {
+        Bound::Included(start) => start,
+        Bound::Excluded(before) => before.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.1 {
+        Bound::Included(last) => last.saturating_add(1),
+        Bound::Excluded(end) => end,
+        Bound::Unbounded => size,
+    };
+    (start, end)
+}
+
 impl Expr {
     pub(super) fn dims(&self) -> Built<Vec<Dim>> {
         Ok(row_major(self.shape()?.iter().copied()))
@@ -18,8 +32,11 @@ impl Expr {
 
     pub(super) fn view(&self, dims: &[Dim], offset: i64) -> Built {
         let shape: Vec<usize> = dims.iter().map(|dim| dim.size as usize).collect();
-        let (node, count) = (&self.get()?.node, count_of(&shape)?);
         let layout = Layout::new(dims.iter().copied(), offset);
+        if layout.is_identity() && shape == self.shape()? {
+            return Ok(self.clone());
+        }
+        let (node, count) = (&self.fixed()?.node, count_of(&shape)?);
         Ok(match (&node.op, &node.payload) {
             _ if layout.is_identity() && count == node.count => self.reshape(&shape),
             (Op::Scalar, &Payload::Scalar(bits)) => Self::full(self.dtype, &shape, bits),
@@ -39,14 +56,20 @@ impl Expr {
 
     pub(crate) fn reshape(&self, shape: &[usize]) -> Self {
         Self::attempt(self.dtype, || {
-            let Shaped { node, shape: old } = self.get()?;
+            if self.shape()? == shape {
+                return Ok(self.clone());
+            }
+            let Shaped { node, shape: old, .. } = self.fixed()?;
             let (have, want) = (node.count, count_of(shape)?);
             if have != want {
                 Err(format!(
                     "the shape {old:?} has {have} elements, so it cannot become {shape:?}, which has {want}"
                 ))?;
             }
-            Ok(Self { built: Ok(Shaped { node: node.clone(), shape: shape.to_vec() }), dtype: self.dtype })
+            Ok(Self {
+                built: Ok(Shaped { node: node.clone(), shape: shape.to_vec(), length: None }),
+                dtype: self.dtype,
+            })
         })
     }
 
@@ -108,18 +131,12 @@ impl Expr {
     }
 
     pub(crate) fn slice(&self, axis: isize, range: (Bound<usize>, Bound<usize>)) -> Self {
+        if let Some(varying) = self.varying(axis) {
+            return varying.slice(range);
+        }
         self.along(axis, |dim| {
             let size = dim.size as usize;
-            let start = match range.0 {
-                Bound::Included(start) => start,
-                Bound::Excluded(before) => before.saturating_add(1),
-                Bound::Unbounded => 0,
-            };
-            let end = match range.1 {
-                Bound::Included(last) => last.saturating_add(1),
-                Bound::Excluded(end) => end,
-                Bound::Unbounded => size,
-            };
+            let (start, end) = ends(range, size);
             if start > end || end > size {
                 Err(format!("the range {start}..{end} is not within 0..{size}, the length of axis {axis}"))?;
             }
@@ -134,6 +151,9 @@ impl Expr {
     }
 
     pub(crate) fn step_by(&self, axis: isize, step: isize) -> Self {
+        if let Some(varying) = self.varying(axis) {
+            return varying.step_by(step);
+        }
         self.along(axis, |dim| {
             if step == 0 {
                 Err("a step cannot be 0; it must be positive, or negative to go backwards".to_owned())?;
@@ -146,6 +166,9 @@ impl Expr {
     }
 
     pub(crate) fn index_axis(&self, axis: isize, index: usize) -> Self {
+        if self.varying(axis).is_some() {
+            return self.gather(&Self::index(index.min(u32::MAX as usize)));
+        }
         Self::attempt(self.dtype, || {
             let (position, mut dims) = (self.axis(axis)?, self.dims()?);
             let Dim { size, stride } = dims.remove(position);

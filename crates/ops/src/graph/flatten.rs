@@ -14,9 +14,20 @@ pub(crate) struct Vertex {
     pub(crate) inputs: Vec<Id>,
     pub(crate) dtype: DType,
     pub(crate) count: usize,
+    pub(crate) limit: Option<Id>,
 }
 
 impl Vertex {
+    /// The inputs whose computation can be fused into its own: all but a table.
+    pub(crate) fn streams(&self) -> &[Id] {
+        &self.inputs[..self.inputs.len() - usize::from(self.op.has_table())]
+    }
+
+    /// What must be in memory before it runs: its table and its limit.
+    pub(crate) fn lookups(&self) -> impl Iterator<Item = Id> {
+        self.inputs[self.streams().len()..].iter().copied().chain(self.limit)
+    }
+
     pub(crate) fn bytes(&self) -> u64 {
         self.count as u64 * self.dtype.bytes() as u64
     }
@@ -44,11 +55,12 @@ impl Graph {
             }
             if !inputs_done && !node.inputs.is_empty() {
                 stack.push((node, true));
-                stack.extend(node.inputs.iter().rev().map(|input| (input, false)));
+                stack.extend(node.inputs.iter().chain(&node.limit).rev().map(|input| (input, false)));
                 continue;
             }
             let inputs = node.inputs.iter().map(|input| visited[&Arc::as_ptr(input)]).collect();
-            let vertex = Vertex { op: node.op.clone(), inputs, dtype: node.dtype, count: node.count };
+            let limit = node.limit.as_ref().map(|limit| visited[&Arc::as_ptr(limit)]);
+            let vertex = Vertex { op: node.op.clone(), inputs, dtype: node.dtype, count: node.count, limit };
             let id = match node.payload {
                 Payload::None => *computed.entry(vertex.clone()).or_insert(vertices.len()),
                 _ => vertices.len(),

@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use wavefold_core::Storage;
 
@@ -24,16 +25,37 @@ pub(crate) struct Node {
     pub(crate) inputs: Vec<Arc<Node>>,
     pub(crate) dtype: DType,
     pub(crate) count: usize,
+    /// A `u32` scalar. Only that many of the elements that it runs over count; the rest may be skipped.
+    pub(crate) limit: Option<Arc<Node>>,
     pub(crate) payload: Payload,
+    /// Never shared by two nodes, even after one is dropped.
+    pub(crate) serial: u64,
+}
+
+impl Node {
+    pub(crate) fn new(op: Op, inputs: Vec<Arc<Self>>, dtype: DType, count: usize, payload: Payload) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        Self {
+            op,
+            inputs,
+            dtype,
+            count,
+            limit: None,
+            payload,
+            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+        }
+    }
 }
 
 impl Drop for Node {
     /// A loop, since a long chain would overflow the stack.
     fn drop(&mut self) {
         let mut orphans = std::mem::take(&mut self.inputs);
+        orphans.extend(self.limit.take());
         while let Some(input) = orphans.pop() {
             if let Some(mut node) = Arc::into_inner(input) {
                 orphans.append(&mut node.inputs);
+                orphans.extend(node.limit.take());
             }
         }
     }

@@ -6,6 +6,7 @@
 use super::grid::Domain;
 use super::kernel::Kernel;
 use super::operand::{Access, Reach};
+use super::{search, store};
 use crate::DType;
 use crate::graph::{Function, Id, Layout};
 use crate::schedule::{Instr, Program, Value};
@@ -82,9 +83,32 @@ fn call(function: Function, from: DType, to: DType, arguments: &str) -> String {
 }
 
 /// The word that holds element `index` of a narrow type, and the bit at which it starts there.
-fn narrow_place(dtype: DType, index: &str) -> (String, String) {
+pub(super) fn narrow_place(dtype: DType, index: &str) -> (String, String) {
     let per_word = 4 / dtype.bytes();
     (format!("{index} / {per_word}u"), format!("({index} % {per_word}u * {}u)", dtype.bytes() * 8))
+}
+
+/// The code for one element of an array that is not bound in quads.
+pub(super) fn read_element(array: &str, dtype: DType, index: &str) -> String {
+    if dtype.bytes() >= 4 {
+        return format!("decode_{dtype}(read_{array}({index}))");
+    }
+    let (word, shift) = narrow_place(dtype, index);
+    format!("decode_{dtype}(read_{array}({word}) >> {shift})")
+}
+
+/// The code for the bits of `value`, as two words.
+pub(super) fn to_words(dtype: DType, value: &str) -> String {
+    if dtype.bytes() == 8 {
+        format!("encode_{dtype}({value})")
+    } else {
+        format!("u32x2(encode_{dtype}({value}), 0u)")
+    }
+}
+
+/// The code for the value whose bits are the two `words`.
+pub(super) fn from_words(dtype: DType, words: &str) -> String {
+    format!("decode_{dtype}({words}{})", if dtype.bytes() == 8 { "" } else { ".x" })
 }
 
 /// The body of one WGSL function, in which the position is called `at`.
@@ -132,6 +156,13 @@ impl<'a> Emitter<'a> {
             }
             Instr::Reindex(_, layout) => self.reindex(kernel, value, &arguments[0], layout),
             Instr::Load(id, at) => self.load(kernel, value, *id, *at, &arguments[0]),
+            Instr::Search(how, table, _) => {
+                let function = search::declare(kernel, *how, *table);
+                let same = arguments.iter().all(|argument| argument.lanes == Lanes::Same);
+                self.define(value, if same { Lanes::Same } else { Lanes::Free }, |lane| {
+                    format!("{function}({}, {})", arguments[0].lane(lane), arguments[1].lane(lane))
+                })
+            }
             Instr::Call(function, values) => {
                 let from = self.program.instrs[values[0]].1;
                 let same = arguments.iter().all(|argument| argument.lanes == Lanes::Same);
@@ -232,43 +263,14 @@ impl<'a> Emitter<'a> {
             ));
             return self.define(value, Lanes::Free, |lane| format!("decode_{dtype}({bits}[{lane}])"));
         }
-        self.define(value, if index.lanes == Lanes::Same { Lanes::Same } else { Lanes::Free }, |lane| {
-            if dtype.bytes() >= 4 {
-                return format!("decode_{dtype}(read_{array}({}))", index.lane(lane));
-            }
-            let (word, shift) = narrow_place(dtype, &index.lane(lane));
-            format!("decode_{dtype}(read_{array}({word}) >> {shift})")
-        })
+        let lanes = if index.lanes == Lanes::Same { Lanes::Same } else { Lanes::Free };
+        self.define(value, lanes, |lane| read_element(&array, dtype, &index.lane(lane)))
     }
 
-    /// Writes the store of `variable` to vertex `id`. Unless the position is aligned or a single one,
-    /// the function must have `room`: how many lanes exist.
+    /// Writes the store of `variable` to vertex `id`, at the position.
     pub(super) fn store(&mut self, kernel: &mut Kernel<'_>, id: Id, variable: &Variable) {
-        let dtype = kernel.graph[id].dtype;
         let at = self.value(kernel, Program::POSITION);
-        let quads = at.lanes == Lanes::Run { aligned: true };
-        let access = if quads || dtype.bytes() >= 4 { Access::Write } else { Access::WriteBits };
-        let array = kernel.bind_vertex(id, access, quads, Reach::From(self.domain, Vec::new()));
-        let bits = |lane| format!("encode_{dtype}({})", variable.lane(lane));
-        let write = |lane| match access {
-            Access::Write => format!("write_{array}({}, {});", at.lane(lane), bits(lane)),
-            _ => {
-                let ((word, shift), mask) =
-                    (narrow_place(dtype, &at.lane(lane)), (1 << (dtype.bytes() * 8)) - 1);
-                format!("write_{array}({word}, {mask}u << {shift}, {} << {shift});", bits(lane))
-            }
-        };
-        if quads {
-            self.lines.push(format!(
-                "write_{array}(at / 4u, pack_{}({}));",
-                dtype.bytes() * 8,
-                each_lane(bits)
-            ));
-        } else {
-            self.lines.push(write(0));
-            let others = if at.lanes == Lanes::Same { 0..0 } else { 1..4 };
-            self.lines.extend(others.map(|lane| format!("if room > {lane}u {{ {} }}", write(lane))));
-        }
+        self.lines.extend(store::statements(kernel, id, &at, variable, Reach::From(self.domain, Vec::new())));
     }
 
     /// Declares `Item`, with a quad `m0`, `m1`... for each of `values`, and `load`, which computes one.
@@ -317,6 +319,14 @@ pub(super) fn summary(program: &Program) -> Vec<&'static str> {
         names.splice(5.., ["..."]);
     }
     names
+}
+
+/// A kernel's name, with the functions fused into it.
+pub(super) fn titled(title: &str, body: &Program) -> String {
+    match summary(body).join(", ") {
+        fused if fused.is_empty() => title.to_owned(),
+        fused => format!("{title} with {fused}"),
+    }
 }
 
 /// The size of the widest element that a program loads, or 4 if it loads none.

@@ -31,6 +31,11 @@ pub(super) struct Pass<'a> {
     pub(super) spans: Box<dyn Fn(&Tiles) -> Spans + 'a>,
 }
 
+/// The largest power of two that is at most `value`, or 1.
+pub(super) fn floor_power(value: usize) -> usize {
+    1 << value.max(1).ilog2()
+}
+
 /// The two axes of a folded count of tiles.
 pub(super) fn fold(tiles: usize) -> [usize; 2] {
     [tiles.min(FOLD), tiles.div_ceil(FOLD)]

@@ -1,7 +1,7 @@
 //! Gathers a kernel's pieces, and assembles its source and its dispatches.
 
 use wavefold_core::{Interface, MAX_PARAMETER_WORDS, Result, raise};
-use wavefold_shaders::kernels;
+use wavefold_shaders::{kernels, workgroup};
 
 use super::grid::{Domain, FOLD, Pass, Spans, Tiles};
 use super::operand::{Access, Operand, Reach};
@@ -25,8 +25,18 @@ pub(super) struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
-    pub(super) fn new(graph: &'a Graph, target: &'a Target) -> Self {
-        Self { graph, target, text: String::new(), parameters: Vec::new(), operands: Vec::new() }
+    pub(super) fn new(graph: &'a Graph, target: &'a Target, limit: Option<Id>) -> Self {
+        let mut kernel =
+            Self { graph, target, text: String::new(), parameters: Vec::new(), operands: Vec::new() };
+        let extent = match limit {
+            Some(id) => format!(
+                "min(count, read_{}(0u))",
+                kernel.bind_vertex(id, Access::Read, false, Reach::Anywhere)
+            ),
+            None => "count".to_owned(),
+        };
+        kernel.line("extent(count: u32) -> u32", format!("return {extent};"));
+        kernel
     }
 
     pub(super) fn add(&mut self, declaration: impl AsRef<str>) {
@@ -37,6 +47,25 @@ impl<'a> Kernel<'a> {
     pub(super) fn function(&mut self, signature: &str, lines: impl IntoIterator<Item = String>) {
         let body: String = lines.into_iter().map(|line| format!("    {line}\n")).collect();
         self.add(format!("fn {signature} {{\n{body}}}"));
+    }
+
+    /// Adds a function of one line.
+    pub(super) fn line(&mut self, signature: &str, statement: impl AsRef<str>) {
+        self.add(format!("fn {signature} {{ {} }}", statement.as_ref()));
+    }
+
+    /// Whether what has been generated mentions `text`.
+    pub(super) fn mentions(&self, text: &str) -> bool {
+        self.text.contains(text)
+    }
+
+    /// The file with the entry point, for kernels that define `run`.
+    pub(super) fn entry(&self) -> &'static str {
+        if self.target.subgroups { workgroup::ENTRY_SUBGROUP } else { workgroup::ENTRY }
+    }
+
+    pub(super) fn flag(&mut self, name: &str, value: bool) {
+        self.add(format!("const {name} = {value};"));
     }
 
     pub(super) fn constant(&mut self, name: &str, value: usize) {
@@ -88,7 +117,7 @@ impl<'a> Kernel<'a> {
             8 => ("u32x2".to_owned(), 8),
             _ => ("u32".to_owned(), 4),
         };
-        let place = if access == Access::Max { Place::Zeroed(id) } else { Place::Vertex(id) };
+        let place = Place::Vertex(id);
         self.bind(Operand { place, access, cell, cell_bytes, element_bytes, count, reaches: vec![reach] })
     }
 
@@ -160,7 +189,11 @@ impl<'a> Kernel<'a> {
             source: link([files, &[kernels::GRID, &self.text]].concat().join("\n")).into(),
             interface,
             scalars: scalars.collect(),
-            places: self.operands.iter().map(|operand| operand.place).collect(),
+            places: self
+                .operands
+                .iter()
+                .map(|operand| (operand.place, operand.access == Access::Atomic))
+                .collect(),
             launches,
             traffic: self.traffic(visited),
         })

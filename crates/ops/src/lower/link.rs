@@ -16,7 +16,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `text` with the word `T`, and the ending `_T`, renamed to `name`.
-fn instantiate(text: &str, name: &str) -> String {
+pub(super) fn instantiate(text: &str, name: &str) -> String {
     let mut renamed = String::with_capacity(text.len() * 5 / 4);
     for piece in text.split_inclusive(|character| !is_word(character)) {
         let word = piece.trim_end_matches(|character| !is_word(character));

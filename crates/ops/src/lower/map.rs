@@ -26,7 +26,12 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, count: usize) -> Resu
         &stage.stores,
     );
     // Sixteen bytes a thread from each input were fastest on an H100.
-    let unroll = if stage.body.weight() > LIGHT { 1 } else { (4 / widest_load(&kernel, &stage.body)).max(1) };
+    let unroll = match stage.limit {
+        _ if stage.body.weight() > LIGHT => 1,
+        // Workgroups past the real length start only to stop, so fewer are better.
+        Some(_) => 4,
+        None => (4 / widest_load(&kernel, &stage.body)).max(1),
+    };
     let threads = kernel.target.threads;
     kernel.constant("WORKGROUP", threads);
     kernel.constant("UNROLL", unroll);

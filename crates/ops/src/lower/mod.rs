@@ -1,20 +1,29 @@
 //! Turns stages into WGSL and dispatches that fit a device's limits. Pure: it touches no device.
 
 mod emit;
+mod expand;
+mod filter;
 mod grid;
+mod histogram;
 mod kernel;
 mod link;
+mod look_back;
 mod map;
 mod operand;
 mod reduce;
 mod rows;
+mod scan;
 mod scatter;
+mod search;
+mod sort;
 mod state;
+mod store;
 mod target;
 mod transpose;
 
 use std::sync::Arc;
 
+pub(crate) use expand::expand;
 pub(crate) use target::Target;
 use wavefold_core::{Error, Interface, Result, raise};
 
@@ -26,8 +35,6 @@ use crate::schedule::{Kind, Stage, schedule};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     Vertex(Id),
-    /// A vertex that must be filled with zeros first.
-    Zeroed(Id),
     /// This many bytes of the step's own, for as long as it runs.
     Scratch(u64),
 }
@@ -48,7 +55,8 @@ pub(crate) struct Step {
     pub(crate) interface: Interface,
     /// The word of the parameters at which each scalar vertex's value starts.
     pub(crate) scalars: Vec<(usize, Id)>,
-    pub(crate) places: Vec<Place>,
+    /// Each with whether it must be filled with zeros first.
+    pub(crate) places: Vec<(Place, bool)>,
     pub(crate) launches: Vec<Launch>,
     /// The bytes that it must move, counting each element once.
     pub(crate) traffic: u64,
@@ -57,8 +65,8 @@ pub(crate) struct Step {
 impl Step {
     /// The vertices that it reads or writes.
     pub(crate) fn vertices(&self) -> impl Iterator<Item = Id> {
-        self.places.iter().filter_map(|place| match *place {
-            Place::Vertex(id) | Place::Zeroed(id) => Some(id),
+        self.places.iter().filter_map(|(place, _)| match *place {
+            Place::Vertex(id) => Some(id),
             Place::Scratch(_) => None,
         })
     }
@@ -83,7 +91,7 @@ fn check_support(graph: &Graph, target: &Target) -> Result<()> {
 }
 
 fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
-    let kernel = kernel::Kernel::new(graph, target);
+    let kernel = kernel::Kernel::new(graph, target, stage.limit);
     match stage.kind {
         Kind::Map { count } => match transpose::Tiling::find(&stage.body, count, target) {
             Some(tiling) => transpose::lower(kernel, stage, &tiling),
@@ -91,11 +99,19 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
         },
         Kind::Reduce(split) if stage.keeps_rows() => rows::lower(kernel, stage, split),
         Kind::Reduce(split) => reduce::lower(kernel, stage, split),
-        Kind::Scatter(id) => scatter::lower(kernel, stage, id),
+        Kind::Kernel(id) => match graph[id].op {
+            Op::Scan { function, exclusive } => scan::lower(kernel, stage, id, function, exclusive),
+            Op::Filter => filter::lower(kernel, stage, id),
+            Op::Histogram => histogram::lower(kernel, stage, id),
+            Op::SortRows(order) => sort::lower_rows(kernel, stage, id, order),
+            Op::CountDigits(digit) => sort::lower_count(kernel, stage, id, digit),
+            Op::ScatterDigits(digit) => sort::lower_scatter(kernel, stage, id, digit),
+            _ => scatter::lower(kernel, stage, id),
+        },
     }
 }
 
-/// The steps that compute a graph.
+/// The steps that compute a graph that has been through [`expand`].
 ///
 /// The scheduler counts one binding an array, but an array in chunks may take several, which is known
 /// only here. So if a step does not fit, this tries again with less fusion and smaller dispatches.

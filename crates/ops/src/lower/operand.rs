@@ -22,8 +22,8 @@ pub(super) enum Access {
     Write,
     /// Replaces the bits under a mask, while other threads replace others.
     WriteBits,
-    /// Raises it, from zero, to at least a value.
-    Max,
+    /// Reads, writes, adds to or raises it atomically. The array starts as zeros.
+    Atomic,
     ReadAndWrite,
 }
 
@@ -62,11 +62,11 @@ impl Operand {
         whole.map_or(0..1, |range| chunk(range.start)..chunk(range.end - 1) + 1)
     }
 
-    /// Declares `slots` bindings from `first` on, and the functions `read_{name}` and `write_{name}`.
+    /// Declares `slots` bindings from `first` on, and functions such as `read_{name}` and `write_{name}`.
     pub(super) fn declare(&self, name: &str, first: usize, slots: usize, chunk_bytes: u64) -> String {
         let cell = &self.cell;
         let stored =
-            if matches!(self.access, Access::WriteBits | Access::Max) { "atomic<u32>" } else { cell };
+            if matches!(self.access, Access::WriteBits | Access::Atomic) { "atomic<u32>" } else { cell };
         let mode = if self.access == Access::Read { "read" } else { "read_write" };
         let binding = |slot| {
             format!(
@@ -95,7 +95,16 @@ impl Operand {
             Access::Write | Access::ReadAndWrite => {
                 function(write, &|place| format!("{place} = value; return;"))
             }
-            Access::Max => function(write, &|place| format!("atomicMax(&{place}, value); return;")),
+            Access::Atomic => {
+                function(format!("read_{name}(cell: u32) -> u32"), &|place| {
+                    format!("return atomicLoad(&{place});")
+                });
+                function(write, &|place| format!("atomicStore(&{place}, value); return;"));
+                for (verb, builtin) in [("add", "atomicAdd"), ("raise", "atomicMax")] {
+                    let signature = format!("{verb}_{name}(cell: u32, value: u32) -> u32");
+                    function(signature, &|place| format!("return {builtin}(&{place}, value);"));
+                }
+            }
             Access::WriteBits => {
                 function(format!("write_{name}(cell: u32, mask: u32, value: u32)"), &|place| {
                     format!("atomicAnd(&{place}, ~mask); atomicOr(&{place}, value); return;")

@@ -4,14 +4,14 @@ use wavefold_core::Result;
 use wavefold_shaders::kernels;
 
 use super::emit::{Emitter, Lanes, quad, widest_load};
-use super::grid::{Domain, Pass, Tiles, cover, flat, fold, unfold};
+use super::grid::{Domain, Pass, Tiles, cover, flat, floor_power, fold, unfold};
 use super::kernel::Kernel;
 use super::map::LIGHT;
 use super::operand::{Access, Operand, Reach};
 use super::target::knob;
 use super::{Place, Step, state};
 use crate::graph::Split;
-use crate::schedule::{Stage, Value};
+use crate::schedule::{Program, Stage, Value};
 
 /// The most times that one state absorbs a quad. It bounds a sum's rounding error, and `exact_sum`'s window.
 const MAX_ABSORBS: usize = 64;
@@ -27,8 +27,9 @@ struct Shape {
     part_length: usize,
 }
 
-fn floor_power(value: usize) -> usize {
-    1 << value.max(1).ilog2()
+/// How often a thread may load and absorb, when it takes up to sixteen elements each time.
+pub(super) fn most_turns(body: &Program) -> usize {
+    floor_power(LOOP_ALLOWANCE / (16 * body.loop_turns() + 1)).min(MAX_ABSORBS)
 }
 
 impl Shape {
@@ -161,7 +162,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     } else {
         kernel.target.threads
     };
-    let [tree, block] = state::declare(&mut kernel, stage);
+    let [entry, block, tree] = state::declare(&mut kernel, stage);
     declare_input(&mut kernel, stage, split);
     let settled = (0..stage.reductions.len()).map(|number| state::settle(stage, number));
     let finish: Vec<String> = settled.chain(state::epilogue(&mut kernel, stage)).collect();
@@ -169,8 +170,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     kernel.constant("WORKGROUP", threads);
     kernel.constant("MERGE_UNROLL", floor_power(16 / stage.state_bytes()));
 
-    // A column thread takes sixteen elements for each absorb, and a row thread four.
-    let most_absorbs = floor_power(LOOP_ALLOWANCE / (16 * stage.body.loop_turns() + 1)).min(MAX_ABSORBS);
+    let most_absorbs = most_turns(&stage.body);
     let window = kernel.window(Domain::Body);
     let (shape, kind, share) = if split.inner == 1 {
         // Sixty-four bytes a thread in flight were fastest on an H100.
@@ -186,6 +186,6 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     };
     let parts = split.length.div_ceil(shape.part_length);
     declare_partials(&mut kernel, stage, if parts > 1 { parts * split.results() } else { 0 });
-    let files = [kernels::REDUCE, share, block, tree];
+    let files = [kernels::REDUCE, share, entry, block, tree];
     kernel.finish(state::name(kind, stage), &files, &passes(split, &shape, threads), split.count())
 }

@@ -28,7 +28,10 @@ fn kept_from(body: &Program, wanted: &[Vec<Value>]) -> Vec<Option<usize>> {
             let instr = &body.instrs[value].0;
             match first[value] {
                 Some(earlier) if earlier == phase => {}
-                Some(earlier) if varies[value] && matches!(instr, Instr::Load(..) | Instr::Call(..)) => {
+                Some(earlier)
+                    if varies[value]
+                        && matches!(instr, Instr::Load(..) | Instr::Call(..) | Instr::Search(..)) =>
+                {
                     kept[value] = Some(earlier)
                 }
                 _ => {
@@ -105,7 +108,7 @@ fn declare_phases(kernel: &mut Kernel<'_>, stage: &Stage, aligned: bool) {
 
 pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Result<Step> {
     let (Split { outer, length, .. }, threads) = (split, kernel.target.threads);
-    let [tree, block] = state::declare(&mut kernel, stage);
+    let [entry, block, tree] = state::declare(&mut kernel, stage);
     declare_phases(&mut kernel, stage, length % 4 == 0);
     let epilogue = state::epilogue(&mut kernel, stage);
     kernel.function("finish(at: u32)", epilogue);
@@ -131,5 +134,5 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
         grid: [1, y, z],
         spans,
     };
-    kernel.finish(state::name("rows", stage), &[kernels::ROWS, block, tree], &[pass], split.count())
+    kernel.finish(state::name("rows", stage), &[kernels::ROWS, entry, block, tree], &[pass], split.count())
 }

@@ -15,14 +15,14 @@ use crate::schedule::Stage;
 pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Step> {
     let (graph, threads) = (kernel.graph, kernel.target.threads);
     let count = graph[graph[id].inputs[0]].count;
-    let places: Vec<_> = stage.stores.iter().map(|&(_, value)| value).collect();
+
     Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: true }).declare_load(
         &mut kernel,
         "at: u32",
-        &places,
+        &stage.streams,
     );
-    let array = kernel.bind_vertex(id, Access::Max, false, Reach::Anywhere);
-    kernel.function("claim(place: u32, writer: u32)", [format!("write_{array}(place, writer);")]);
+    let array = kernel.bind_vertex(id, Access::Atomic, false, Reach::Anywhere);
+    kernel.line("claim(place: u32, writer: u32)", format!("raise_{array}(place, writer);"));
     kernel.constant("WORKGROUP", threads);
     let mut pass = linear_pass(count, threads * 4);
     pass.parameters.push(("places", graph[id].count));

@@ -2,7 +2,7 @@
 
 use wavefold_shaders::workgroup;
 
-use super::emit::{Emitter, Lanes, each_lane, register, summary};
+use super::emit::{Emitter, Lanes, each_lane, register, titled};
 use super::grid::Domain;
 use super::kernel::Kernel;
 use crate::schedule::Stage;
@@ -19,7 +19,7 @@ fn members(stage: &Stage, each: impl Fn(usize) -> String) -> String {
 }
 
 /// Declares `State` with its functions, and a variable for each result. Returns the workgroup's files.
-pub(super) fn declare(kernel: &mut Kernel<'_>, stage: &Stage) -> [&'static str; 2] {
+pub(super) fn declare(kernel: &mut Kernel<'_>, stage: &Stage) -> [&'static str; 3] {
     kernel.add(format!(
         "struct State {{ {} }}",
         members(stage, |n| format!("s{n}: {}", member(stage, n, "State")))
@@ -33,6 +33,8 @@ pub(super) fn declare(kernel: &mut Kernel<'_>, stage: &Stage) -> [&'static str; 
     lift("combine", "a: State, b: State", &|n| format!("a.s{n}, b.s{n}"));
     if subgroups {
         lift("shuffle", "state: State, lane: u32", &|n| format!("state.s{n}, lane"));
+    } else {
+        kernel.line("shuffle(state: State, lane: u32) -> State", "return state;");
     }
     for (number, reduction) in stage.reductions.iter().enumerate() {
         kernel.add(format!(
@@ -40,7 +42,7 @@ pub(super) fn declare(kernel: &mut Kernel<'_>, stage: &Stage) -> [&'static str; 
             register(reduction.reducer.result(reduction.dtype))
         ));
     }
-    [workgroup::TREE, if subgroups { workgroup::REDUCE_SUBGROUP } else { workgroup::REDUCE }]
+    [kernel.entry(), workgroup::REDUCE, workgroup::TREE]
 }
 
 /// The statement by which the variable `next` takes in a quad for reduction `number`.
@@ -70,8 +72,5 @@ pub(super) fn epilogue(kernel: &mut Kernel<'_>, stage: &Stage) -> Vec<String> {
 
 pub(super) fn name(kind: &str, stage: &Stage) -> String {
     let reducers = members(stage, |number| stage.reductions[number].reducer.name().to_owned());
-    match summary(&stage.body).join(", ") {
-        fused if fused.is_empty() => format!("{kind}({reducers})"),
-        fused => format!("{kind}({reducers}) with {fused}"),
-    }
+    titled(&format!("{kind}({reducers})"), &stage.body)
 }

@@ -32,10 +32,12 @@ pub(crate) struct Target {
     pub(crate) immediate_bytes: usize,
     pub(crate) subgroups: bool,
     pub(crate) f64: bool,
+    /// Whether some tiles of each scan keep silent, to test that the others do without them.
+    pub(crate) stalls: bool,
 }
 
 impl Target {
-    pub(crate) fn of(gpu: &Gpu) -> Result<Self> {
+    pub(crate) fn of(gpu: &Gpu, stalls: bool) -> Result<Self> {
         let (limits, features) = (gpu.device().limits(), gpu.device().features());
         let at_least = |name, allowed: u32, needed: usize| match allowed as usize {
             enough if enough >= needed => Ok(enough),
@@ -77,6 +79,7 @@ impl Target {
             } else {
                 0
             },
+            stalls,
             subgroups: features.contains(Features::SUBGROUP),
             f64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
         })

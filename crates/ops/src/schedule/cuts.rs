@@ -6,7 +6,8 @@ use std::rc::Rc;
 use foldhash::fast::FixedState;
 
 use super::Budget;
-use crate::graph::{Graph, Id, Op};
+use super::program::SEARCH_WEIGHT;
+use crate::graph::{Graph, Id, Op, Vertex};
 
 /// A stage also binds at least one output, and a reduction's partial results.
 const RESERVED_BUFFERS: usize = 2;
@@ -41,6 +42,7 @@ impl Cone {
         let weight = match &vertex.op {
             Op::Map(function) => function.weight(graph[vertex.inputs[0]].dtype),
             Op::View(layout) => layout.dims.len(),
+            Op::Search(_) => SEARCH_WEIGHT,
             _ => 1,
         };
         cone.steps.push((id as u64, weight));
@@ -54,8 +56,9 @@ impl Cone {
 
 /// For each vertex, whether it is held in memory for other stages to load.
 pub(super) fn find(graph: &Graph, budget: &Budget) -> Vec<bool> {
-    let stored = |op: &Op| matches!(op, Op::Input | Op::Reduce(..) | Op::Scatter);
+    let stored = |op: &Op| op.has_kernel() || matches!(op, Op::Input | Op::Stored);
     let mut loaded: Vec<bool> = graph.vertices.iter().map(|vertex| stored(&vertex.op)).collect();
+    graph.vertices.iter().flat_map(Vertex::lookups).for_each(|id| loaded[id] = true);
     let mut uses = vec![0_usize; loaded.len()];
     graph.vertices.iter().flat_map(|vertex| &vertex.inputs).for_each(|&input| uses[input] += 1);
     let spent = Rc::new(Cone::default());
@@ -70,6 +73,7 @@ pub(super) fn find(graph: &Graph, budget: &Budget) -> Vec<bool> {
                 matches!(graph[leaf].op, Op::Reduce(..)) && graph[leaf].count == graph[vertex.inputs[0]].count
             };
             let repeats = matches!(&vertex.op, Op::View(layout) if layout.broadcasts())
+                && matches!(graph[vertex.inputs[0]].op, Op::Map(_))
                 && cone.leaves.iter().any(statistic);
 
             let computed = vertex

@@ -52,13 +52,19 @@ impl Context<'_> {
 
     /// Puts `root` into the first stage that will have it.
     fn place(&mut self, root: Id, stages: &mut Vec<(Kind, Vec<Id>)>) {
+        let vertex = &self.graph[root];
+        if vertex.op == Op::Twin {
+            self.home[root] = self.home[vertex.inputs[0]];
+            return self.home[root].into_iter().for_each(|stage| stages[stage].1.push(root));
+        }
         let kind = Kind::of(self.graph, root);
         let alone = Stage::build(self, kind, &[root], &|_| true, None);
         let latest = alone.iter().flat_map(Stage::loads).filter_map(|id| self.home[id]).max();
         let after = latest.map_or(0, |stage| stage + 1).max(stages.len().saturating_sub(LOOK_BACK));
 
         // A reduction can take in work that depends on it; any stage can take independent work of its kind.
-        let dependent = latest.filter(|&stage| matches!(stages[stage].0, Kind::Reduce(_)));
+        let dependent = latest
+            .filter(|&stage| matches!(stages[stage].0, Kind::Reduce(_)) && !matches!(kind, Kind::Kernel(_)));
         let independent = (after..stages.len()).filter(|&stage| stages[stage].0 == kind);
         let joined = dependent.into_iter().chain(independent).find(|&stage| {
             let (kind, roots) = &stages[stage];

@@ -4,7 +4,10 @@ use foldhash::HashMap;
 
 use super::Context;
 use crate::DType;
-use crate::graph::{Function, Id, Layout, Op};
+use crate::graph::{Function, Id, Layout, Op, Search};
+
+pub(super) const SEARCH_WEIGHT: usize = 16;
+const SEARCH_TURNS: usize = 33;
 
 /// An instruction's place in its program.
 pub(crate) type Value = usize;
@@ -19,6 +22,8 @@ pub(crate) enum Instr {
     /// A scalar or a constant.
     Parameter(Id),
     Call(Function, Vec<Value>),
+    /// A search of a stored vertex, for a value and with a length.
+    Search(Search, Id, [Value; 2]),
     /// The result, for this element's row, of the stage's reduction with this number.
     Reduced(usize),
 }
@@ -28,6 +33,7 @@ impl Instr {
         match self {
             Self::Reindex(value, _) | Self::Load(_, value) => std::slice::from_ref(value),
             Self::Call(_, arguments) => arguments,
+            Self::Search(.., arguments) => arguments,
             Self::Position | Self::Parameter(_) | Self::Reduced(_) => &[],
         }
     }
@@ -44,7 +50,7 @@ impl Program {
 
     pub(crate) fn loads(&self) -> impl Iterator<Item = (Id, Value)> {
         self.instrs.iter().filter_map(|(instr, _)| match *instr {
-            Instr::Load(id, at) => Some((id, at)),
+            Instr::Load(id, at) | Instr::Search(_, id, [_, at]) => Some((id, at)),
             _ => None,
         })
     }
@@ -65,13 +71,20 @@ impl Program {
         })
     }
 
+    fn searches(&self) -> usize {
+        self.instrs.iter().filter(|(instr, _)| matches!(instr, Instr::Search(..))).count()
+    }
+
     pub(crate) fn weight(&self) -> usize {
-        self.calls().map(|(function, dtype)| function.weight(dtype)).sum::<usize>() + 2 * self.loads().count()
+        self.calls().map(|(function, dtype)| function.weight(dtype)).sum::<usize>()
+            + 2 * self.loads().count()
+            + SEARCH_WEIGHT * self.searches()
     }
 
     /// The most loop turns that one element takes.
     pub(crate) fn loop_turns(&self) -> usize {
-        self.calls().map(|(function, dtype)| function.loop_turns(dtype)).sum()
+        self.calls().map(|(function, dtype)| function.loop_turns(dtype)).sum::<usize>()
+            + SEARCH_TURNS * self.searches()
     }
 
     /// The numbers of the stage's reductions that `value` depends on.
@@ -140,13 +153,19 @@ impl<'a> Builder<'a> {
             _ if self.context.loaded[id] && !self.roots.contains(&id) => {
                 self.push(Instr::Load(id, at), vertex.dtype)
             }
-            Op::Input | Op::Scatter => return None,
+
             Op::Reduce(..) => {
                 let number = self.reductions.iter().position(|&reduction| reduction == id)?;
                 (Some(at) == self.row).then(|| self.push(Instr::Reduced(number), vertex.dtype))?
             }
             Op::Scalar | Op::Constant(_) => self.push(Instr::Parameter(id), vertex.dtype),
             Op::Iota => at,
+            Op::Stored => self.value(vertex.inputs[0], at)?,
+            Op::Search(search) => {
+                let arguments = [self.value(vertex.inputs[0], at)?, self.value(vertex.inputs[1], at)?];
+                let table = Some(vertex.inputs[2]).filter(|table| !self.roots.contains(table))?;
+                self.push(Instr::Search(*search, table, arguments), vertex.dtype)
+            }
             Op::Map(function) => {
                 let arguments =
                     vertex.inputs.iter().map(|&input| self.value(input, at)).collect::<Option<_>>()?;
@@ -160,6 +179,7 @@ impl<'a> Builder<'a> {
                 let index = self.value(vertex.inputs[1], at)?;
                 self.value(vertex.inputs[0], index)?
             }
+            _ => return None,
         };
         self.computed.insert((id, at), value);
         Some(value)

@@ -19,15 +19,15 @@ pub(crate) enum Kind {
         count: usize,
     },
     Reduce(Split),
-    /// It computes this vertex and nothing else.
-    Scatter(Id),
+    /// It is the kernel of this vertex, and computes nothing else but that vertex's twin.
+    Kernel(Id),
 }
 
 impl Kind {
     pub(super) fn of(graph: &Graph, root: Id) -> Self {
         match graph[root].op {
             Op::Reduce(_, split) => Self::Reduce(split),
-            Op::Scatter => Self::Scatter(root),
+            ref op if op.has_kernel() => Self::Kernel(root),
             _ => Self::Map { count: graph[root].count },
         }
     }
@@ -49,8 +49,16 @@ pub(crate) struct Stage {
     pub(crate) kind: Kind,
     /// Runs for each element.
     pub(crate) body: Program,
-    /// The vertices that the body computes, and stores. For a scatter, the places that it names.
+    /// The vertices that the body computes, and stores.
     pub(crate) stores: Vec<(Id, Value)>,
+    /// For a [`Kind::Kernel`]: the body's value for each of the vertex's streams,
+    pub(crate) streams: Vec<Value>,
+    /// and where its result and its twin go, if they are wanted.
+    pub(crate) products: [Option<Id>; 2],
+    /// The scalar that says how many elements count, if not all do.
+    pub(crate) limit: Option<Id>,
+    /// What it reads outside its programs: the limit, and a kernel's table.
+    lookups: Vec<Id>,
     pub(crate) reductions: Vec<Reduction>,
     /// Runs for each result of the reductions.
     pub(crate) epilogue: Program,
@@ -80,8 +88,18 @@ impl Stage {
         }
 
         let (mut stores, mut results, mut reductions) = (Vec::new(), Vec::new(), Vec::<Reduction>::new());
+        let first = &graph[*roots.first()?];
+        let (limit, mut lookups) = (first.limit, Vec::from_iter(first.limit));
+        let (mut streams, mut products) = (Vec::new(), [None; 2]);
+        if let Kind::Kernel(_) = kind {
+            streams = first.streams().iter().map(|&id| body.value(id, position)).collect::<Option<_>>()?;
+            lookups = first.lookups().collect();
+        }
         for &root in roots {
             let vertex = &graph[root];
+            if Kind::of(graph, root) == kind && vertex.limit != limit {
+                return None;
+            }
             if let Op::Reduce(reducer, _) = vertex.op {
                 if Kind::of(graph, root) != kind {
                     return None;
@@ -101,9 +119,7 @@ impl Stage {
             }
             match kind {
                 _ if !stored(root) => {}
-                Kind::Scatter(id) if id == root => {
-                    stores.push((root, body.value(vertex.inputs[0], position)?))
-                }
+                Kind::Kernel(id) => products[usize::from(id != root)] = Some(root),
                 Kind::Map { .. } => stores.push((root, body.value(root, position)?)),
                 Kind::Reduce(split) if vertex.count == split.results() => {
                     results.push((root, epilogue.value(root, Program::POSITION)?));
@@ -114,12 +130,23 @@ impl Stage {
                 _ => return None,
             }
         }
-        Some(Self { kind, body: body.program, stores, reductions, epilogue: epilogue.program, results })
+        Some(Self {
+            kind,
+            body: body.program,
+            stores,
+            streams,
+            products,
+            limit,
+            lookups,
+            reductions,
+            epilogue: epilogue.program,
+            results,
+        })
     }
 
     /// The vertices that it reads from memory, some perhaps twice.
     pub(crate) fn loads(&self) -> impl Iterator<Item = Id> {
-        self.body.loads().chain(self.epilogue.loads()).map(|(id, _)| id)
+        self.body.loads().chain(self.epilogue.loads()).map(|(id, _)| id).chain(self.lookups.iter().copied())
     }
 
     pub(crate) fn phases(&self) -> usize {

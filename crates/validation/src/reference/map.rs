@@ -24,7 +24,7 @@ pub(super) fn extreme(side: Ordering, a: Value, b: Value) -> Value {
     if b.is_nan() || order == Some(side) { b } else { a }
 }
 
-fn element(function: Function, dtype: DType, a: Value, b: Value, c: Value) -> Value {
+pub(super) fn element(function: Function, dtype: DType, a: Value, b: Value, c: Value) -> Value {
     match function {
         Eq => (a == b).into(),
         Ne => (a != b).into(),
@@ -59,7 +59,7 @@ fn integer(function: Function, width: i128, a: i128, b: i128) -> i128 {
         ModFloor => a - b * integer(DivFloor, width, a, b),
         Pow if b < 0 && a.abs() != 1 => 0,
         Pow => {
-            let (high, low) = ((b.abs() >> 32) as u32, b.abs() as u32);
+            let (high, low) = ((b.abs() >> 32) as u32, b.unsigned_abs() as u32);
             a.wrapping_pow(high).wrapping_pow(1 << 16).wrapping_pow(1 << 16).wrapping_mul(a.wrapping_pow(low))
         }
         Abs => a.abs(),

@@ -2,13 +2,19 @@
 //! engine, and expects arguments that the engine would accept.
 
 mod exact_sum;
+mod histogram;
 mod map;
 mod random;
 mod rearrange;
 mod reduce;
+mod scan;
+mod sort;
 
 pub use exact_sum::exact_quotient;
+pub use histogram::{bin, even_bin};
 pub use map::{bitcast, float, map};
 pub use random::{random_bits, random_integer, random_normal, threefry};
 pub use rearrange::{broadcast_shapes, concatenate, rearrange, scatter};
 pub use reduce::{reduce, softmax};
+pub use scan::{identity, scan};
+pub use sort::{argsort, quantile, sort_order};

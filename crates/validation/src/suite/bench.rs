@@ -1,5 +1,5 @@
 use wavefold::wgpu::Features;
-use wavefold::{AnyArray, Array, DType, Engine, Error};
+use wavefold::{AnyArray, Array, DType, Element, Engine, Error};
 
 use super::Outcome;
 use crate::{Failure, Generator, Tensor, Tolerance, compare_each};
@@ -33,6 +33,23 @@ impl Expectation {
         Self::new(label, array, want, vec![Tolerance::Exact])
     }
 }
+
+/// That `array` is exactly `want`.
+pub(super) fn exactly<T: Element>(label: impl ToString, array: Array<T>, want: Tensor) -> Expectation {
+    Expectation { label: label.to_string(), array: array.into(), want, tolerances: vec![Tolerance::Exact] }
+}
+
+/// Defines a check of a type given as a value, from a function that is generic over a class of types.
+macro_rules! for_type {
+    ($class:ident: $name:ident = $generic:ident) => {
+        pub(super) fn $name(bench: &mut Bench<'_>, dtype: wavefold::DType) -> Outcome {
+            let unfit = || Err(crate::Failure::Wrong(format!("this check is not for {dtype}")));
+            crate::with_type!($class T = dtype => $generic::<T>(bench)).unwrap_or_else(unfit)
+        }
+    };
+}
+
+pub(super) use for_type;
 
 /// What a check works with.
 pub(super) struct Bench<'a> {
@@ -81,6 +98,16 @@ impl<'a> Bench<'a> {
         }
         Ok(())
     }
+}
+
+/// The lengths on both sides of the tiles of scans and sorts, and one of many tiles.
+pub(super) fn tile_sizes() -> Vec<usize> {
+    let edges = [1024, 2048, 4096, 8192];
+    [0, 1, 2, 17]
+        .into_iter()
+        .chain(edges.into_iter().flat_map(|edge| [edge - 1, edge, edge + 1]))
+        .chain([40_003])
+        .collect()
 }
 
 /// The lengths on both sides of each edge: a quad, a subgroup's and a workgroup's loads, a tile, a part.

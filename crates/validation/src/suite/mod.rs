@@ -3,13 +3,19 @@
 //! It needs an engine, so without an adapter it cannot pass.
 
 mod bench;
+mod filter;
 mod graphs;
+mod histogram;
 mod map;
 mod pitfalls;
 mod random;
 mod rearrange;
 mod reduce;
 mod rows;
+mod scan;
+mod segments;
+mod select;
+mod sort;
 
 use std::fmt;
 
@@ -29,16 +35,24 @@ pub enum Profile {
     Portable,
     /// Limits so low that small arrays need many chunks, dispatches and kernels.
     Cramped,
+    /// The best, but some workgroups of each scan, filter and sort never pass on their totals.
+    Stalled,
 }
 
 impl Profile {
     /// Every profile.
-    pub const ALL: &[Self] = &[Self::Best, Self::Portable, Self::Cramped];
+    pub const ALL: &[Self] = &[Self::Best, Self::Portable, Self::Cramped, Self::Stalled];
+
+    /// Whether running `check` under this profile can show anything that [`Best`](Self::Best) does not.
+    pub fn affects(self, check: &Check) -> bool {
+        self != Self::Stalled || check.name.contains("/tiles/")
+    }
 
     /// `builder`, with this profile's features and limits.
     pub fn apply(self, builder: EngineBuilder) -> EngineBuilder {
         match self {
             Self::Best => builder,
+            Self::Stalled => builder.force_stalls(),
             Self::Portable => builder.limits(Limits::default()).disable_features(Features::all()),
             Self::Cramped => builder.limits(Limits {
                 max_storage_buffer_binding_size: 64 << 10,
@@ -108,5 +122,16 @@ pub fn checks() -> Vec<Check> {
     add("rearrange/indexing", &sizes, rearrange::indexing);
     add("random", &[I8, U32, I64, F16, F32, F64], random::values);
     add("graphs", &[U8, I32, F32], graphs::random_graphs);
+    add("scan/tiles", &[U32, I64, F32], scan::tiles);
+    add("scan/kinds", &[Bool, I8, U16, U64, F16, F32, F64], scan::kinds);
+    add("filter/tiles", &sizes, filter::tiles);
+    add("filter/chains", &[I16, F32], filter::chains);
+    add("filter/runs", &[U8, F32], filter::runs);
+    add("sort/tiles", &[U32, F32], sort::tiles);
+    add("sort/types", DTYPES, sort::types);
+    add("sort/axes", &[I8, F32, U64], sort::axes);
+    add("select", &[U8, I64, F32], select::order_statistics);
+    add("histogram", &[U8, I32, U64, F32, F64], histogram::counts);
+    add("segments", &[I32, F32], segments::by_offsets);
     checks
 }

@@ -1,6 +1,6 @@
 //! Small inputs of the kinds that have broken other GPU libraries, with their answers written out.
 
-use wavefold::{Array, Axes, DType, Element};
+use wavefold::{Array, Axes, Bins, DType, Element};
 
 use super::Outcome;
 use super::bench::{Bench, Expectation};
@@ -51,7 +51,7 @@ fn special_values(bench: &Bench<'_>) -> Outcome {
     let bits = data(&[0x7fff_ffff_u32, 0xffc0_0000, 0x7f80_0000]).bitcast::<f32>();
     bench.equal("NaN assumed away", bits.is_nan(), &[true, true, false])?;
     bench.equal("NaN compared with itself", bits.ne(&bits), &[true, true, false])?;
-    bench.equal("infinity less itself", &bits - &bits, &[NAN; 3])?;
+    bench.equal("infinity less itself", bits.clone() - &bits, &[NAN; 3])?;
     let odd = [0x7f80_0001_u32, 0x8000_0001, 0xffc1_2345];
     bench.equal(
         "bits kept by a copy",
@@ -109,6 +109,50 @@ fn sums(bench: &Bench<'_>) -> Outcome {
     bench.equal("loops in a reduction's input", remainders.eq(want).count_true(), &[300_000])
 }
 
+fn orderings(bench: &Bench<'_>) -> Outcome {
+    let x = floats(&[1.0, 2.0, 3.0]);
+    let none = x.filter(&x.gt(5.0));
+    bench.equal("an empty filter", none.clone(), &[])?;
+    bench.equal("an empty filter, plus one", &none + 1.0, &[])?;
+    bench.equal("an empty filter, summed", (&none + 1.0).sum(), &[0.0])?;
+    bench.equal(
+        "the extremes of an empty filter",
+        Array::stack([none.min(), none.max()], 0),
+        &[INF, -INF],
+    )?;
+    bench.equal("the argmax of an empty filter", none.argmax(), &[u32::MAX])?;
+    for count in [2304, 2560] {
+        let sorted: Vec<u32> = (0..count).collect();
+        bench.equal(
+            "scratch not regrown",
+            data(&sorted.iter().rev().copied().collect::<Vec<_>>()).sort(),
+            &sorted,
+        )?;
+    }
+    bench.equal("padding ties with real keys", data(&[1, i32::MAX, 2]).argsort(), &[0, 2, 1])?;
+    bench.equal(
+        "signed zero and NaN in a sort",
+        floats(&[0.0, -NAN, -1.0, -0.0]).argsort(),
+        &[2, 0, 3, 1],
+    )?;
+    let odd = [0xffc1_2345_u32, 0x8000_0000, 0x7f80_0001, 1, 0];
+    let sorted = data(&odd.map(f32::from_bits)).sort().bitcast::<u32>();
+    bench.equal("bits kept by a sort", sorted, &[0x8000_0000, 0, 1, 0xffc1_2345, 0x7f80_0001])?;
+    let counts = data(&[2, 3, 6, 7, 11]).histogram(&Bins::even(7, 0, 12));
+    bench.equal("bins that do not divide the range", counts, &[0, 2, 0, 1, 1, 0, 1])?;
+    let counts = data(&[-1_500_000_000, -1, 0, 1_499_999_999]).histogram(&Bins::even(
+        2,
+        -1_500_000_000,
+        1_500_000_000,
+    ));
+    bench.equal("a range wider than the type", counts, &[2, 2])?;
+    bench.equal(
+        "a float range wider than the type",
+        floats(&[-3e38, -1.0, 3e38]).histogram(&Bins::even(2, -3e38, 3e38)),
+        &[2, 1],
+    )
+}
+
 pub(super) fn literal_cases(bench: &mut Bench<'_>, _: DType) -> Outcome {
-    [sizes, special_values, maths, sums].iter().try_for_each(|group| group(bench))
+    [sizes, special_values, maths, sums, orderings].iter().try_for_each(|group| group(bench))
 }

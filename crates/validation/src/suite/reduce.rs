@@ -32,7 +32,7 @@ fn check(
 }
 
 /// Data whose product neither overflows nor vanishes: floats of either sign near 1, or odd integers.
-fn factors(bench: &mut Bench<'_>, dtype: DType, shape: &[usize]) -> Tensor {
+pub(super) fn factors(bench: &mut Bench<'_>, dtype: DType, shape: &[usize]) -> Tensor {
     bench.random.ordinary(dtype, shape).map(dtype, |value| match value {
         Value::Float(x) => Value::Float(((x.abs() - 2.0) / 64.0).exp().copysign(x)).cast(dtype),
         Value::Int(x) if dtype == DType::Bool => Value::Int(x),

@@ -1,0 +1,97 @@
+//! Operations whose results have a length that only the device knows.
+
+use super::Array;
+use crate::Element;
+use crate::expr::Expr;
+
+mod sealed {
+    pub trait Shorten {
+        fn shorten(self, array: &crate::expr::Expr) -> crate::expr::Expr;
+    }
+}
+
+/// How many elements [`Array::head`] keeps: a `usize`, or a scalar `Array<u32>` or a reference to one.
+pub trait Count: sealed::Shorten {}
+
+impl<C: sealed::Shorten> Count for C {}
+
+impl sealed::Shorten for usize {
+    fn shorten(self, array: &Expr) -> Expr {
+        array.first(self)
+    }
+}
+
+impl sealed::Shorten for &Array<u32> {
+    fn shorten(self, array: &Expr) -> Expr {
+        array.head(&self.expr)
+    }
+}
+
+impl sealed::Shorten for Array<u32> {
+    fn shorten(self, array: &Expr) -> Expr {
+        (&self).shorten(array)
+    }
+}
+
+/// These give one-dimensional arrays whose length stays on the device. Every one-dimensional operation
+/// takes such an array and works only on the elements that it has, so a chain needs no readback.
+///
+/// Two such arrays combine element by element only if the same mask or count gave both their lengths.
+impl<T: Element> Array<T> {
+    /// The elements where `mask`, which has the same shape, is true, in order.
+    ///
+    /// ```
+    /// # use wavefold::{Array, Engine};
+    /// let x = Array::from_vec(vec![0.9_f32, 0.2, 0.6]);
+    /// assert_eq!(Engine::gpu()?.read(&x.filter(&x.gt(0.5)).sort())?, [0.6, 0.9]);
+    /// # Ok::<(), wavefold::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn filter(&self, mask: &Array<bool>) -> Self {
+        Self::new(self.expr.filter(&mask.expr))
+    }
+
+    /// All the elements: those where `mask` is true and then the others, each in order.
+    #[track_caller]
+    pub fn partition(&self, mask: &Array<bool>) -> Self {
+        Self::new(self.expr.partition(&mask.expr))
+    }
+
+    /// The flat indices of the elements that are not zero or `false`: NumPy's `flatnonzero`.
+    pub fn nonzero(&self) -> Array<u32> {
+        Array::new(self.expr.nonzero())
+    }
+
+    /// The first element of each run of equal ones, and each run's length. NaNs count as equal.
+    pub fn run_lengths(&self) -> (Self, Array<u32>) {
+        let (values, lengths) = self.expr.run_lengths();
+        (Self::new(values), Array::new(lengths))
+    }
+
+    /// The distinct elements, sorted. All NaNs count as one.
+    pub fn unique(&self) -> Self {
+        self.unique_counts().0
+    }
+
+    /// The distinct elements, sorted, and how often each occurs.
+    pub fn unique_counts(&self) -> (Self, Array<u32>) {
+        let (values, counts) = self.expr.unique();
+        (Self::new(values), Array::new(counts))
+    }
+
+    /// The first `count` elements in row-major order, or all if there are fewer.
+    #[track_caller]
+    pub fn head(&self, count: impl Count) -> Self {
+        Self::new(count.shorten(&self.expr))
+    }
+
+    /// The number of elements, as a scalar on the device.
+    pub fn length(&self) -> Array<u32> {
+        Array::new(self.expr.size())
+    }
+
+    /// Whether its [`shape`](Self::shape) is exact, rather than a bound on a length that is on the device.
+    pub fn has_fixed_length(&self) -> bool {
+        self.expr.varying(0).is_none()
+    }
+}

@@ -1,0 +1,84 @@
+//! Histograms.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::{Array, Operand};
+use crate::expr::Binning;
+use crate::{Integer, Number};
+
+/// The bins of a histogram. Each includes its lower edge, and the last its upper edge too.
+///
+/// ```
+/// # use wavefold::{Array, Bins, Engine};
+/// let x = Array::from_vec(vec![1.0_f32, 1.5, 2.5, 4.0]);
+/// // The range stays on the device.
+/// let counts = x.histogram(&Bins::even(3, x.min(), x.max()));
+/// assert_eq!(Engine::gpu()?.read(&counts)?, [2, 1, 1]);
+/// # Ok::<(), wavefold::Error>(())
+/// ```
+#[must_use]
+#[derive(Clone)]
+pub struct Bins<T>(Binning, PhantomData<T>);
+
+impl<T: Number> Bins<T> {
+    /// `count` bins of equal width from `low` to `high`, which are numbers or scalar arrays.
+    ///
+    /// No bins is a mistake, and so are numbers that are reversed or not finite. A reversed range that
+    /// is on the device counts nothing. A range of one value counts it in the middle bin, as NumPy does.
+    #[track_caller]
+    pub fn even(count: usize, low: impl Operand<T>, high: impl Operand<T>) -> Self {
+        Self::new(Binning::even(count, &low.into_expr(), &high.into_expr()))
+    }
+
+    /// The bins between consecutive `edges`, which must not decrease. If edges on the device do, the
+    /// counts are unspecified.
+    #[track_caller]
+    pub fn between(edges: &Array<T>) -> Self {
+        Self::new(Binning::between(&edges.expr))
+    }
+
+    #[track_caller]
+    fn new(mut binning: Binning) -> Self {
+        binning.edges = binning.edges.located();
+        Self(binning, PhantomData)
+    }
+
+    /// The edges, one more than the bins. Those of even bins of integers are rounded up.
+    pub fn edges(&self) -> Array<T> {
+        Array::new(self.0.edges.cast(T::DTYPE))
+    }
+}
+
+impl<T: Number> fmt::Debug for Bins<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Bins").field(&self.edges()).finish()
+    }
+}
+
+impl<T: Number> Array<T> {
+    /// How many elements lie in each of the [`Bins`]. Those outside, and NaN, are not counted.
+    #[track_caller]
+    pub fn histogram(&self, bins: &Bins<T>) -> Array<u32> {
+        Array::new(self.expr.histogram(&bins.0))
+    }
+
+    /// How many points lie in each cell of a grid. This array's bins are the rows, and `other`'s the columns.
+    #[track_caller]
+    pub fn histogram2d<U: Number>(
+        &self,
+        bins: &Bins<T>,
+        other: &Array<U>,
+        other_bins: &Bins<U>,
+    ) -> Array<u32> {
+        Array::new(self.expr.histogram2d(&bins.0, &other.expr, &other_bins.0))
+    }
+}
+
+impl<T: Integer> Array<T> {
+    /// How often each of `0..bins` occurs. Other values are not counted.
+    #[track_caller]
+    pub fn bincount(&self, bins: usize) -> Array<u32> {
+        Array::new(self.expr.bincount(bins))
+    }
+}

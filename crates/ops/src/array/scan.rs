@@ -1,0 +1,101 @@
+//! Running totals, and totals of segments and of runs.
+
+use std::fmt;
+
+use super::Array;
+use crate::Element;
+use crate::expr::Along;
+use crate::graph::Function;
+
+/// How a running total runs. By default it is inclusive, and runs over all elements in row-major order.
+///
+/// ```
+/// # use wavefold::{Array, Engine, Scan};
+/// let x = Array::from_vec(vec![1_u32, 2, 3, 4]);
+/// let starts = x.cumsum_with(Scan::exclusive());
+/// let columns = x.reshape([2, 2]).cumsum_with(Scan::inclusive().axis(0));
+/// assert_eq!(Engine::gpu()?.read((&starts, &columns))?, (vec![0, 1, 3, 6], vec![1, 2, 4, 6]));
+/// # Ok::<(), wavefold::Error>(())
+/// ```
+#[must_use]
+#[derive(Clone)]
+pub struct Scan {
+    exclusive: bool,
+    along: Along,
+}
+
+impl Scan {
+    /// Each total includes its own element.
+    pub fn inclusive() -> Self {
+        Self { exclusive: false, along: Along::Flat }
+    }
+
+    /// Each total is of the elements before its own, so the first is the operation's identity.
+    pub fn exclusive() -> Self {
+        Self { exclusive: true, along: Along::Flat }
+    }
+
+    /// Runs along one axis, and keeps the array's shape.
+    pub fn axis(self, axis: isize) -> Self {
+        Self { along: Along::Axis(axis), ..self }
+    }
+
+    /// Starts again at each of the `offsets`, which are as for [`Array::sum_segments`].
+    pub fn segments(self, offsets: &Array<u32>) -> Self {
+        Self { along: Along::Segments(offsets.expr.clone()), ..self }
+    }
+}
+
+impl Default for Scan {
+    fn default() -> Self {
+        Self::inclusive()
+    }
+}
+
+impl fmt::Debug for Scan {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Scan").field("exclusive", &self.exclusive).finish_non_exhaustive()
+    }
+}
+
+macro_rules! totals {
+    ($($what:literal $function:ident: $scan:ident $with:ident -> $running:ty, $segments:ident $by_key:ident -> $total:ty;)*) => {$(
+        #[doc = concat!("The running ", $what, " of all elements in row-major order. Floats give the same bits on every run.")]
+        pub fn $scan(&self) -> Array<$running> {
+            self.$with(Scan::inclusive())
+        }
+
+        #[doc = concat!("The running ", $what, ", as a [`Scan`] says.")]
+        #[track_caller]
+        pub fn $with(&self, how: Scan) -> Array<$running> {
+            Array::new(self.expr.scan(Function::$function, how.exclusive, &how.along, <$running>::DTYPE))
+        }
+
+        #[doc = concat!("The ", $what, " of each segment, or the identity of an empty one.")]
+        ///
+        /// Segment `i` is the flat elements from `offsets[i]` up to `offsets[i + 1]`. Offsets on the host
+        /// that decrease or pass the end are a mistake. On the device they touch no other memory: a
+        /// segment that is reversed or passes the end is empty, and one that overlaps another is cut short.
+        #[track_caller]
+        pub fn $segments(&self, offsets: &Array<u32>) -> Array<$total> {
+            Array::new(self.expr.reduce_segments(&offsets.expr, Function::$function, <$total>::DTYPE))
+        }
+
+        #[doc = concat!("Each run of equal `keys`, and the ", $what, " of this array over it.")]
+        /// Sort by key first to get one run for each key. The results' length stays on the device.
+        #[track_caller]
+        pub fn $by_key<K: Element>(&self, keys: &Array<K>) -> (Array<K>, Array<$total>) {
+            let (keys, totals) = self.expr.reduce_by_key(&keys.expr, Function::$function, <$total>::DTYPE);
+            (Array::new(keys), Array::new(totals))
+        }
+    )*};
+}
+
+impl<T: Element> Array<T> {
+    totals! {
+        "sum" Add: cumsum cumsum_with -> T::Running, sum_segments sum_by_key -> T::Sum;
+        "product" Mul: cumprod cumprod_with -> T::Running, product_segments product_by_key -> T::Sum;
+        "minimum" Minimum: cummin cummin_with -> T, min_segments min_by_key -> T;
+        "maximum" Maximum: cummax cummax_with -> T, max_segments max_by_key -> T;
+    }
+}

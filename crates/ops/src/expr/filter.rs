@@ -1,0 +1,91 @@
+//! Operations whose results' lengths depend on the data.
+
+use super::{Built, Expr, Length, Sorting};
+use crate::DType;
+use crate::graph::Function::{Add, Eq, Lt, Not, Or, SortKey, Sub};
+use crate::graph::{Dim, Function, Op};
+
+impl Expr {
+    /// Fails unless `other` has one element for each of this array's.
+    pub(super) fn paired(&self, other: &Self, what: &str) -> Built<()> {
+        let (own, others) = (self.shape()?, other.shape()?);
+        if own != others || self.length()?.is_some() != other.length()?.is_some() {
+            let [own, others] = [(self, own), (other, others)].map(|(array, shape)| match array.varying(0) {
+                Some(_) => "a length that is on the device".to_owned(),
+                None => format!("{shape:?}"),
+            });
+            Err(format!("the {what} must have the array's shape, {own}, not {others}"))?;
+        }
+        Self::common_length(&[self, other]).map(drop)
+    }
+
+    pub(crate) fn filter(&self, mask: &Self) -> Self {
+        Self::attempt(self.dtype, || {
+            self.paired(mask, "mask")?;
+            let kept =
+                Self::derive(Op::Filter, &[&self.whole(), &mask.whole()], self.dtype, &[self.count()?])
+                    .bounded(self.length()?);
+            let count = if self.count()? == 0 {
+                Self::index(0)
+            } else {
+                Self::derive(Op::Twin, &[&kept], DType::U32, &[])
+            };
+            Ok(kept.with_length(Some(&Length::new(&count, ("filter", mask.identity()?))?)))
+        })
+    }
+
+    pub(crate) fn nonzero(&self) -> Self {
+        Self::attempt(DType::U32, || Ok(self.indices()?.filter(&self.cast(DType::Bool))))
+    }
+
+    pub(crate) fn partition(&self, mask: &Self) -> Self {
+        Self::attempt(self.dtype, || {
+            let (front, back) = (self.filter(mask), self.filter(&mask.unary(Not)));
+            let (index, seam) = (self.flatten().indices()?, front.size());
+            Ok(index.binary(Lt, &seam).select(&front.at(&index), &back.at(&index.binary(Sub, &seam))))
+        })
+    }
+
+    /// Each element's neighbour `by` places on, in a flat array. Past either end it is anything.
+    fn neighbours(&self, by: i64) -> Built {
+        Ok(self
+            .whole()
+            .view(&[Dim { size: self.count()? as i64, stride: 1 }], by)?
+            .with_length(self.length()?))
+    }
+
+    /// Where a run of equal elements starts, or else where one ends. NaNs are equal here, as are both zeros.
+    fn run_edges(&self, ends: bool) -> Built {
+        let keys = self.flatten().unary(SortKey);
+        let (neighbour, outermost) =
+            if ends { (1, keys.size().binary(Sub, &Self::index(1))) } else { (-1, Self::index(0)) };
+        let differs = keys.binary(Eq, &keys.neighbours(neighbour)?).unary(Not);
+        Ok(differs.binary(Or, &keys.indices()?.binary(Eq, &outermost)))
+    }
+
+    /// The first element of each run, and the run's length.
+    pub(crate) fn run_lengths(&self) -> (Self, Self) {
+        let flat = self.flatten();
+        let heads = Self::attempt(DType::Bool, || flat.run_edges(false));
+        let lengths = Self::attempt(DType::U32, || {
+            let starts = flat.indices()?.filter(&heads);
+            let more = starts.indices()?.binary(Add, &Self::index(1)).binary(Lt, &starts.size());
+            Ok(more.select(&starts.neighbours(1)?, &flat.size()).binary(Sub, &starts))
+        });
+        (flat.filter(&heads), lengths)
+    }
+
+    pub(crate) fn unique(&self) -> (Self, Self) {
+        self.flatten().sort(None, &Sorting::default()).run_lengths()
+    }
+
+    /// The last key of each run of equal keys, and the total of this array's values over that run.
+    pub(crate) fn reduce_by_key(&self, keys: &Self, function: Function, dtype: DType) -> (Self, Self) {
+        let tails =
+            Self::attempt(DType::Bool, || self.paired(keys, "keys").and_then(|()| keys.run_edges(true)));
+        let totals = Self::attempt(dtype, || {
+            self.cast(dtype).flatten().scan_from(function, false, Some(&keys.run_edges(false)?))
+        });
+        (keys.flatten().filter(&tails), Self::attempt(dtype, || tails.get().map(|_| totals.filter(&tails))))
+    }
+}

@@ -1,0 +1,154 @@
+//! Histograms: each value is given a bin number, and the numbers are counted.
+
+use super::{Built, Expr};
+use crate::DType::{self, U32, U64};
+use crate::graph::Function::{Add, And, Div, Eq, Lt, Minimum, Mul, Rem, Sub};
+use crate::graph::{Op, Payload, Search};
+
+/// The edges of some bins, and how to find a value's.
+#[derive(Clone)]
+pub(crate) struct Binning {
+    pub(crate) edges: Expr,
+    search: Search,
+}
+
+/// The value with these bits, near enough to order it and show it.
+fn number(dtype: DType, bits: u64) -> (f64, i128) {
+    let spare = 64 - 8 * dtype.bytes() as u32;
+    let whole = if dtype.is_signed() { i128::from((bits << spare) as i64 >> spare) } else { bits.into() };
+    match dtype {
+        DType::F16 => (half::f16::from_bits(bits as u16).into(), 0),
+        DType::F32 => (f32::from_bits(bits as u32).into(), 0),
+        DType::F64 => (f64::from_bits(bits), 0),
+        _ => (whole as f64, whole),
+    }
+}
+
+/// As NumPy's `linspace` in the ends' own type, but worked at half scale if their distance overflows.
+fn float_edges(index: &Expr, bins: usize, low: &Expr, high: &Expr) -> Expr {
+    let fits = high.binary(Sub, low).is_finite();
+    let (down, up) =
+        (fits.select(&low.like(1.0), &low.like(0.5)), fits.select(&low.like(1.0), &low.like(2.0)));
+    let (start, stop) = (low.binary(Mul, &down), high.binary(Mul, &down));
+    let step = stop.binary(Sub, &start).binary(Div, &low.like(bins as f64));
+    let edges = index.cast(low.dtype).binary(Mul, &step).binary(Add, &start).binary(Mul, &up);
+    index.binary(Lt, &Expr::index(bins)).select(&edges.binary(Minimum, high), high)
+}
+
+/// The first integer at or past each true edge, which sorts integers into the same bins as that edge does.
+fn integer_edges(index: &Expr, bins: usize, low: &Expr, high: &Expr) -> Expr {
+    let (start, index) = (low.cast(U64), index.cast(U64));
+    let (span, parts) = (high.cast(U64).binary(Sub, &start), start.like(bins as f64));
+    let rest = index
+        .binary(Mul, &span.binary(Rem, &parts))
+        .binary(Add, &start.like(bins as f64 - 1.0))
+        .binary(Div, &parts);
+    index.binary(Mul, &span.binary(Div, &parts)).binary(Add, &rest).binary(Add, &start).cast(low.dtype)
+}
+
+impl Binning {
+    pub(crate) fn even(bins: usize, low: &Expr, high: &Expr) -> Self {
+        let dtype = if low.dtype.is_float() { low.dtype.real() } else { low.dtype };
+        let edges = Expr::attempt(dtype, || {
+            if bins == 0 {
+                Err("a histogram needs at least 1 bin, not 0".to_owned())?;
+            }
+            if let (Some(from), Some(to)) = (low.known_bits(), high.known_bits()) {
+                let (from, to) = (number(low.dtype, from), number(low.dtype, to));
+                if !(from.0.is_finite() && to.0.is_finite() && from <= to) {
+                    Err(format!(
+                        "the range from {} to {} must be finite, and must not be reversed",
+                        from.0, to.0
+                    ))?;
+                }
+            }
+            let (index, [low, high]) =
+                (Expr::iota(&[bins.saturating_add(1)]), [low, high].map(|end| end.cast(dtype).reshape(&[])));
+            Ok(if dtype.is_float() { float_edges } else { integer_edges }(&index, bins, &low, &high))
+        });
+        Self { edges, search: Search::EvenBin }
+    }
+
+    pub(crate) fn between(edges: &Expr) -> Self {
+        let edges = Expr::attempt(edges.dtype, || {
+            let shaped = edges.fixed()?;
+            if !matches!(shaped.shape[..], [count] if count >= 2) {
+                Err(format!(
+                    "edges must be one-dimensional, at least 2 for 1 bin, not of shape {:?}",
+                    shaped.shape
+                ))?;
+            }
+            if let Payload::Host(data) = &shaped.node.payload {
+                let bits =
+                    |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                let numbers: Vec<_> = data
+                    .bytes()
+                    .chunks(edges.dtype.bytes())
+                    .map(|bytes| number(edges.dtype, bits(bytes)))
+                    .collect();
+                if let Some(pair) = numbers
+                    .windows(2)
+                    .find(|pair| pair[0].partial_cmp(&pair[1]).is_none_or(|order| order.is_gt()))
+                {
+                    Err(format!("edges must not decrease, but {} is followed by {}", pair[0].0, pair[1].0))?;
+                }
+            }
+            Ok(edges.clone())
+        });
+        Self { edges, search: Search::Bin }
+    }
+
+    fn count(&self) -> Built<usize> {
+        Ok(self.edges.count()? - 1)
+    }
+
+    /// Each value's bin, or a number past the last.
+    fn bin_of(&self, values: &Expr) -> Built {
+        let (edges, bins) = (&self.edges, self.count()?);
+        let found = edges.search(&values.cast(edges.dtype), self.search);
+        let (low, high) = (edges.index_axis(0, 0), edges.index_axis(0, bins));
+        if self.search == Search::Bin {
+            return Ok(found);
+        }
+        // NumPy widens a range of one value by a half each way, which puts that value in the middle bin.
+        let (last, outside) = (Expr::index(bins - 1), Expr::index(u32::MAX as usize));
+        let alone = low.binary(Eq, &high).select(&Expr::index(bins / 2), &outside);
+        Ok(low.binary(Lt, &high).select(&found, &found.binary(Eq, &last).select(&alone, &outside)))
+    }
+}
+
+impl Expr {
+    /// How often each of `0..bins` occurs among these integers.
+    pub(crate) fn bincount(&self, bins: usize) -> Self {
+        Self::attempt(U32, || {
+            if bins == 0 {
+                Err("a histogram needs at least 1 bin, not 0".to_owned())?;
+            }
+            if self.count()? == 0 {
+                return Ok(Self::index(0).broadcast_to(&[bins]));
+            }
+            let mut numbers = self.whole();
+            if numbers.dtype.bytes() == 8 {
+                numbers = numbers.cast(U64).binary(Minimum, &Self::constant(U64, u32::MAX.into()));
+            }
+            Ok(Self::derive(Op::Histogram, &[&numbers.cast(U32)], U32, &[bins]).bounded(self.length()?))
+        })
+    }
+
+    pub(crate) fn histogram(&self, bins: &Binning) -> Self {
+        Self::attempt(U32, || Ok(bins.bin_of(self)?.bincount(bins.count()?)))
+    }
+
+    pub(crate) fn histogram2d(&self, own: &Binning, other: &Self, others: &Binning) -> Self {
+        Self::attempt(U32, || {
+            self.paired(other, "second coordinates")?;
+            let shape = [own.count()?, others.count()?];
+            let ([height, width], row, column) =
+                (shape.map(Self::index), own.bin_of(self)?, others.bin_of(other)?);
+            let inside = row.binary(Lt, &height).binary(And, &column.binary(Lt, &width));
+            let cell =
+                inside.select(&row.binary(Mul, &width).binary(Add, &column), &Self::index(u32::MAX as usize));
+            Ok(cell.bincount(super::count_of(&shape)?).reshape(&shape))
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! Segments of a flat array, given by offsets: segment `i` is from `offsets[i]` up to `offsets[i + 1]`.
+//!
+//! Everything here works element by element, so how the lengths are spread does not matter.
+
+use super::{Along, Built, Expr};
+use crate::DType;
+use crate::graph::Function::{self, And, Le, Lt, Sub};
+use crate::graph::{Op, Payload, Search};
+
+/// Offsets on the host are checked here. Those on the device cannot be.
+fn check(offsets: &Expr, count: usize) -> Built<()> {
+    let shape = offsets.shape()?;
+    if !matches!(shape, [count] if *count >= 1) {
+        Err(format!(
+            "offsets must be one-dimensional, with one more than there are segments, not of shape {shape:?}"
+        ))?;
+    }
+    let (Payload::Host(data), None) = (&offsets.get()?.node.payload, offsets.length()?) else {
+        return Ok(());
+    };
+    let mut before = 0;
+    for (position, &offset) in bytemuck::cast_slice::<u8, u32>(data.bytes()).iter().enumerate() {
+        if offset < before {
+            Err(format!("offsets must not decrease, but offset {position} is {offset}, after {before}"))?;
+        }
+        if offset as usize > count {
+            Err(format!("offset {position} is {offset}, past the end of an array of {count} elements"))?;
+        }
+        before = offset;
+    }
+    Ok(())
+}
+
+impl Expr {
+    /// For each flat element: one more than the number of the segment that starts there, or else 0.
+    pub(super) fn segment_starts(&self, offsets: &Self) -> Built {
+        check(offsets, self.count()?)?;
+        Ok(offsets.last_writers(&[self.count()?])?.with_length(self.length()?))
+    }
+
+    /// Each segment's total, which is the last of its running totals.
+    pub(crate) fn reduce_segments(&self, offsets: &Self, function: Function, dtype: DType) -> Self {
+        Self::attempt(dtype, || {
+            let running = self.scan(function, false, &Along::Segments(offsets.clone()), dtype);
+            running.get()?;
+            let ends = offsets.range(0, 1, offsets.count()?);
+            let starts = offsets.whole().range(0, 0, ends.count()?).with_length(ends.length()?);
+            let filled = starts.binary(Lt, &ends).binary(And, &ends.binary(Le, &running.size()));
+            running.take(
+                &ends.binary(Sub, &Self::index(1)),
+                &filled,
+                &Self::constant_bits(dtype, function.neutral(dtype)),
+            )
+        })
+    }
+
+    /// Where each of `values` falls in this sorted array.
+    pub(crate) fn search(&self, values: &Self, how: Search) -> Self {
+        Self::attempt(DType::U32, || {
+            let (table, shape) = (self.shape()?, values.shape()?);
+            let found = match table {
+                [0] => Self::index(0).broadcast_to(shape),
+                [_] => Self::derive(
+                    Op::Search(how),
+                    &[&values.whole(), &self.size().broadcast_to(shape), &self.whole()],
+                    DType::U32,
+                    shape,
+                ),
+                _ => Err(format!("the sorted array must be one-dimensional, not of shape {table:?}"))?,
+            };
+            Ok(found.with_length(values.length()?))
+        })
+    }
+}

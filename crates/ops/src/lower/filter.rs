@@ -1,0 +1,58 @@
+//! Keeping the elements that a mask marks.
+
+use wavefold_core::Result;
+use wavefold_shaders::{kernels, workgroup};
+
+use super::Step;
+use super::emit::{Emitter, Lanes, register, titled};
+use super::grid::{Domain, Pass, Tiles};
+use super::kernel::Kernel;
+use super::look_back::{Board, declare_scan};
+use super::operand::Reach;
+use super::store::{self, Given};
+use crate::DType;
+use crate::graph::{Function, Id};
+use crate::schedule::Stage;
+
+pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Step> {
+    let (dtype, count, target) = (kernel.graph[id].dtype, kernel.graph[id].count, kernel.target);
+    Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: true }).declare_load(
+        &mut kernel,
+        "at: u32",
+        &stage.streams,
+    );
+    let [kept, total] = stage.products;
+    store::declare_one(
+        &mut kernel,
+        "store",
+        kept,
+        Given::Value(dtype),
+        Reach::From(Domain::Results, Vec::new()),
+    );
+    store::declare_one(&mut kernel, "store_count", total, Given::Value(DType::U32), Reach::Anywhere);
+    kernel.add(format!("alias Kept = {};", register(dtype)));
+    declare_scan(&mut kernel, Function::Add, DType::U32, false);
+
+    // Any tile may write anywhere before itself, so each sweep fills only as many chunks as it can bind.
+    let chunks = (target.bindings * 3 / 8).max(1) as u64;
+    let places = if kept.is_some() {
+        (chunks * target.window_bytes / dtype.bytes() as u64).min(count as u64) as usize
+    } else {
+        count
+    };
+    let sweeps = count.div_ceil(places);
+    let board = Board::declare(&mut kernel, &stage.body, count, DType::U32, dtype.bytes().max(4), sweeps)?;
+    let pass = |sweep: usize| {
+        let Pass { mut parameters, grid, spans } = board.pass(sweep);
+        let (first, end) = (sweep * places, count.min((sweep + 1) * places));
+        parameters.extend([("first_place", first), ("end_place", end)]);
+        let spans = Box::new(move |tiles: &Tiles| {
+            let [body, ..] = spans(tiles);
+            let written = if body.is_empty() { 0..0 } else { first..end };
+            [body, written, 0..0]
+        });
+        Pass { parameters, grid, spans }
+    };
+    let files = [kernels::FILTER, kernel.entry(), workgroup::LOOK_BACK, workgroup::SCAN];
+    kernel.finish(titled("filter", &stage.body), &files, &(0..sweeps).map(pass).collect::<Vec<_>>(), count)
+}

@@ -1,0 +1,52 @@
+//! Counting the elements in each bin.
+
+use wavefold_core::Result;
+use wavefold_shaders::kernels;
+
+use super::Step;
+use super::emit::{Emitter, Lanes, titled};
+use super::grid::{Domain, floor_power};
+use super::kernel::Kernel;
+use super::map::{LIGHT, linear_pass};
+use super::operand::{Access, Reach};
+use super::reduce::most_turns;
+use super::target::knob;
+use crate::graph::Id;
+use crate::schedule::Stage;
+
+/// Few bins are copied to fill this many cells. More would leave room for fewer workgroups.
+const USUAL_CELLS: usize = 4096;
+/// One for each bank of workgroup memory.
+const MAX_COPIES: usize = 32;
+/// Enough workgroups to fill a large GPU.
+const WORKGROUPS: usize = 1024;
+
+pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Step> {
+    let (graph, target) = (kernel.graph, kernel.target);
+    let (bins, count) = (graph[id].count, graph[graph[id].inputs[0]].count);
+    Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: true }).declare_load(
+        &mut kernel,
+        "at: u32",
+        &stage.streams,
+    );
+    let array = kernel.bind_vertex(id, Access::Atomic, false, Reach::Anywhere);
+    kernel.line("add_count(bin: u32, amount: u32)", format!("add_{array}(bin, amount);"));
+
+    let most = target.workgroup_bytes / 4;
+    let cells =
+        [knob("WF_CELLS", USUAL_CELLS).min(most), most].into_iter().find(|&cells| bins <= cells).unwrap_or(1);
+    let threads = target.widest(1).min(knob("WF_HIST_THREADS", 512));
+    let unroll = if stage.body.weight() > LIGHT { 1 } else { knob("WF_HIST_UNROLL", 2) };
+    for (name, value) in [("WORKGROUP", threads), ("UNROLL", unroll), ("CELLS", cells)] {
+        kernel.constant(name, value);
+    }
+
+    // A workgroup takes enough elements to pay for clearing its cells and adding them to the total.
+    let longest = (threads * 4 * most_turns(&stage.body)).min(kernel.window(Domain::Body));
+    let tile =
+        floor_power(count / WORKGROUPS).max(floor_power(cells) * 2).min(longest).max(threads * 4 * unroll);
+    let mut pass = linear_pass(count, tile);
+    let copies = floor_power(cells / bins).min(MAX_COPIES);
+    pass.parameters.extend([("bins", bins), ("copies", copies), ("tile_length", tile)]);
+    kernel.finish(titled("histogram", &stage.body), &[kernels::HISTOGRAM], &[pass], count)
+}

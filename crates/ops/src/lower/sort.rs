@@ -1,0 +1,181 @@
+//! The kernels of a sort. A radix pass counts, scans and then scatters, so no workgroup waits for another.
+
+use wavefold_core::{Result, raise};
+use wavefold_shaders::{kernels, workgroup};
+
+use super::emit::{Emitter, Lanes, from_words, register, titled, to_words};
+use super::grid::{Domain, Pass, Tiles, flat, floor_power, fold, unfold};
+use super::kernel::Kernel;
+use super::look_back::{declare_scan, scan_bytes};
+use super::operand::{Access, Reach};
+use super::store::{self, Given};
+use super::target::knob;
+use super::{Step, Target};
+use crate::DType;
+use crate::graph::{Digit, Function, Id, Order};
+use crate::schedule::Stage;
+
+pub(super) const DIGIT_BITS: usize = 8;
+const DIGITS: usize = 1 << DIGIT_BITS;
+/// Each team of 16 threads has a cell for each digit, which is as much as 16 keys a thread.
+const CELLS_PER_THREAD: usize = DIGITS / 16;
+
+/// The threads of a scatter, and the keys that each takes.
+pub(super) struct Tiling {
+    threads: usize,
+    keys: usize,
+}
+
+impl Tiling {
+    /// The largest tile that fits, since longer runs of one digit are written faster. `heavy` is for
+    /// a payload or 64-bit keys, which leave registers for fewer keys a thread.
+    pub(super) fn of(target: &Target, heavy: bool) -> Self {
+        let wanted = if heavy {
+            (knob("WF_PAIR_THREADS", 512), knob("WF_PAIR_KEYS", 16))
+        } else {
+            (knob("WF_SORT_THREADS", 256), knob("WF_SORT_KEYS", 32))
+        };
+        let choices = [wanted, (256, 16), (128, 16), (64, 16)].map(|(threads, keys)| Self { threads, keys });
+        let fits =
+            |tiling: &Self| tiling.threads <= target.widest(1) && tiling.bytes() <= target.workgroup_bytes;
+        choices.into_iter().find(fits).unwrap_or(Self { threads: 32, keys: 16 })
+    }
+
+    pub(super) fn tile(&self) -> usize {
+        self.threads * self.keys
+    }
+
+    fn bytes(&self) -> usize {
+        self.threads * (self.keys.max(CELLS_PER_THREAD) * 4 + scan_bytes(DType::U32)) + DIGITS * 4
+    }
+}
+
+/// The keys that one workgroup sorts on chip. Each takes three words.
+pub(super) fn row_slots(target: &Target) -> usize {
+    floor_power(target.workgroup_bytes / 12).min(2048)
+}
+
+/// Declares `load` for the stage's streams, and how to get at the keys in the first.
+fn declare_keys(kernel: &mut Kernel<'_>, stage: &Stage, streams: usize, position: Lanes, order: Order) {
+    Emitter::new(&stage.body, Domain::Body, position).declare_load(
+        kernel,
+        "at: u32",
+        &stage.streams[..streams],
+    );
+    let dtype = stage.body.instrs[stage.streams[0]].1;
+    let (name, mut key) = (register(dtype), from_words(dtype, "key"));
+    if order.descending {
+        key = format!("mirror_{name}({key})");
+    }
+    kernel.line(
+        "key_of(item: Item, lane: u32) -> u32x2",
+        format!("return {};", to_words(dtype, "item.m0[lane]")),
+    );
+    let rank = to_words(dtype.sort_key(), &format!("sort_key_{name}({key})"));
+    kernel.line("rank_of(key: u32x2) -> u32x2", format!("return {rank};"));
+    kernel.flag("WIDE_KEYS", dtype.bytes() == 8);
+}
+
+/// The results' domain is that of the rows that the tiles lie in; the partials' is those rows' tables.
+fn radix_pass<'a>(count: usize, Digit { order: Order { bits, length, .. }, shift, tile }: Digit) -> Pass<'a> {
+    let tiles = length.div_ceil(tile);
+    let [x, y] = fold(tiles);
+    let spans = Box::new(move |[x, y, z]: &Tiles| match unfold(x, y, tile, length) {
+        keys if keys.is_empty() => [0..0, 0..0, 0..0],
+        keys => [
+            flat(z, &keys, length),
+            flat(z, &(0..length), length),
+            flat(z, &(0..tiles * DIGITS), tiles * DIGITS),
+        ],
+    });
+    let mask = (1 << (bits - shift).min(DIGIT_BITS)) - 1;
+    Pass {
+        parameters: vec![("length", length), ("tiles", tiles), ("shift", shift), ("mask", mask)],
+        grid: [x, y, count / length],
+        spans,
+    }
+}
+
+pub(super) fn lower_count(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: Digit) -> Result<Step> {
+    let count = kernel.graph[kernel.graph[id].inputs[0]].count;
+    let aligned = count == digit.order.length || digit.order.length.is_multiple_of(4);
+    declare_keys(&mut kernel, stage, 1, Lanes::Run { aligned }, digit.order);
+    store::declare_one(
+        &mut kernel,
+        "store",
+        Some(id),
+        Given::Value(DType::U32),
+        Reach::From(Domain::Partials, Vec::new()),
+    );
+    kernel.constant("WORKGROUP", kernel.target.widest(1).min(digit.tile / knob("WF_COUNT_KEYS", 16)));
+    kernel.constant("TILE", digit.tile);
+    kernel.finish(
+        titled("sort count", &stage.body),
+        &[kernels::SORT_COUNT, kernels::SORT_DIGIT],
+        &[radix_pass(count, digit)],
+        count,
+    )
+}
+
+pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: Digit) -> Result<Step> {
+    let (vertex, target) = (&kernel.graph[id], kernel.target);
+    let (count, [keys, payload]) = (vertex.count, stage.products);
+    let tiling = Tiling::of(target, stage.streams.len() > 1 || vertex.dtype.bytes() == 8);
+    if tiling.bytes() > target.workgroup_bytes {
+        return Err(raise::limit(
+            "a sort",
+            "max_compute_workgroup_storage_size",
+            tiling.bytes() as u64,
+            target.workgroup_bytes as u64,
+        ));
+    }
+    declare_keys(&mut kernel, stage, 1 + usize::from(payload.is_some()), Lanes::Same, digit.order);
+    let carried = payload.map(|payload| kernel.graph[payload].dtype);
+    let words = carried.map_or("u32x2()".to_owned(), |dtype| to_words(dtype, "item.m1[lane]"));
+    kernel.line("payload_of(item: Item, lane: u32) -> u32x2", format!("return {words};"));
+    kernel.flag("HAS_PAYLOAD", payload.is_some());
+    kernel.flag("WIDE_PAYLOAD", carried.is_some_and(|dtype| dtype.bytes() == 8));
+
+    let table = vertex.inputs[vertex.inputs.len() - 1];
+    let starts = kernel.bind_vertex(table, Access::Read, false, Reach::From(Domain::Partials, Vec::new()));
+    kernel.line("start_of(at: u32) -> u32", format!("return read_{starts}(at);"));
+    for (name, id) in [("store_key", keys), ("store_payload", payload)] {
+        store::declare_one(&mut kernel, name, id, Given::Words, Reach::From(Domain::Results, Vec::new()));
+    }
+    declare_scan(&mut kernel, Function::Add, DType::U32, false);
+    for (name, value) in [("WORKGROUP", tiling.threads), ("KEYS", tiling.keys), ("TILE", tiling.tile())] {
+        kernel.constant(name, value);
+    }
+    let files = [kernels::SORT_SCATTER, kernels::SORT_DIGIT, kernel.entry(), workgroup::SCAN];
+    kernel.finish(titled("sort scatter", &stage.body), &files, &[radix_pass(count, digit)], count)
+}
+
+pub(super) fn lower_rows(mut kernel: Kernel<'_>, stage: &Stage, id: Id, order: Order) -> Result<Step> {
+    let (count, length, slots) = (kernel.graph[id].count, order.length, row_slots(kernel.target));
+    declare_keys(&mut kernel, stage, 1, Lanes::Same, order);
+    store::declare_one(
+        &mut kernel,
+        "store",
+        Some(id),
+        Given::Value(DType::U32),
+        Reach::From(Domain::Body, Vec::new()),
+    );
+    kernel.constant("WORKGROUP", kernel.target.threads);
+    kernel.constant("SLOTS", slots);
+
+    let (rows, padded) = (count / length, length.next_power_of_two());
+    let [x, y] = fold(rows.div_ceil(slots / padded));
+    let spans = Box::new(move |[x, y, _]: &Tiles| {
+        [flat(&unfold(x, y, slots / padded, rows), &(0..length), length), 0..0, 0..0]
+    });
+    let mask = u64::MAX >> (64 - order.bits);
+    let masks = [("low_mask", mask as u32 as usize), ("high_mask", (mask >> 32) as usize)];
+    let parameters =
+        [("rows", rows), ("length", length), ("padded", padded)].into_iter().chain(masks).collect();
+    kernel.finish(
+        titled("sort rows", &stage.body),
+        &[kernels::SORT_ROWS],
+        &[Pass { parameters, grid: [x, y, 1], spans }],
+        count,
+    )
+}

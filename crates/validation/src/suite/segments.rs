@@ -1,0 +1,71 @@
+//! Reductions, scans and sorts by offsets.
+
+use wavefold::{Array, Order, Scan};
+
+use super::Outcome;
+use super::bench::{Bench, Expectation, exactly, for_type};
+use crate::{Function, Sample, Statistic, Tensor, reference};
+
+for_type!(Element: by_offsets = segmented);
+
+const COUNT: usize = 15_000;
+
+fn segmented<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
+    let dtype = T::DTYPE;
+    let tiny = (0..3000).map(|_| bench.random.below(2000));
+    let mut skewed: Vec<usize> = tiny.chain([0, 0, COUNT - 5, COUNT, COUNT]).collect();
+    skewed.sort_unstable();
+    for offsets in [skewed, (0..=COUNT).step_by(100).collect(), vec![7, 9000], vec![3]] {
+        let input = bench.random.ordinary(dtype, &[COUNT]);
+        let (x, at) = (
+            input.to_array().cast::<T>(),
+            Array::from_vec(offsets.iter().map(|&offset| offset as u32).collect()),
+        );
+        let segments: Vec<Tensor> =
+            offsets.windows(2).map(|ends| input.take(&(ends[0]..ends[1]).collect::<Vec<_>>())).collect();
+        let (sums, tolerances): (Vec<_>, Vec<_>) = segments
+            .iter()
+            .flat_map(|segment| reference::reduce(&[Statistic::Sum], segment, &[0]))
+            .map(|(sum, within)| (sum.values[0], within[0]))
+            .unzip();
+        let least = |segment: &Tensor| {
+            let running = reference::scan(Function::Minimum, dtype, &segment.values, false, |_| false);
+            running.last().copied().unwrap_or(reference::identity(Function::Minimum, dtype))
+        };
+        let bounds = [&[0], &offsets[..], &[COUNT]].concat();
+        let sorted = |ends: &[usize]| {
+            reference::argsort(&input.values[ends[0]..ends[1]], true)
+                .iter()
+                .map(|index| index + ends[0])
+                .collect::<Vec<_>>()
+        };
+        let order: Vec<usize> = bounds.windows(2).flat_map(sorted).collect();
+
+        let restarts = |index: usize| offsets.binary_search(&index).is_ok();
+        let all = [
+            Expectation {
+                tolerances,
+                ..exactly(
+                    "sums",
+                    x.sum_segments(&at),
+                    Tensor::from_values(Statistic::Sum.result(dtype), sums),
+                )
+            },
+            exactly("minima", x.min_segments(&at), Tensor::from_values(dtype, segments.iter().map(least))),
+            super::scan::expect(
+                x.cumsum_with(Scan::exclusive().segments(&at)),
+                Function::Add,
+                &input,
+                true,
+                restarts,
+            ),
+            exactly("sort", x.sort_with(Order::descending().segments(&at)), input.take(&order)),
+        ];
+        bench.expect(&all, &[&input])?;
+    }
+
+    // Offsets that are wrong, where only the device can see them.
+    let wrong = bench.engine.upload(&[0, 2, 1, 3, 9, u32::MAX])?;
+    let sums = Array::<u32>::ones([4]).sum_segments(&wrong);
+    bench.expect(&[exactly("bad offsets", sums, Tensor::from_slice(&[1_u64, 0, 1, 0, 0]))], &[])
+}

@@ -1,0 +1,109 @@
+//! Sorts and searches.
+
+use wavefold::{Array, DType, Order};
+
+use super::Outcome;
+use super::bench::{Bench, exactly, for_type, tile_sizes};
+use crate::{Rearrangement, Sample, Tensor, Value, reference};
+
+for_type!(Element: tiles = across_tiles);
+for_type!(Element: types = of_type);
+for_type!(Element: axes = along_axes);
+
+fn across_tiles<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
+    // Under low limits a longer sort with indices would need more bindings than there are.
+    for size in tile_sizes().into_iter().map(|size| size.min(16_383)) {
+        for input in bench.random.arrangements(T::DTYPE, size) {
+            let (x, order) = (input.to_array().cast::<T>(), reference::argsort(&input.values, false));
+            let sorted = exactly("sort", x.sort(), input.take(&order));
+            bench
+                .expect(&[sorted, exactly("argsort", x.argsort(), Tensor::from_indices(order))], &[&input])?;
+        }
+    }
+    let roomy =
+        bench.engine.device().is_none_or(|device| device.limits().max_storage_buffer_binding_size >= 4 << 20);
+    let input = bench.random.wild(T::DTYPE, &[if roomy { 400_001 } else { 40_001 }]);
+    let want = input.take(&reference::argsort(&input.values, false));
+    bench.expect(&[exactly("a long sort", input.to_array().cast::<T>().sort(), want)], &[&input])
+}
+
+fn of_type<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
+    let dtype = T::DTYPE;
+    let input = reference::concatenate(
+        &[&bench.random.wild(dtype, &[4000]), &bench.random.tricky(dtype, &[1001])],
+        0,
+    );
+    let payload = bench.random.wild(if dtype.is_signed() { DType::U64 } else { DType::I8 }, &[5001]);
+    let (x, [up, down]) = (
+        input.to_array().cast::<T>(),
+        [false, true].map(|descending| reference::argsort(&input.values, descending)),
+    );
+    let sorted = input.take(&up);
+    let before = |equal: bool| {
+        let passes = |entry: Value, value| {
+            if equal {
+                reference::sort_order(entry, value, false).is_le()
+            } else {
+                reference::sort_order(entry, value, false).is_lt()
+            }
+        };
+        Tensor::from_indices(
+            input.values.iter().map(|&value| sorted.values.partition_point(|&entry| passes(entry, value))),
+        )
+    };
+    let table = sorted.to_array().cast::<T>();
+    let mut all = vec![
+        exactly("sort", x.sort(), sorted.clone()),
+        match payload.dtype {
+            DType::U64 => exactly(
+                "by key",
+                payload.to_array().cast::<u64>().sort_by_key_with(&x, Order::descending()),
+                payload.take(&down),
+            ),
+            _ => exactly(
+                "by key",
+                payload.to_array().cast::<i8>().sort_by_key_with(&x, Order::descending()),
+                payload.take(&down),
+            ),
+        },
+        exactly("searchsorted", table.searchsorted(&x), before(false)),
+        exactly("searchsorted_right", table.searchsorted_right(&x), before(true)),
+    ];
+    if !dtype.is_float() && dtype != DType::Bool {
+        let bits = dtype.bytes() as u32 * 8 - 3;
+        let low = input.map(dtype, |value| Value::Int(value.int().rem_euclid(1 << bits)));
+        all.push(exactly(
+            "by low bits",
+            x.sort_with(Order::ascending().bits(bits)),
+            input.take(&reference::argsort(&low.values, false)),
+        ));
+    }
+    bench.expect(&all, &[&input])
+}
+
+fn along_axes<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
+    for [rows, length] in
+        [[700, 1], [900, 3], [70, 64], [9, 257], [3, 1024], [3, 1025], [2, 2048], [3, 2049], [2, 4100]]
+    {
+        let input = bench.random.tricky(T::DTYPE, &[rows, length]);
+        let shaped = |flat: Tensor| reference::rearrange(&Rearrangement::Reshape(vec![rows, length]), &flat);
+        let [up, down] = [false, true].map(|descending| {
+            input
+                .values
+                .chunks(length)
+                .flat_map(|row| reference::argsort(row, descending))
+                .collect::<Vec<_>>()
+        });
+        let flat: Vec<usize> =
+            up.iter().enumerate().map(|(index, within)| index / length * length + within).collect();
+        let x: Array<T> = input.to_array().cast();
+        let columns =
+            bench.engine.eval(&x.transpose())?.argsort_with(Order::descending().axis(0)).transpose();
+        let both = [
+            exactly("rows", x.sort(), shaped(input.take(&flat))),
+            exactly("columns", columns, shaped(Tensor::from_indices(down))),
+        ];
+        bench.expect(&both, &[&input])?;
+    }
+    Ok(())
+}
