@@ -24,9 +24,10 @@ impl<'a> Arguments<'a> {
         Self { function, given }
     }
 
-    /// Whether an argument has this keyword.
-    pub(super) fn gives(&self, keyword: &str) -> bool {
-        self.given.iter().any(|given| given.0 == Some(keyword))
+    /// Whether the parameter with this position and keyword has an argument, even `None`.
+    pub(super) fn gives(&self, position: usize, keyword: &str) -> bool {
+        self.given.get(position).is_some_and(|given| given.0.is_none())
+            || self.given.iter().any(|given| given.0 == Some(keyword))
     }
 
     /// The value of the first parameter, which is called `name`.

@@ -7,6 +7,7 @@ use wavefold_validation::{Function, Sample, Value as Number};
 use super::operators::apply;
 use super::value::{cast, shape_of, typed};
 use super::{Arguments, Value, call, promote};
+use crate::BadCall;
 
 fn dtype_or(dtype: &Value, default: DType) -> Result<DType> {
     Ok(dtype.optional(Value::dtype)?.unwrap_or(default))
@@ -18,14 +19,17 @@ fn full(shape: &[usize], value: &Value, dtype: DType) -> Result<AnyArray> {
 }
 
 fn arange(arguments: &Arguments<'_>) -> Result<AnyArray> {
-    let [start, stop, step, dtype] = arguments.bind(["start", "stop?", "step?", "dtype?"])?;
+    let [start, stop, step, dtype] = arguments.bind(["start?", "stop?", "step?", "dtype?"])?;
     let (start, stop) = if matches!(stop, Value::None) { (Value::Int(0), start) } else { (start, stop) };
-    let step = if matches!(step, Value::None) { Value::Int(1) } else { step };
+    ensure!(!matches!(stop, Value::None), BadCall("arange needs a number to stop at".to_owned()));
+    let (start, step) = (start.or(Value::Int(0)), step.or(Value::Int(1)));
     let own = promote::common(&[&start, &stop, &step])?;
     let dtype = dtype_or(&dtype, own)?;
     ensure!(step.float()? != 0.0, "the step cannot be 0");
     let span = super::operators::binary("-", &stop, &start)?.float()?;
-    let count = Array::<u32>::arange((span / step.float()?).ceil() as usize).into();
+    let count = (span / step.float()?).ceil();
+    ensure!(count.is_finite(), "the range has no finite length");
+    let count = Array::<u32>::arange(count as usize).into();
     // As NumPy does, this steps in the result's own type.
     let working = if dtype.is_float() { dtype } else { own };
     let stepped =
@@ -69,6 +73,20 @@ fn random(arguments: &Arguments<'_>) -> Result<AnyArray> {
     })
 }
 
+/// A type called as a function. Python's own `float` and `int` keep a known number a Python scalar.
+fn convert(arguments: &Arguments<'_>, dtype: DType) -> Result<Value> {
+    let [x] = arguments.bind(["x"])?;
+    match (arguments.function, x.known()) {
+        ("float", Some(number)) => Ok(Value::Float(number.float())),
+        ("int", Some(Number::Int(value))) => Ok(Value::Int(value)),
+        ("int", Some(Number::Float(value))) => {
+            ensure!(value.abs() < i128::MAX as f64, "{value:?} cannot be converted to an integer");
+            Ok(Value::Int(value as i128))
+        }
+        _ => x.converted(dtype),
+    }
+}
+
 pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
     let name = arguments.function;
     let filler = Value::Int(name.starts_with("ones").into());
@@ -97,7 +115,7 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
             x.array_of(dtype_or(&dtype, promote::common(&[&x])?)?)?
         }
         _ => match call::constant(name) {
-            Some(Value::Type(dtype)) => arguments.bind(["x"])?[0].array_of(dtype)?,
+            Some(Value::Type(dtype)) => return convert(arguments, dtype).map(Some),
             _ => return Ok(None),
         },
     })))

@@ -5,8 +5,7 @@ use std::f64::consts;
 use anyhow::{Result, bail};
 use wavefold::DType;
 
-use super::value::shape_of;
-use super::{Arguments, Value, build, maths, rearrange, reduce};
+use super::{Arguments, Value, build, composed, expand, maths, rearrange, reduce, tile};
 use crate::BadCall;
 use crate::npy::TYPES;
 
@@ -27,21 +26,30 @@ pub(super) fn constant(name: &str) -> Option<Value> {
 }
 
 pub(super) fn attribute(value: &Value, name: &str) -> Result<Value> {
-    let array = value.array()?;
-    let shape = shape_of(&array)?;
+    let (shape, dtype) = (value.shape()?, value.array()?.dtype());
+    let count = |count: usize| Value::Int(count as i128);
     Ok(match name {
-        "T" => return function(Arguments::new("transpose", false, vec![(None, value.clone())])),
-        "shape" => Value::Tuple(shape.iter().map(|&size| Value::Int(size as i128)).collect()),
-        "size" => Value::Int(shape.iter().product::<usize>() as i128),
-        "ndim" => Value::Int(shape.len() as i128),
-        "dtype" => Value::Type(array.dtype()),
-        _ => bail!(BadCall(format!("unknown attribute {name}; arrays have T, shape, size, ndim and dtype"))),
+        "T" => function(Arguments::new("transpose", false, vec![(None, value.clone())]))?,
+        "mT" => expand("swapaxes(a, -1, -2)", [("a", value.clone())])?,
+        "shape" => Value::sizes(&shape),
+        "size" => count(shape.iter().product()),
+        "ndim" => count(shape.len()),
+        "itemsize" => count(dtype.bytes()),
+        "nbytes" => count(shape.iter().product::<usize>() * dtype.bytes()),
+        "dtype" => Value::Type(dtype),
+        _ => bail!(BadCall(format!(
+            "unknown attribute {name}; arrays have T, mT, shape, size, ndim, itemsize, nbytes and dtype, \
+             and a method needs brackets"
+        ))),
     })
 }
 
 /// Each family gives nothing for a name that is not one of its own.
 pub(super) fn function(arguments: Arguments<'_>) -> Result<Value> {
-    for family in [maths::call, reduce::call, rearrange::call, build::call] {
+    if let name @ ("shape" | "size" | "ndim") = arguments.function {
+        return attribute(&arguments.bind(["a"])?[0], name);
+    }
+    for family in [maths::call, reduce::call, rearrange::call, build::call, composed::call, tile::call] {
         if let Some(value) = family(&arguments)? {
             return Ok(value);
         }

@@ -1,6 +1,8 @@
 //! NumPy's indexing: numbers, slices, `None`, `...` and arrays of integers.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::ops::Range;
+
+use anyhow::{Result, bail, ensure};
 use wavefold::{AnyArray, Array, DType, Element};
 
 use super::Value;
@@ -26,21 +28,17 @@ fn position(index: i128, length: usize) -> Result<usize> {
     Ok(index.rem_euclid(count) as usize)
 }
 
-/// Python's slice, whose bounds may be negative or past the ends.
-fn slice<T: Element>(
-    x: &Array<T>,
-    axis: usize,
-    length: usize,
-    [start, stop, step]: [Option<i128>; 3],
-) -> Array<T> {
+/// The range that Python's slice covers, and its step. Its bounds may be negative or past the ends.
+fn covered(length: usize, [start, stop, step]: [Option<i128>; 3]) -> Result<(Range<usize>, isize)> {
     let (step, length) = (step.unwrap_or(1).clamp(-(isize::MAX as i128), isize::MAX as i128), length as i128);
+    ensure!(step != 0, "a slice's step cannot be 0");
     // Going backwards, a bound names the element after the edge.
     let edge = |bound: i128| {
         (if bound < 0 { bound + length } else { bound }).saturating_add((step < 0).into()).clamp(0, length)
     };
     let (low, high) = if step < 0 { (stop, start) } else { (start, stop) };
     let (low, high) = (low.map_or(0, edge) as usize, high.map_or(length, edge) as usize);
-    x.slice(axis as isize, low..high.max(low)).step_by(axis as isize, step as isize)
+    Ok((low..high.max(low), step as isize))
 }
 
 /// Gathers along several axes at once. Their common shape takes the place of the first if they were
@@ -82,7 +80,10 @@ fn index<T: Element>(mut x: Array<T>, items: &[Value]) -> Result<Array<T>> {
                 axis += rank - used;
                 continue;
             }
-            Value::Slice(bounds) => x = slice(&x, axis, length, *bounds),
+            Value::Slice(bounds) => {
+                let (range, step) = covered(length, *bounds)?;
+                x = x.slice(axis as isize, range).step_by(axis as isize, step);
+            }
             Value::Int(index) if advanced => {
                 picks.push((axis, Array::scalar(position(*index, length)? as u32)))
             }
@@ -103,9 +104,25 @@ fn index<T: Element>(mut x: Array<T>, items: &[Value]) -> Result<Array<T>> {
     if picks.is_empty() { Ok(x) } else { gather(&x, &picks, adjacent) }
 }
 
-pub(super) fn apply(value: &Value, subscript: Value) -> Result<Value> {
-    if let (Some(items), Value::Int(index)) = (value.items(), &subscript) {
-        return items.get(position(*index, items.len())?).cloned().context("the tuple is too short");
+pub(super) fn apply(mut value: Value, subscript: Value) -> Result<Value> {
+    if let Value::Tuple(items) | Value::List(items) = &mut value {
+        match subscript {
+            Value::Int(index) => return Ok(items.swap_remove(position(index, items.len())?)),
+            Value::Slice(bounds) => {
+                let (range, step) = covered(items.len(), bounds)?;
+                items.truncate(range.end);
+                items.drain(..range.start);
+                if step < 0 {
+                    items.reverse();
+                }
+                let mut turns = (0..step.unsigned_abs()).cycle();
+                if step.abs() > 1 {
+                    items.retain(|_| turns.next() == Some(0));
+                }
+                return Ok(value);
+            }
+            _ => {}
+        }
     }
     let items = if let Value::Tuple(items) = subscript { items } else { vec![subscript] };
     let x = value.array()?;

@@ -5,11 +5,11 @@ use std::f64::consts::PI;
 use anyhow::{Result, ensure};
 use wavefold::DType;
 use wavefold_validation::Function::{self, *};
-use wavefold_validation::reference;
 
 use super::operators::{apply, binary, unary};
-use super::value::typed;
+use super::value::{cast, typed};
 use super::{Arguments, Value, promote};
+use crate::npy::type_name;
 
 /// The function that takes floats and gives them, with any integer converted first.
 fn of_floats(name: &str) -> Option<Function> {
@@ -57,24 +57,43 @@ fn operands(arguments: &Arguments<'_>, arity: usize) -> Result<Vec<Value>> {
     Ok(if arity == 1 { arguments.bind(["x"])?.to_vec() } else { arguments.bind(["x1", "x2"])?.to_vec() })
 }
 
-/// `function` of its operands in their common type, as `convert` changes it.
-fn promoted(arguments: &Arguments<'_>, function: Function, convert: fn(DType) -> DType) -> Result<Value> {
+/// `function` of its operands, in the type that `choose` finds for them.
+fn promoted(
+    arguments: &Arguments<'_>,
+    function: Function,
+    choose: impl Fn(&[&Value]) -> Result<DType>,
+) -> Result<Value> {
     let operands = operands(arguments, function.arity())?;
     let operands: Vec<&Value> = operands.iter().collect();
-    let dtype = convert(promote::common(&operands)?);
-    // GPUs lack these in float64, and a plain number needs no GPU.
-    if let Some(numbers) = operands.iter().map(|operand| operand.number()).collect::<Option<Vec<_>>>()
-        && function.is_transcendental()
-    {
-        let result = reference::float(function, numbers[0].float(), numbers[numbers.len() - 1].float());
-        return Ok(Value::Array(Value::Float(result).array_of(dtype)?));
+    apply(function, choose(&operands)?, &operands)
+}
+
+/// An operator called by its name follows NumPy's rules even on two of Python's scalars.
+fn named_operator(arguments: &Arguments<'_>, operator: &str) -> Result<Value> {
+    let [a, b] = arguments.bind(["x1", "x2"])?;
+    if a.number().and(b.number()).is_none() {
+        return binary(operator, &a, &b);
     }
-    apply(function, dtype, &operands)
+    let dtype = if operator == "/" { DType::F64 } else { promote::common(&[&a, &b])? };
+    binary(operator, &a.converted(dtype)?, &b)
+}
+
+fn view(arguments: &Arguments<'_>) -> Result<Value> {
+    let [x, dtype] = arguments.bind(["a", "dtype"])?;
+    let (x, dtype) = (x.array()?, dtype.dtype()?);
+    let (from, to) = (type_name(x.dtype()), type_name(dtype));
+    ensure!(x.dtype().bytes() == dtype.bytes(), "{from} cannot be viewed as {to}, which has another size");
+    Ok(Value::Array(if x.dtype() == DType::Bool || dtype == DType::Bool {
+        cast(&x, dtype)
+    } else {
+        typed!(Number T = x.dtype(), "view" => typed!(Number U = dtype, "view" => x.cast::<T>().bitcast::<U>())?)?
+    }))
 }
 
 fn round(arguments: &Arguments<'_>) -> Result<Value> {
     let [x, decimals] = arguments.bind(["a", "decimals?"])?;
     let (dtype, decimals) = (promote::common(&[&x])?, decimals.optional(Value::signed)?.unwrap_or(0));
+    let dtype = if dtype == DType::Bool { DType::F16 } else { dtype };
     let float = if dtype.is_float() { dtype } else { DType::F64 };
     let scale = Value::Float(10_f64.powf(decimals.unsigned_abs() as f64));
     let scaled = |there, back| {
@@ -105,20 +124,24 @@ fn clip(arguments: &Arguments<'_>) -> Result<Value> {
 pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
     let name = arguments.function;
     if let Some(function) = of_floats(name) {
-        return promoted(arguments, function, promote::float_for).map(Some);
+        return promoted(arguments, function, promote::common_float).map(Some);
     }
-    let only = || arguments.bind(["x"]).and_then(|[x]| Ok(Value::Array(x.array()?)));
     if let Some(operator) = operator_of(name) {
-        let [a, b] = arguments.bind(["x1", "x2"])?;
-        return Ok(Some(Value::Array(binary(operator, &a, &b)?.array()?)));
+        return named_operator(arguments, operator).map(Some);
     }
-    let same = |function| promoted(arguments, function, |dtype| dtype);
-    let numeric = |function| {
-        promoted(arguments, function, |dtype| if dtype == DType::Bool { DType::I8 } else { dtype })
+    let only = || arguments.bind(["x"]).and_then(|[x]| x.converted(promote::common(&[&x])?));
+    let changed = |function, change: fn(DType) -> DType| {
+        promoted(arguments, function, |operands| promote::common(operands).map(change))
     };
-    let logical = |function| promoted(arguments, function, |_| DType::Bool);
-    let test =
-        |function| promoted(arguments, function, |dtype| if dtype.is_float() { dtype } else { DType::F32 });
+    let counting = |dtype| if dtype == DType::Bool { DType::I8 } else { dtype };
+    let same = |function| changed(function, |dtype| dtype);
+    let numeric = |function| changed(function, counting);
+    let logical = |function| changed(function, |_| DType::Bool);
+    let test = |function| changed(function, |dtype| if dtype.is_float() { dtype } else { DType::F32 });
+    let scaled = |factor: f64| {
+        let [x] = arguments.bind(["x"])?;
+        apply(Mul, promote::common_float(&[&x])?, &[&x, &Value::Float(factor)])
+    };
     let only_type = || promote::common(&[&only()?]);
     Ok(Some(match name {
         "floor" | "ceil" | "trunc" | "fix" if !only_type()?.is_float() => only()?,
@@ -139,15 +162,12 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
         "logical_or" => logical(Or)?,
         "logical_xor" => logical(Xor)?,
         "logical_not" => logical(Not)?,
+        "positive" => only()?,
         "negative" => unary("-", &only()?)?,
         "invert" | "bitwise_not" => unary("~", &only()?)?,
-        "reciprocal" => apply(Div, only_type()?, &[&Value::Int(1), &only()?])?,
-        "radians" | "deg2rad" => {
-            apply(Mul, promote::float_for(only_type()?), &[&only()?, &Value::Float(PI / 180.0)])?
-        }
-        "degrees" | "rad2deg" => {
-            apply(Mul, promote::float_for(only_type()?), &[&only()?, &Value::Float(180.0 / PI)])?
-        }
+        "reciprocal" => apply(Div, counting(only_type()?), &[&Value::Int(1), &only()?])?,
+        "radians" | "deg2rad" => scaled(PI / 180.0)?,
+        "degrees" | "rad2deg" => scaled(180.0 / PI)?,
         "round" | "around" => round(arguments)?,
         "clip" => clip(arguments)?,
         "where" => {
@@ -158,14 +178,7 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
                 typed!(Element T = dtype, name => condition.select::<T>(yes.cast::<T>(), no.cast::<T>()))?,
             )
         }
-        "view" => {
-            let [x, dtype] = arguments.bind(["a", "dtype"])?;
-            let (x, dtype) = (x.array()?, dtype.dtype()?);
-            ensure!(dtype != DType::Bool, "nothing can be viewed as bool; use astype");
-            Value::Array(
-                typed!(Number T = x.dtype(), name => typed!(Number U = dtype, name => x.cast::<T>().bitcast::<U>())?)?,
-            )
-        }
+        "view" => view(arguments)?,
         _ => return Ok(None),
     }))
 }

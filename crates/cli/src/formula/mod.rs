@@ -3,6 +3,7 @@
 mod arguments;
 mod build;
 mod call;
+mod composed;
 mod index;
 mod maths;
 mod operators;
@@ -10,6 +11,8 @@ mod parse;
 mod promote;
 mod rearrange;
 mod reduce;
+mod sequence;
+mod tile;
 mod token;
 mod value;
 
@@ -27,9 +30,15 @@ use crate::BadCall;
 
 /// How much of a long formula is shown on each side of a mistake.
 const CONTEXT: usize = 50;
+/// A complaint may quote a name or a list of any length.
+const LONGEST_COMPLAINT: usize = 400;
 
 /// A complaint about part of a formula, with a caret under that part.
 fn point_at(text: &str, span: &Range<usize>, complaint: impl std::fmt::Display) -> String {
+    let mut complaint = complaint.to_string();
+    if let Some((cut, _)) = complaint.char_indices().nth(LONGEST_COMPLAINT) {
+        complaint.replace_range(cut.., "...");
+    }
     let printable = |character: char| if character.is_control() { ' ' } else { character };
     let mut before: Vec<char> = text[..span.start].chars().rev().take(CONTEXT).map(printable).collect();
     before.reverse();
@@ -53,28 +62,45 @@ impl<'a> Formula<'a> {
 
     /// Describes the result: one array, or each of a tuple. Nothing runs yet.
     pub(crate) fn evaluate(&self, inputs: &HashMap<&str, AnyArray>) -> Result<Vec<AnyArray>> {
+        let names = inputs.iter().map(|(name, array)| (*name, Value::Array(array.clone()))).collect();
+        let blame = |span: &Range<usize>, error: anyhow::Error| {
+            let complaint = point_at(self.text, span, &error);
+            if error.is::<BadCall>() { anyhow!(BadCall(complaint)) } else { anyhow!(complaint) }
+        };
+        match self.value(&names, blame)? {
+            Value::Tuple(items) if items.is_empty() => Err(anyhow!("an empty tuple has no result")),
+            Value::Tuple(items) => items.iter().map(Value::array).collect(),
+            whole => whole.array().map(|array| vec![array]),
+        }
+        .map_err(|error| blame(&(0..self.text.len()), error))
+    }
+
+    fn value(
+        &self,
+        names: &HashMap<&str, Value>,
+        blame: impl Fn(&Range<usize>, anyhow::Error) -> anyhow::Error,
+    ) -> Result<Value> {
         let mut values: Vec<Value> = Vec::with_capacity(self.nodes.len());
         for Node { syntax, span } in &self.nodes {
-            let value = step(syntax, &mut values, inputs).and_then(Value::checked).map_err(|error| {
-                let complaint = point_at(self.text, span, &error);
-                if error.is::<BadCall>() { anyhow!(BadCall(complaint)) } else { anyhow!(complaint) }
-            })?;
-            values.push(value);
+            let value = step(syntax, &mut values, names).and_then(Value::checked);
+            values.push(value.map_err(|error| blame(span, error))?);
         }
-        match values.pop() {
-            Some(Value::Tuple(items)) => items.iter().map(Value::array).collect(),
-            whole => whole.iter().map(Value::array).collect(),
-        }
+        Ok(values.pop().unwrap_or(Value::None))
     }
 }
 
+/// Evaluates a function that is itself written as a formula. A mistake is blamed on the user's call.
+fn expand<const N: usize>(text: &str, names: [(&str, Value); N]) -> Result<Value> {
+    Formula::parse(text)?.value(&names.into(), |_, error| error)
+}
+
 /// Each value has one user, which takes it.
-fn step(syntax: &Syntax<'_>, values: &mut [Value], inputs: &HashMap<&str, AnyArray>) -> Result<Value> {
+fn step(syntax: &Syntax<'_>, values: &mut [Value], inputs: &HashMap<&str, Value>) -> Result<Value> {
     let mut take = |node: &usize| std::mem::replace(&mut values[*node], Value::None);
     Ok(match syntax {
         Syntax::Literal(value) => value.clone(),
         Syntax::Name(name) => match (inputs.get(name), call::constant(name)) {
-            (Some(array), _) => Value::Array(array.clone()),
+            (Some(value), _) => value.clone(),
             (None, Some(value)) => value,
             (None, None) => {
                 let mut given: Vec<&str> = inputs.keys().copied().collect();
@@ -86,7 +112,13 @@ fn step(syntax: &Syntax<'_>, values: &mut [Value], inputs: &HashMap<&str, AnyArr
             }
         },
         Syntax::Unary(operator, operand) => operators::unary(operator, &take(operand))?,
-        Syntax::Binary(operator, left, right) => operators::binary(operator, &take(left), &take(right))?,
+        Syntax::Binary(operator, left, right) => {
+            let (left, right) = (take(left), take(right));
+            match sequence::operate(operator, &left, &right)? {
+                Some(sequence) => sequence,
+                None => operators::binary(operator, &left, &right)?,
+            }
+        }
         Syntax::Tuple(items) => Value::Tuple(items.iter().map(take).collect()),
         Syntax::List(items) => Value::List(items.iter().map(take).collect()),
         Syntax::Slice(bounds) => {
@@ -94,7 +126,7 @@ fn step(syntax: &Syntax<'_>, values: &mut [Value], inputs: &HashMap<&str, AnyArr
                 bounds.map(|bound| bound.map_or(Ok(None), |node| take(&node).optional(Value::integer)));
             Value::Slice([start?, stop?, step?])
         }
-        Syntax::Index(array, index) => index::apply(&take(array), take(index))?,
+        Syntax::Index(array, index) => index::apply(take(array), take(index))?,
         Syntax::Attribute(array, name) => call::attribute(&take(array), name)?,
         Syntax::Call { name, method, arguments } => {
             let arguments = arguments.iter().map(|(keyword, node)| (*keyword, take(node)));

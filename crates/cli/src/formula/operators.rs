@@ -10,8 +10,22 @@ use crate::npy::type_name;
 /// Whole powers of a `float64` up to this are products, since GPUs have no `pow` for that type.
 const LARGEST_PRODUCT: f64 = 64.0;
 
+/// Besides the transcendental ones, the functions that keep a known `float64` known.
+const FOLDED: &[Function] = {
+    use Function::*;
+    &[Add, Sub, Mul, Div, Rem, DivFloor, ModFloor, Square, Abs, Neg, Floor, Ceil, Trunc, Round, Recip, Sqrt]
+};
+
 /// `function` of operands that are first converted to `dtype`.
 pub(super) fn apply(function: Function, dtype: DType, operands: &[&Value]) -> Result<Value> {
+    // GPUs lack most functions of float64, and a known number needs no GPU.
+    if dtype == DType::F64
+        && (function.is_transcendental() || FOLDED.contains(&function))
+        && let Some(numbers) = operands.iter().map(|operand| operand.known()).collect::<Option<Vec<_>>>()
+    {
+        let (first, last) = (numbers[0].float(), numbers[numbers.len() - 1].float());
+        return Ok(Value::Double(reference::float(function, first, last)));
+    }
     let arrays = operands.iter().map(|operand| operand.array_of(dtype)).collect::<Result<Vec<AnyArray>>>()?;
     let result = function.apply(&arrays.iter().collect::<Vec<_>>());
     let undefined =
@@ -22,6 +36,7 @@ pub(super) fn apply(function: Function, dtype: DType, operands: &[&Value]) -> Re
 pub(super) fn unary(operator: &str, operand: &Value) -> Result<Value> {
     let dtype = promote::common(&[operand])?;
     match (operator, operand.number()) {
+        ("+", Some(Number::Int(value))) => Ok(Value::Int(value)),
         ("+", _) => Ok(operand.clone()),
         ("-", Some(Number::Float(value))) => Ok(Value::Float(-value)),
         ("-", Some(_)) => binary("-", &Value::Int(0), operand),
@@ -83,6 +98,8 @@ fn is_comparison(function: Function) -> bool {
 fn fold(function: Function, a: Number, b: Number) -> Result<Value> {
     use Function::*;
     ensure!(b.float() != 0.0 || !matches!(function, Div | DivFloor | ModFloor), "division by zero");
+    ensure!(function != Pow || a.float() != 0.0 || !(..0.0).contains(&b.float()), "0 has no negative power");
+    ensure!(!matches!(function, Shl | Shr) || b.float() >= 0.0, "a shift count cannot be negative");
     match (a, b) {
         _ if is_comparison(function) => Ok(Value::Bool(compare(function, a, b))),
         (Number::Int(a), Number::Int(b)) if function != Div && (function != Pow || b >= 0) => {
@@ -96,7 +113,7 @@ fn fold(function: Function, a: Number, b: Number) -> Result<Value> {
                 ModFloor => floored().and_then(|quotient| a.checked_sub(quotient.checked_mul(b)?)),
                 Pow => power(a),
                 Shl => power(2).and_then(|scale| a.checked_mul(scale)),
-                Shr => (b >= 0).then(|| a >> b.min(127)),
+                Shr => Some(a >> b.min(127)),
                 And => Some(a & b),
                 Or => Some(a | b),
                 _ => Some(a ^ b),
@@ -146,6 +163,7 @@ fn power(dtype: DType, base: &Value, exponent: &Value) -> Result<Value> {
         Some(..0.0) if !dtype.is_float() => {
             bail!("integers cannot be raised to a negative power; convert to a float first")
         }
+        _ if base.known().and(exponent.known()).is_some() => apply(Function::Pow, dtype, &[base, exponent]),
         Some(2.0) => apply(Function::Square, dtype, &[base]),
         Some(0.5) => apply(Function::Sqrt, dtype, &[base]),
         Some(count) if dtype == DType::F64 && count.fract() == 0.0 && count.abs() <= LARGEST_PRODUCT => {
@@ -180,6 +198,8 @@ pub(super) fn binary(operator: &str, a: &Value, b: &Value) -> Result<Value> {
         Mul if dtype == DType::Bool => apply(And, dtype, &[a, b]),
         Sub if dtype == DType::Bool => bail!("bool cannot be subtracted; use ^"),
         Div if !dtype.is_float() => apply(Div, DType::F64, &[a, b]),
+        // NumPy turns this into `square`.
+        Pow if matches!(b, Value::Int(2)) && promote::common(&[a])? == DType::Bool => a.converted(DType::I8),
         Pow => power(numeric, a, b),
         And | Or | Xor => apply(function, dtype, &[a, b]),
         _ => apply(function, numeric, &[a, b]),

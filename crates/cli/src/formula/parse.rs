@@ -84,6 +84,7 @@ impl<'a> Parser<'a> {
             Token::Name("and" | "or" | "not") => {
                 "; on arrays use &, | and ~, with each comparison in brackets"
             }
+            Token::Name("if") => "; to choose, use where(condition, a, b)",
             Token::End => ", but the formula ends",
             _ => "",
         };
@@ -203,11 +204,15 @@ impl<'a> Parser<'a> {
                 span,
             ));
         }
-        let arguments = receiver
+        let arguments: Vec<_> = receiver
             .map(|receiver| (None, receiver))
             .into_iter()
             .chain(self.items(")", Self::argument)?.0)
             .collect();
+        if let Some(pair) = arguments.windows(2).find(|pair| pair[0].0.is_some() && pair[1].0.is_none()) {
+            let complaint = "syntax error: an argument without a keyword follows one with a keyword";
+            return Err((self.nodes[pair[1].1].span.clone(), complaint.to_owned()));
+        }
         Ok(self.push(Syntax::Call { name, method: receiver.is_some(), arguments }, span))
     }
 

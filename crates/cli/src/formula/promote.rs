@@ -35,7 +35,7 @@ fn own(value: &Value) -> Result<DType> {
         Value::Bool(_) => Bool,
         Value::Int(large) if *large > i64::MAX.into() => U64,
         Value::Int(_) => I64,
-        Value::Float(_) => F64,
+        Value::Float(_) | Value::Double(_) => F64,
         Value::Array(array) => array.dtype(),
         Value::Tuple(_) | Value::List(_) => value.each(own)?.into_iter().reduce(pair).unwrap_or(F64),
         _ => bail!("expected an array or a number, not {}", value.describe()),
@@ -53,4 +53,14 @@ pub(super) fn common(values: &[&Value]) -> Result<DType> {
     };
     let (arrays, scalars) = (of(false)?, of(true)?);
     Ok(if kind(scalars) > kind(arrays) { scalars } else { arrays })
+}
+
+/// The type that a float function works in. Each array becomes a float before they meet, so `int8` and
+/// `uint8` give `float16`.
+pub(super) fn common_float(values: &[&Value]) -> Result<DType> {
+    let dtype = common(values)?;
+    if dtype.is_float() || values.iter().any(|value| value.number().is_some()) {
+        return Ok(float_for(dtype));
+    }
+    values.iter().try_fold(F16, |dtype, value| Ok(pair(dtype, float_for(own(value)?))))
 }

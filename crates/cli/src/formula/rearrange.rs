@@ -15,6 +15,16 @@ pub(super) fn axis_of(value: &Value, rank: usize) -> Result<usize> {
     Ok(axis.rem_euclid(count) as usize)
 }
 
+/// One axis or several, each at most once.
+fn distinct_axes(value: &Value, rank: usize) -> Result<Vec<usize>> {
+    let mut seen = vec![false; rank];
+    let axes = value.each(|axis| axis_of(axis, rank))?;
+    for &axis in &axes {
+        ensure!(!std::mem::replace(&mut seen[axis], true), "axis {axis} is given twice");
+    }
+    Ok(axes)
+}
+
 /// A shape in which one length may be -1, for whatever is left of `count`.
 fn resolve_shape(shape: &Value, count: usize) -> Result<Vec<usize>> {
     let sizes = shape.each(|size| if size.integer()? == -1 { Ok(None) } else { size.size().map(Some) })?;
@@ -44,7 +54,7 @@ fn pad_widths(widths: &Value, rank: usize) -> Result<Vec<(usize, usize)>> {
 /// The functions of one array, whose first parameter is `a`.
 fn of_one<T: Sample>(arguments: &Arguments<'_>, x: &Array<T>, shape: &[usize]) -> Result<Array<T>> {
     let rank = shape.len();
-    let axes = |value: &Value| value.each(|axis| axis_of(axis, rank));
+    let axes = |value: &Value| distinct_axes(value, rank);
     let all_or =
         |value: &Value| Ok::<_, anyhow::Error>(value.optional(axes)?.unwrap_or_else(|| (0..rank).collect()));
     Ok(match arguments.function {
@@ -59,12 +69,20 @@ fn of_one<T: Sample>(arguments: &Arguments<'_>, x: &Array<T>, shape: &[usize]) -
         }
         "moveaxis" => {
             let [_, from, to] = arguments.bind(["a", "source", "destination"])?;
-            let (from, to) = (axis_of(&from, rank)?, axis_of(&to, rank)?);
-            let mut order: Vec<usize> = (0..rank).filter(|&axis| axis != from).collect();
-            order.insert(to, from);
+            let (from, to) = (axes(&from)?, axes(&to)?);
+            ensure!(from.len() == to.len(), "{} axes cannot move to {} places", from.len(), to.len());
+            let mut order: Vec<usize> = (0..rank).filter(|axis| !from.contains(axis)).collect();
+            let mut moves: Vec<(usize, usize)> = to.into_iter().zip(from).collect();
+            moves.sort_unstable();
+            moves.into_iter().for_each(|(to, from)| order.insert(to, from));
             x.permute(order)
         }
-        "expand_dims" => x.insert_axis(arguments.bind(["a", "axis"])?[1].signed()?),
+        "expand_dims" => {
+            let [_, added] = arguments.bind(["a", "axis"])?;
+            let mut added = distinct_axes(&added, rank + added.items().map_or(1, <[Value]>::len))?;
+            added.sort_unstable();
+            added.into_iter().fold(x.clone(), |x, axis| x.insert_axis(axis as isize))
+        }
         "squeeze" => {
             let chosen = arguments.bind(["a", "axis?"])?[1].optional(axes)?;
             ensure!(
@@ -82,7 +100,8 @@ fn of_one<T: Sample>(arguments: &Arguments<'_>, x: &Array<T>, shape: &[usize]) -
             .fold(x.clone(), |x, axis| x.flip(axis as isize)),
         "roll" => {
             let [_, shifts, axis] = arguments.bind(["a", "shift", "axis?"])?;
-            let (shifts, axes) = (shifts.each(Value::signed)?, axis.optional(axes)?);
+            let (shifts, axes) =
+                (shifts.each(Value::signed)?, axis.optional(|axis| axis.each(|axis| axis_of(axis, rank)))?);
             let (start, axes) = axes.map_or((x.flatten(), vec![0]), |axes| (x.clone(), axes));
             let (given, wanted) = (shifts.len(), axes.len());
             ensure!(
@@ -114,7 +133,8 @@ fn of_one<T: Sample>(arguments: &Arguments<'_>, x: &Array<T>, shape: &[usize]) -
 
 fn join(arguments: &Arguments<'_>) -> Result<Option<AnyArray>> {
     let [parts, axis] = arguments.bind(["arrays", "axis?"])?;
-    let flat = arguments.gives("axis") && matches!(axis, Value::None);
+    let flat = arguments.gives(1, "axis") && matches!(axis, Value::None);
+    ensure!(!flat || arguments.function != "stack", "the axis of stack cannot be None");
     parts.items().context("the arrays to join go in one list or tuple")?;
     let (parts, axis) = (parts.each(Value::array)?, axis.optional(Value::signed)?.unwrap_or(0));
     let dtype = parts.iter().map(AnyArray::dtype).fold(DType::Bool, promote::pair);

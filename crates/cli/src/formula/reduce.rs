@@ -1,12 +1,13 @@
 //! NumPy's reductions, and SciPy's `softmax` and `logsumexp`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use wavefold::{AnyArray, Axes, DType};
 use wavefold_validation::Statistic::{self, *};
+use wavefold_validation::Value as Number;
 
 use super::operators::binary;
 use super::value::{cast, shape_of, typed};
-use super::{Arguments, Value, promote};
+use super::{Arguments, Value, expand, promote};
 use crate::npy::{shape_text, type_name};
 
 fn statistic_of(name: &str) -> Option<Statistic> {
@@ -23,7 +24,6 @@ fn statistic_of(name: &str) -> Option<Statistic> {
         ("mean", Mean),
         ("var", Var),
         ("std", Std),
-        ("norm", Norm),
         ("any", Any),
         ("all", All),
         ("count_nonzero", CountTrue),
@@ -86,20 +86,31 @@ fn statistic(arguments: &Arguments<'_>, statistic: Statistic) -> Result<AnyArray
         Sum | Product | Mean => arguments
             .bind(["a", "axis?", "dtype?", "keepdims?"])
             .map(|[x, axis, dtype, keep]| [x, axis, dtype, none(), keep])?,
-        Norm => {
-            let [x, order, axis, keepdims] = arguments.bind(["x", "ord?", "axis?", "keepdims?"])?;
-            ensure!(
-                matches!(order, Value::None),
-                "norm has only its default order; write others with sum, max and abs"
-            );
-            [x, axis, none(), none(), keepdims]
-        }
         _ => arguments
             .bind(["a", "axis?", "keepdims?"])
             .map(|[x, axis, keep]| [x, axis, none(), none(), keep])?,
     };
     let (dtype, ddof) = (dtype.optional(Value::dtype)?, ddof.optional(Value::size)?.unwrap_or(0));
     reduce(statistic, &x.array()?, axes_of(&axis, &keepdims)?, dtype, ddof)
+}
+
+fn norm(arguments: &Arguments<'_>) -> Result<AnyArray> {
+    let [x, order, axis, keepdims] = arguments.bind(["x", "ord?", "axis?", "keepdims?"])?;
+    let (x, axes) = (x.array()?, axes_of(&axis, &keepdims)?);
+    let rank = axis.optional(|axis| axis.each(Value::signed))?.map_or(shape_of(&x)?.len(), |axes| axes.len());
+    let formula = match (&order, order.known().map(Number::float), rank) {
+        (Value::None, ..) | (_, Some(2.0), 1) => return reduce(Norm, &x, axes, None, 0),
+        (Value::Text(order), _, 2) if order == "fro" => return reduce(Norm, &x, axes, None, 0),
+        (_, Some(0.0), 1) => "sum(x != 0, axis, keepdims=keep).astype(x.dtype)",
+        (_, Some(1.0), 1) => "sum(abs(x), axis, keepdims=keep)",
+        (_, Some(f64::INFINITY), 1) => "max(abs(x), axis, keepdims=keep)",
+        (_, Some(f64::NEG_INFINITY), 1) => "min(abs(x), axis, keepdims=keep)",
+        (_, Some(_), 1) => "sum(abs(x) ** p, axis, keepdims=keep) ** (1 / p)",
+        _ => bail!("the order of a norm is a number along one axis, or 'fro' along two"),
+    };
+    let x = Value::Array(if x.dtype().is_float() { x } else { cast(&x, DType::F64) });
+    expand(formula, [("x", x), ("p", Value::Float(order.float()?)), ("axis", axis), ("keep", keepdims)])?
+        .array()
 }
 
 fn dot(arguments: &Arguments<'_>) -> Result<AnyArray> {
@@ -134,6 +145,7 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
     let name = arguments.function;
     Ok(Some(Value::Array(match (name, statistic_of(name)) {
         (_, Some(which)) => statistic(arguments, which)?,
+        ("norm", _) => norm(arguments)?,
         ("dot" | "vdot", _) => dot(arguments)?,
         ("ptp", _) => {
             binary("-", &Value::Array(statistic(arguments, Max)?), &Value::Array(statistic(arguments, Min)?))?

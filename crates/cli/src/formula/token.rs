@@ -41,7 +41,7 @@ fn digits<'a>(input: &mut &'a str) -> winnow::Result<&'a str> {
 
 /// Nothing if it is too large, or has a digit that its base lacks.
 fn number(input: &mut &str) -> winnow::Result<Option<Value>> {
-    let base = alt((alt(("0x", "0X")).value(16), "0o".value(8), "0b".value(2)));
+    let base = alt((alt(("0x", "0X")).value(16), alt(("0o", "0O")).value(8), alt(("0b", "0B")).value(2)));
     let based = (base, take_while(1.., |character: char| character.is_ascii_hexdigit() || character == '_'));
     let exponent = (one_of(['e', 'E']), opt(one_of(['+', '-'])), digits);
     let decimal =
@@ -85,6 +85,9 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Compl
                     start..text.len() - rest.len(),
                     "syntax error: this number is too large, or malformed".to_owned(),
                 ));
+            }
+            Err(_) if matches!(first, '"' | '\'') => {
+                return Err((start..text.len(), "syntax error: this string is never closed".to_owned()));
             }
             Err(_) => {
                 return Err((

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, bail};
 use wavefold::{AnyArray, Array, DType, Error};
-use wavefold_validation::{Sample, Tensor, Value as Number, with_type};
+use wavefold_validation::{Sample, Value as Number, with_type};
 
-use super::promote;
+use super::{call, promote, sequence};
 use crate::npy::{TYPES, type_name};
 
 /// `Bool`, `Int` and `Float` are Python's own scalars, which take the type of the array that they meet.
@@ -15,6 +15,8 @@ pub(super) enum Value {
     Bool(bool),
     Int(i128),
     Float(f64),
+    /// A `float64` scalar that is known without a device, such as `sqrt(2)`. It keeps its type.
+    Double(f64),
     Text(String),
     Type(DType),
     Slice([Option<i128>; 3]),
@@ -69,7 +71,7 @@ impl Value {
             Self::Ellipsis => "...".to_owned(),
             Self::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
             Self::Int(value) => value.to_string(),
-            Self::Float(value) => format!("{value:?}"),
+            Self::Float(value) | Self::Double(value) => format!("{value:?}"),
             Self::Text(text) => format!("{text:?}"),
             Self::Type(dtype) => format!("the type {}", type_name(*dtype)),
             Self::Slice(_) => "a slice".to_owned(),
@@ -87,6 +89,37 @@ impl Value {
             Self::Float(value) => Some(Number::Float(value)),
             _ => None,
         }
+    }
+
+    /// The number, if no device is needed to find it.
+    pub(super) fn known(&self) -> Option<Number> {
+        if let Self::Double(value) = *self { Some(Number::Float(value)) } else { self.number() }
+    }
+
+    /// As NumPy's functions take it: a sequence becomes an array, and a scalar stays as it is.
+    pub(super) fn operand(&self) -> Result<Self> {
+        if self.known().is_some() { Ok(self.clone()) } else { self.array().map(Self::Array) }
+    }
+
+    /// As a NumPy value of `dtype`, which stays known if it can.
+    pub(super) fn converted(&self, dtype: DType) -> Result<Self> {
+        match self.known() {
+            Some(number) if dtype == DType::F64 => Ok(Self::Double(number.float())),
+            _ => self.array_of(dtype).map(Self::Array),
+        }
+    }
+
+    pub(super) fn sizes(sizes: &[usize]) -> Self {
+        Self::Tuple(sizes.iter().map(|&size| Self::Int(size as i128)).collect())
+    }
+
+    pub(super) fn shape(&self) -> Result<Vec<usize>> {
+        Ok(shape_of(&self.array()?)?.to_vec())
+    }
+
+    /// Itself, or `default` if it is `None`.
+    pub(super) fn or(self, default: Self) -> Self {
+        if matches!(self, Self::None) { default } else { self }
     }
 
     pub(super) fn items(&self) -> Option<&[Self]> {
@@ -109,10 +142,7 @@ impl Value {
     }
 
     pub(super) fn float(&self) -> Result<f64> {
-        Ok(self
-            .number()
-            .with_context(|| format!("expected a plain number, not {}", self.describe()))?
-            .float())
+        Ok(self.known().with_context(|| format!("expected a plain number, not {}", self.describe()))?.float())
     }
 
     pub(super) fn flag(&self) -> Result<bool> {
@@ -134,11 +164,13 @@ impl Value {
     }
 
     pub(super) fn dtype(&self) -> Result<DType> {
-        let named =
-            |name: &str| TYPES.iter().find(|entry| entry.1 == name || entry.2 == name).map(|entry| entry.0);
+        let coded = |code: &str| TYPES.iter().find(|entry| entry.2 == code).map(|entry| entry.0);
         match self {
             Self::Type(dtype) => Some(*dtype),
-            Self::Text(name) => named(name),
+            Self::Text(name) => match call::constant(name) {
+                Some(Self::Type(dtype)) => Some(dtype),
+                _ => coded(name.trim_start_matches(['<', '=', '|'])),
+            },
             _ => None,
         }
         .with_context(|| format!("expected a type such as float32, not {}", self.describe()))
@@ -154,26 +186,15 @@ impl Value {
 
     /// As an array of `dtype`. A Python integer that does not fit is an error, as in NumPy 2.
     pub(super) fn array_of(&self, dtype: DType) -> Result<AnyArray> {
-        if let Some(items) = self.items() {
-            if let Some(numbers) = items
-                .iter()
-                .map(|item| item.number().map(|_| item.fit(dtype)))
-                .collect::<Option<Result<Vec<_>>>>()
-            {
-                let numbers = numbers?;
-                return Ok(Tensor::from_fn(dtype, &[numbers.len()], |index| numbers[index]).to_array());
-            }
-            let parts = self.each(|item| item.array_of(dtype))?;
-            return typed!(Element T = dtype, "a list" => Array::stack(parts.iter().map(AnyArray::cast::<T>), 0));
-        }
         match self {
             Self::Array(array) => Ok(cast(array, dtype)),
+            Self::Tuple(_) | Self::List(_) => sequence::to_array(self, dtype),
             _ => typed!(Element T = dtype, "a number" => Array::scalar(T::from_value(self.fit(dtype)?))),
         }
     }
 
     pub(super) fn fit(&self, dtype: DType) -> Result<Number> {
-        match self.number() {
+        match self.known() {
             Some(number @ Number::Int(_))
                 if dtype != DType::Bool && !dtype.is_float() && number.cast(dtype) != number =>
             {

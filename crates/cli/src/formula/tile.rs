@@ -1,0 +1,67 @@
+//! NumPy's functions that lay arrays, or copies of one, side by side.
+
+use anyhow::{Context, Result};
+
+use super::rearrange::axis_of;
+use super::{Arguments, Value, expand};
+
+/// With axes of length 1 in front, until it has `rank` of them.
+fn at_least(rank: usize, x: &Value) -> Result<Value> {
+    let shape = x.shape()?;
+    let shape = [vec![1; rank.saturating_sub(shape.len())], shape].concat();
+    expand("reshape(x, shape)", [("x", x.clone()), ("shape", Value::sizes(&shape))])
+}
+
+/// Repeats each block made of the axes from `block` on, which makes `axis` longer.
+fn repeated(x: Value, block: usize, axis: usize, times: usize) -> Result<Value> {
+    let mut shape = x.shape()?;
+    let counts = [shape[..block].iter().product(), times, shape[block..].iter().product()];
+    shape[axis] = shape[axis].saturating_mul(times);
+    expand(
+        "broadcast_to(reshape(x, (n[0], 1, n[2])), n).reshape(shape)",
+        [("x", x), ("n", Value::sizes(&counts)), ("shape", Value::sizes(&shape))],
+    )
+}
+
+fn tile(arguments: &Arguments<'_>) -> Result<Value> {
+    let [x, times] = arguments.bind(["A", "reps"])?;
+    let times = times.each(Value::size)?;
+    let x = at_least(times.len(), &x)?;
+    let axes = (0..x.shape()?.len()).rev();
+    axes.zip(times.into_iter().rev()).try_fold(x, |x, (axis, times)| repeated(x, axis, axis, times))
+}
+
+fn repeat(arguments: &Arguments<'_>) -> Result<Value> {
+    let [x, times, axis] = arguments.bind(["a", "repeats", "axis?"])?;
+    let x = if matches!(axis, Value::None) { expand("ravel(x)", [("x", x)])? } else { x };
+    let axis = axis_of(&axis.or(Value::Int(0)), x.shape()?.len())?;
+    repeated(x, axis + 1, axis, times.size()?)
+}
+
+fn stack(arguments: &Arguments<'_>) -> Result<Value> {
+    let [parts] = arguments.bind(["tup"])?;
+    parts.items().context("the arrays to join go in one list or tuple")?;
+    let parts = parts.each(|part| match arguments.function {
+        "hstack" => at_least(1, part),
+        "column_stack" if part.shape()?.len() < 2 => expand("ravel(x)[:, None]", [("x", part.clone())]),
+        _ => at_least(2, part),
+    })?;
+    let rank = parts.first().map_or(Ok(0), |first| first.shape().map(|shape| shape.len()))?;
+    let axis = Value::Int((arguments.function != "vstack" && rank > 1).into());
+    expand("concatenate(parts, axis)", [("parts", Value::List(parts)), ("axis", axis)])
+}
+
+pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
+    Ok(Some(match arguments.function {
+        "atleast_1d" => at_least(1, &arguments.bind(["a"])?[0])?,
+        "atleast_2d" => at_least(2, &arguments.bind(["a"])?[0])?,
+        "hstack" | "vstack" | "column_stack" => stack(arguments)?,
+        "tile" => tile(arguments)?,
+        "repeat" => repeat(arguments)?,
+        "append" => {
+            let [a, b, axis] = arguments.bind(["arr", "values", "axis?"])?;
+            expand("concatenate((a, b), axis)", [("a", a), ("b", b), ("axis", axis)])?
+        }
+        _ => return Ok(None),
+    }))
+}
