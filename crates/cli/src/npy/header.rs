@@ -16,6 +16,8 @@ use super::{TYPES, shape_text};
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy itself refuses headers past 10,000 bytes unless told otherwise.
 const MAX_HEADER_BYTES: usize = 65_535;
+/// The data of any file that can be read starts within this many bytes.
+pub(super) const LATEST_START: usize = 12 + MAX_HEADER_BYTES;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Header {

@@ -1,16 +1,18 @@
+//! Reading a file, which is checked against its header before anything is allocated.
+
 use std::fs::File;
 use std::io::Read;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use bytemuck::Pod;
 use memmap2::Mmap;
 use wavefold::{AnyArray, Array, DType, Element, MAX_DIMENSIONS, MAX_ELEMENTS};
 use wavefold_validation::with_type;
 
-use super::header::Header;
+use super::header::{Header, LATEST_START};
 use super::shape_text;
 
 type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
@@ -24,16 +26,35 @@ impl<T: Pod> AsRef<[T]> for Elements<T> {
     }
 }
 
+/// How many bytes of data a header promises.
+fn data_bytes(Header { dtype, shape, .. }: &Header) -> Result<usize> {
+    let rank = shape.len();
+    ensure!(rank <= MAX_DIMENSIONS, "it has {rank} dimensions, and the most is {MAX_DIMENSIONS}");
+    // The limit holds for the other axes of an empty array too.
+    let filled = shape.iter().try_fold(dtype.bytes(), |bytes, &size| bytes.checked_mul(size.max(1)));
+    ensure!(
+        filled.is_some_and(|bytes| bytes / dtype.bytes() <= MAX_ELEMENTS),
+        "its header claims the shape {}, which has too many elements; the most is {MAX_ELEMENTS}",
+        shape_text(shape)
+    );
+    Ok(shape.iter().product::<usize>() * dtype.bytes())
+}
+
 fn open(path: &Path) -> Result<Bytes> {
-    let mut file = File::open(path)?;
-    // SAFETY: the map is only read, as plain numbers for which any bits are valid. As with any mapped
-    // file, another program must not shorten it while this one runs.
-    if let Ok(map) = unsafe { Mmap::map(&file) } {
-        return Ok(Box::new(map));
+    let file = File::open(path)?;
+    if file.metadata()?.is_file() {
+        // SAFETY: the map is only read, as plain numbers for which any bits are valid. As with any mapped
+        // file, another program must not shorten it while this one runs.
+        if let Ok(map) = unsafe { Mmap::map(&file) } {
+            return Ok(Box::new(map));
+        }
     }
-    // A pipe cannot be mapped.
+    // A pipe cannot be mapped, and may never end: its header says how much to read.
     let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes)?;
+    (&file).take(LATEST_START as u64).read_to_end(&mut bytes)?;
+    let (header, start) = Header::parse(&bytes)?;
+    let missing = data_bytes(&header)?.saturating_sub(bytes.len() - start);
+    file.take(missing as u64).read_to_end(&mut bytes)?;
     Ok(Box::new(bytes))
 }
 
@@ -52,15 +73,10 @@ fn elements<T: Element + Pod>(file: Bytes, data: Range<usize>, big_endian: bool)
 
 fn load(path: &Path) -> Result<AnyArray> {
     let file = open(path)?;
-    let (Header { dtype, big_endian, column_major, mut shape }, start) = Header::parse((*file).as_ref())?;
+    let (header, start) = Header::parse((*file).as_ref())?;
+    let bytes = data_bytes(&header)?;
+    let Header { dtype, big_endian, column_major, mut shape } = header;
     let (shown, present) = (shape_text(&shape), (*file).as_ref().len() - start);
-    ensure!(shape.len() <= MAX_DIMENSIONS, "its shape {shown} has more than {MAX_DIMENSIONS} dimensions");
-    let bytes = match shape.iter().try_fold(dtype.bytes(), |bytes, &size| bytes.checked_mul(size)) {
-        Some(bytes) if bytes / dtype.bytes() <= MAX_ELEMENTS => bytes,
-        _ => bail!(
-            "its header claims the shape {shown}, which has more than {MAX_ELEMENTS} elements; it holds {present} bytes"
-        ),
-    };
     ensure!(
         bytes <= present,
         "it is truncated: the shape {shown} needs {bytes} bytes of data, and it has {present}"
