@@ -3,18 +3,18 @@
 mod explain;
 mod summary;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 use wavefold::{AnyArray, Engine};
 use wavefold_validation::with_type;
 
 use crate::device::Choice;
-use crate::formula::Formula;
+use crate::formula::{Formula, is_name};
 use crate::terminal::{progress_bar, say};
 use crate::{BadCall, npy};
 
@@ -37,17 +37,30 @@ pub(crate) struct Options {
     wgsl: bool,
 }
 
-fn load_inputs(inputs: &[String]) -> Result<HashMap<&str, AnyArray>> {
-    let mut arrays = HashMap::new();
-    for input in inputs {
-        let named = input.split_once('=').filter(|(name, _)| crate::formula::is_name(name));
+/// Every mistake in the call is found before any file is opened.
+fn load_inputs(options: &Options) -> Result<HashMap<&str, AnyArray>> {
+    let mut paths = BTreeMap::new();
+    for input in &options.inputs {
+        let named = input.split_once('=').filter(|(name, path)| is_name(name) && !path.is_empty());
         let (name, path) = named.with_context(|| {
-            BadCall(format!("{input:?} is not NAME=FILE.npy, with a name such as x or weights_2"))
+            // A formula may start with a minus, so a misspelt option before it is taken for it.
+            let advice = match options.formula.starts_with('-') {
+                true => format!("; {:?} is not an option, so it was read as the formula", options.formula),
+                false => String::new(),
+            };
+            BadCall(format!("{input:?} is not NAME=FILE.npy, with a name such as x or weights_2{advice}"))
         })?;
-        ensure!(!arrays.contains_key(name), BadCall(format!("the name {name} is given twice")));
-        arrays.insert(name, npy::read(Path::new(path))?);
+        ensure!(paths.insert(name, path).is_none(), BadCall(format!("the name {name} is given twice")));
     }
-    Ok(arrays)
+    paths.into_iter().map(|(name, path)| Ok((name, npy::read(Path::new(path))?))).collect()
+}
+
+/// The library's advice names Rust's type, which a formula does not know.
+fn in_formula_terms(error: anyhow::Error) -> anyhow::Error {
+    match error.to_string().strip_suffix("cast to f32 first") {
+        Some(cause) => anyhow!("{}convert with float32(...) first", cause.replace("f64", "float64")),
+        None => error,
+    }
 }
 
 /// Runs `work`, and if it is slow, shows how much of `bytes` the engine has moved.
@@ -75,7 +88,7 @@ fn bytes_of<'a>(arrays: impl IntoIterator<Item = &'a AnyArray>) -> usize {
 
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
     let formula = Formula::parse(&options.formula)?;
-    let inputs = load_inputs(&options.inputs)?;
+    let inputs = load_inputs(options)?;
     let outputs = formula.evaluate(&inputs)?;
     if options.output.is_some() && outputs.len() != 1 {
         bail!(BadCall(format!(
@@ -98,15 +111,19 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
                 let shape = result.shape()?;
                 with_type!(Element T = result.dtype() => {
                     let values = engine.read(&result.cast::<T>())?;
-                    match file.take() {
-                        Some(file) => file.write(result.dtype(), shape, bytemuck::cast_slice(&values))?,
-                        None if json => summaries.push(summary::json(shape, &values)),
-                        None => summaries.push(summary::text(shape, &values).into()),
+                    if json {
+                        summaries.push(summary::json(shape, &values));
+                    } else if file.is_none() {
+                        summaries.push(summary::text(shape, &values).into());
+                    }
+                    if let Some(file) = file.take() {
+                        file.write(result.dtype(), shape, bytemuck::cast_slice(&values))?;
                     }
                 });
             }
             Ok((summaries, kernels))
-        })?;
+        })
+        .map_err(in_formula_terms)?;
 
     if let Some(kernels) = &kernels {
         explain::show(&engine, kernels, options.wgsl);

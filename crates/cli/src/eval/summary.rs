@@ -14,7 +14,7 @@ const JSON_VALUES: usize = 10_000;
 /// As Python writes it, with the fewest digits that tell it from its neighbours.
 fn element<T: Sample>(value: T) -> String {
     let number = value.value().float();
-    match T::DTYPE {
+    let text = match T::DTYPE {
         DType::Bool => if number == 0.0 { "False" } else { "True" }.to_owned(),
         DType::F16 if number.is_finite() => {
             let rounded = (0..5).filter_map(|digits| format!("{number:.digits$e}").parse::<f64>().ok());
@@ -22,7 +22,9 @@ fn element<T: Sample>(value: T) -> String {
             format!("{:?}", rounded.into_iter().find(same).unwrap_or(number))
         }
         _ => format!("{value:?}").to_lowercase(),
-    }
+    };
+    let parts = text.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)));
+    parts.map(|(digits, power)| format!("{digits}e{power:+03}")).unwrap_or(text)
 }
 
 /// `edge` is how many to show at each end of an axis.
