@@ -1,0 +1,194 @@
+//! What formulas give. The values are NumPy 2's, except in the last test.
+
+use crate::folder::Folder;
+
+#[test]
+fn operators_follow_python() {
+    Folder::stocked().expect(&[
+        ("-2**2", "int64 [] [-4]"),
+        ("2**3**2", "int64 [] [512]"),
+        ("-7 // 2", "int64 [] [-4]"),
+        ("7 % -2", "int64 [] [-1]"),
+        ("1 + 2 * 3 << 1", "int64 [] [14]"),
+        ("+True", "int64 [] [1]"),
+        ("0O17 + 0B11 + 0xf + 1_000", "int64 [] [1033]"),
+        ("-v**2", "float32 [3] [-1.0,-4.0,-12.25]"),
+        ("-m[0] // 2", "int32 [3] [-1,-3,-2]"),
+        ("-m[0] % 4", "int32 [3] [3,3,1]"),
+        ("m[0] / 2", "float64 [3] [0.5,2.5,1.5]"),
+        ("u + 1", "uint8 [3] [1,8,0]"),
+        ("-u", "uint8 [3] [0,249,1]"),
+        ("~b", "bool [3] [false,true,false]"),
+        ("b + b", "bool [3] [true,false,true]"),
+        ("d**3", "float64 [2] [3.375,-64.0]"),
+        ("(v > 1) & (v < 3)", "bool [3] [false,true,false]"),
+        ("f != f", "bool [4] [false,true,false,false]"),
+    ]);
+}
+
+#[test]
+fn types_meet_as_in_numpy() {
+    Folder::stocked().expect(&[
+        ("v * 2.5", "float32 [3] [2.5,5.0,8.75]"),
+        ("u * 0.5", "float64 [3] [0.0,3.5,127.5]"),
+        ("u + int8(1)", "int16 [3] [1,8,256]"),
+        ("v + m[0]", "float64 [3] [2.0,7.0,6.5]"),
+        ("v + u", "float32 [3] [1.0,9.0,258.5]"),
+        ("uint32(1) + int8(1)", "int64 [] [2]"),
+        ("uint64(1) + int64(1)", "float64 [] [2.0]"),
+        ("b + 1", "int64 [3] [2,1,2]"),
+        ("b**2", "int8 [3] [1,0,1]"),
+        ("u < 300", "bool [3] [true,true,true]"),
+        ("uint64(2**63) > int64(-1)", "bool [] [true]"),
+        ("sqrt(uint8(9))", "float16 [] [3.0]"),
+        ("hypot(int8(3), uint8(4))", "float16 [] [5.0]"),
+        ("add(True, True)", "bool [] [true]"),
+        ("divide(1, 0)", "float64 [] [inf]"),
+        ("v * sqrt(4)", "float64 [3] [2.0,4.0,7.0]"),
+        ("v * float(sqrt(4))", "float32 [3] [2.0,4.0,7.0]"),
+        ("v * int(2.5)", "float32 [3] [2.0,4.0,7.0]"),
+        ("u.astype('<f4')", "float32 [3] [0.0,7.0,255.0]"),
+    ]);
+}
+
+#[test]
+fn known_scalars_have_every_float64_function() {
+    Folder::stocked().expect(&[
+        ("log2(sqrt(64))", "float64 [] [3.0]"),
+        ("exp(-sqrt(0))", "float64 [] [1.0]"),
+        ("sin(radians(90))", "float64 [] [1.0]"),
+        ("sqrt(16)**1.5", "float64 [] [8.0]"),
+        ("log2(float64(8))", "float64 [] [3.0]"),
+    ]);
+}
+
+#[test]
+fn indexing() {
+    Folder::stocked().expect(&[
+        ("x[-1, -1, -1]", "int64 [] [23]"),
+        ("x[0, :, 1]", "int64 [3] [1,5,9]"),
+        ("x[1, 0, ::-2]", "int64 [2] [15,13]"),
+        ("x[0, 0, 9:-9:-1]", "int64 [4] [3,2,1,0]"),
+        ("x[:, 5:]", "int64 [2,0,4] []"),
+        ("x[..., None, 0]", "int64 [2,3,1] [0,4,8,12,16,20]"),
+        ("m[:, [-1, 0]]", "int32 [2,2] [3,1,6,4]"),
+        ("m[[0, 1], [2, 0]]", "int32 [2] [3,4]"),
+        ("x[0, :, [1, 2]]", "int64 [2,3] [1,5,9,2,6,10]"),
+        ("x[:, [[0], [2]], [1, 3]]", "int64 [2,2,2] [1,3,9,11,13,15,21,23]"),
+        ("v[argmax(v)]", "float32 [] [3.5]"),
+        ("m[[]]", "int32 [0,3] []"),
+        ("take(m, [1, -1])", "int32 [2] [5,6]"),
+    ]);
+}
+
+#[test]
+fn tuples_and_lists_are_pythons() {
+    Folder::stocked().expect(&[
+        ("[1, 2] + [3]", "int64 [3] [1,2,3]"),
+        ("[1, 2] * 2", "int64 [4] [1,2,1,2]"),
+        ("v + [1, 2, 3]", "float64 [3] [2.0,4.0,6.5]"),
+        ("zeros((1,) * 3)", "float64 [1,1,1] [0.0]"),
+        ("m.reshape(m.shape[::-1])", "int32 [3,2] [1,5,3,4,2,6]"),
+        ("m.reshape(x.shape[:1] + (-1,))", "int32 [2,3] [1,5,3,4,2,6]"),
+        ("[1, 2, 3, 4, 5][3::-2]", "int64 [2] [4,2]"),
+        ("[[1, 2], [3, 4.5]]", "float64 [2,2] [1.0,2.0,3.0,4.5]"),
+        ("[[1, 2], [3, m[0, 1]]]", "int64 [2,2] [1,2,3,5]"),
+    ]);
+}
+
+#[test]
+fn reductions() {
+    Folder::stocked().expect(&[
+        ("sum(u)", "uint64 [] [262]"),
+        ("sum(u, dtype=uint8)", "uint8 [] [6]"),
+        ("sum(b)", "int64 [] [2]"),
+        ("sum(x, axis=(0, -1), keepdims=True)", "int64 [1,3,1] [60,92,124]"),
+        ("m.prod(0)", "int64 [3] [4,10,18]"),
+        ("mean(m)", "float64 [] [3.5]"),
+        ("var(d, ddof=1)", "float64 [] [15.125]"),
+        ("max(f)", "float32 [] [nan]"),
+        ("nanmin(f)", "float32 [] [-1.5]"),
+        ("ptp(m, 1)", "int32 [2] [4,4]"),
+        ("any(b)", "bool [] [true]"),
+        ("sum(v[:0])", "float32 [] [0.0]"),
+        ("mean(v[:0])", "float32 [] [nan]"),
+        ("dot(m, v)", "float64 [2] [21.5,29.0]"),
+        ("norm(v, 1)", "float32 [] [6.5]"),
+        ("norm(m, inf, axis=1)", "float64 [2] [5.0,6.0]"),
+        ("np.linalg.norm([3, 4], 2)", "float64 [] [5.0]"),
+        ("average(m, 0, [1, 3])", "float64 [3] [3.25,2.75,5.25]"),
+    ]);
+}
+
+#[test]
+fn elementwise_functions() {
+    Folder::stocked().expect(&[
+        ("where(f > 0, f, -inf)", "float32 [4] [-inf,-inf,inf,2.5]"),
+        ("clip(u, -5, 100)", "uint8 [3] [0,7,100]"),
+        ("round(b)", "float16 [3] [1.0,0.0,1.0]"),
+        ("round(f)", "float32 [4] [-2.0,nan,inf,2.0]"),
+        ("round(m * 5, -1)", "int32 [2,3] [0,20,20,20,10,30]"),
+        ("maximum(f, 0)", "float32 [4] [0.0,nan,inf,2.5]"),
+        ("fmax(f, 0)", "float32 [4] [0.0,0.0,inf,2.5]"),
+        ("fmin(0, f)", "float32 [4] [-1.5,0.0,0.0,0.0]"),
+        ("nan_to_num(f, posinf=9)", "float32 [4] [-1.5,0.0,9.0,2.5]"),
+        ("signbit(d)", "bool [2] [false,true]"),
+        ("isposinf(f)", "bool [4] [false,false,true,false]"),
+        ("isclose(f, f + 1e-6)", "bool [4] [true,false,true,true]"),
+        ("allclose(f, f, equal_nan=True)", "bool [] [true]"),
+        ("array_equal(m, v)", "bool [] [false]"),
+        ("logaddexp(v, -inf)", "float32 [3] [1.0,2.0,3.5]"),
+        ("v[0].view(uint32)", "uint32 [] [1065353216]"),
+        ("b.view(uint8)", "uint8 [3] [1,0,1]"),
+    ]);
+}
+
+#[test]
+fn shapes() {
+    Folder::stocked().expect(&[
+        ("m.T", "int32 [3,2] [1,4,5,2,3,6]"),
+        ("moveaxis(x[:1, :2, :3], (0, 1), (2, 0))", "int64 [2,3,1] [0,1,2,4,5,6]"),
+        ("expand_dims(v, (-1, 0))", "float32 [1,3,1] [1.0,2.0,3.5]"),
+        ("roll(m, 1)", "int32 [2,3] [6,1,5,3,4,2]"),
+        ("flip(m)", "int32 [2,3] [6,2,4,3,5,1]"),
+        ("diff(m)", "int32 [2,2] [4,-2,-2,4]"),
+        ("pad(u, (1, 0), constant_values=9)", "uint8 [4] [9,0,7,255]"),
+        ("concatenate((m, u), None)", "int32 [9] [1,5,3,4,2,6,0,7,255]"),
+        ("stack([u, b], -1)", "uint8 [3,2] [0,1,7,0,255,1]"),
+        ("vstack([m, u])", "int32 [3,3] [1,5,3,4,2,6,0,7,255]"),
+        ("hstack([u, b])", "uint8 [6] [0,7,255,1,0,1]"),
+        ("column_stack([u, b])", "uint8 [3,2] [0,1,7,0,255,1]"),
+        ("tile(u, (2, 1))", "uint8 [2,3] [0,7,255,0,7,255]"),
+        ("repeat(m, 2, axis=1)", "int32 [2,6] [1,1,5,5,3,3,4,4,2,2,6,6]"),
+        ("append(u, b)", "uint8 [6] [0,7,255,1,0,1]"),
+        ("outer(u, b[:2])", "uint8 [3,2] [0,0,7,0,255,0]"),
+        ("triu(m, 1)", "int32 [2,3] [0,5,3,0,0,6]"),
+        ("tril(m)", "int32 [2,3] [1,0,0,4,2,0]"),
+    ]);
+}
+
+#[test]
+fn new_arrays() {
+    Folder::stocked().expect(&[
+        ("arange(5, 0, -2)", "int64 [3] [5,3,1]"),
+        ("arange(stop=2)", "int64 [2] [0,1]"),
+        ("arange(0, 1, 0.25)", "float64 [4] [0.0,0.25,0.5,0.75]"),
+        ("linspace(0, 1, 4, endpoint=False)", "float64 [4] [0.0,0.25,0.5,0.75]"),
+        ("full((1, 2), 7)", "int64 [1,2] [7,7]"),
+        ("ones_like(b)", "bool [3] [true,true,true]"),
+        ("eye(2, 3, 1, dtype=int8)", "int8 [2,3] [0,1,0,0,0,1]"),
+    ]);
+}
+
+#[test]
+fn stated_differences_from_numpy() {
+    Folder::stocked().expect(&[
+        ("argmax(m, 1)", "uint32 [2] [1,2]"),
+        ("count_nonzero(u)", "uint32 [] [2]"),
+        ("u << 9", "uint8 [3] [0,14,254]"),
+        ("uint8(f)", "uint8 [4] [0,0,255,2]"),
+        ("v[[0, 3, -4]]", "float32 [3] [1.0,0.0,0.0]"),
+        ("put(u, [1, 1, 9], [3, 4, 5])", "uint8 [3] [0,4,255]"),
+        ("exact_sum(float32([1e30, 1, -1e30]))", "float32 [] [1.0]"),
+    ]);
+}
