@@ -68,6 +68,8 @@ pub mod workgroup {
 pub mod kernels {
     /// What every kernel uses to find its place in the work.
     pub const GRID: &str = include_str!("kernels/grid.wgsl");
+    /// Zeroing a buffer. It stands alone.
+    pub const CLEAR: &str = include_str!("kernels/clear.wgsl");
     /// Elementwise work.
     pub const MAP: &str = include_str!("kernels/map.wgsl");
     /// Elementwise work on transposed inputs.

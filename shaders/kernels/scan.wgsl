@@ -10,31 +10,33 @@ fn quad_total(item: Item, at: u32) -> State {
 
 fn run(group: vec3<u32>, thread: u32, lanes: u32) {
     let count = extent(params.count);
-    if unfold(group.x, group.y) * TILE >= count {
+    if unfold(group.x, group.y) * PART * params.parts >= count {
         return;
     }
-    let number = take_tile(thread);
-    var tile = scan_tile(number, thread, lanes);
-    announce(number, tile.total, thread);
-    let prefix = look_back(number, tile.total, thread, lanes);
-
-    for (var k = 0u; k < QUADS; k++) {
-        var totals: Values;
-        // The prefix is far larger than the values, so it is added last, and rounds once.
-        var within = tile.before[k];
-        for (var lane = 0u; lane < 4u; lane++) {
-            let own = state_of(tile.items[k], lane);
-            let through = combine(within, own);
-            if EXCLUSIVE {
-                totals[lane] = select(combine(prefix, within).value, neutral(), own.restarts);
-            } else {
-                totals[lane] = combine(prefix, through).value;
+    let tile = take_tile(thread);
+    // The prefix is far larger than the values, so it is added last, and rounds once.
+    let prefix = look_back(tile, thread, lanes);
+    var carry = identity();
+    for (var number = tile * params.parts; number < (tile + 1u) * params.parts; number++) {
+        var part = scan_part(number, thread, lanes);
+        for (var k = 0u; k < QUADS; k++) {
+            var totals: Values;
+            var within = combine(carry, part.before[k]);
+            for (var lane = 0u; lane < 4u; lane++) {
+                let own = state_of(part.items[k], lane);
+                let through = combine(within, own);
+                if EXCLUSIVE {
+                    totals[lane] = select(combine(prefix, within).value, neutral(), own.restarts);
+                } else {
+                    totals[lane] = combine(prefix, through).value;
+                }
+                within = through;
             }
-            within = through;
+            let at = quad_start(number, thread, lanes, k);
+            if at < count {
+                store(at, totals);
+            }
         }
-        let at = quad_start(number, thread, lanes, k);
-        if at < count {
-            store(at, totals);
-        }
+        carry = combine(carry, part.total);
     }
 }

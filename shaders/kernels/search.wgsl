@@ -28,27 +28,42 @@ fn bin_from_T(edges_passed: u32, value: Entry_T, length: u32) -> u32 {
 
 fn bin_T(value: Entry_T, length: u32) -> u32 { return bin_from_T(right_T(value, length), value, length); }
 
-// For evenly spaced edges. Arithmetic finds the bin, unless the value is so near an edge that rounding
-// could matter: then that edge decides.
-fn even_bin_T(value: Entry_T, length: u32) -> u32 {
+// What the first and last of evenly spaced edges say about the rest.
+struct Ruler_T {
+    length: u32,
+    low: Entry_T,
+    scale: f32,
+    // In bins: a value further than this from the nearest edge is in the bin that arithmetic says.
+    doubt: f32,
+    // Whether arithmetic is good even for finding that edge.
+    trusted: bool,
+}
+
+fn ruler_T(length: u32) -> Ruler_T {
     let low = entry_T(0u);
     let high = entry_T(length - 1u);
     let bins = f32(length - 1u);
     let scale = bins / gap_T(high, low);
     let size = max(abs(gap_T(low, Entry_T())), abs(gap_T(high, Entry_T())));
     let doubt = (size * ROUNDING_T + SLACK_T) * scale + bins * 0x1p-20;
-    let trusted = magnitude_f32(doubt) < bits_f32(0.25) && is_ordinary(scale);
+    let trusted = magnitude_f32(doubt) < bits_f32(0.25) && is_ordinary(scale) && !negative_f32(scale);
+    return Ruler_T(length, low, select(0.0, scale, trusted), select(1.0, doubt, trusted), trusted);
+}
 
-    // A NaN or an infinity compares as far outside, by its bits.
-    let place = gap_T(value, low) * scale + 1.0;
-    let inside = bits_f32(place) < bits_f32(bins + 1.5);
-    let nearest = round(place);
-    if trusted && (!inside || abs(place - nearest) > doubt) {
-        return select(length, u32(place) - 1u, inside);
+// Arithmetic finds the bin, unless the value is so near an edge that rounding could matter: then that
+// edge decides.
+fn even_bin_T(value: Entry_T, ruler: Ruler_T) -> u32 {
+    // One more than the bin. By its bits, a negative number or a NaN is past the end too.
+    let unbounded = gap_T(value, ruler.low) * ruler.scale + 1.0;
+    let place = bitcast<f32>(min(bits_f32(unbounded), bits_f32(f32(ruler.length) + 0.5)));
+    let bin = u32(place);
+    let fraction = place - f32(bin);
+    if abs(fraction - 0.5) < 0.5 - ruler.doubt {
+        return bin - 1u;
     }
-    if trusted {
-        let edge = u32(max(nearest, 1.0)) - 1u;
-        return bin_from_T(edge + u32(!precedes_T(value, entry_T(edge))), value, length);
+    if !ruler.trusted {
+        return bin_T(value, ruler.length);
     }
-    return bin_T(value, length);
+    let edge = max(bin + u32(fraction > 0.5), 1u) - 1u;
+    return bin_from_T(edge + u32(!precedes_T(value, entry_T(edge))), value, ruler.length);
 }

@@ -3,25 +3,30 @@
 // Ranking needs only atomics in workgroup memory, so it is the same on every device. A team of 16
 // threads takes 16 consecutive keys at a time. Each adds to its digit's cell: one to the count in the
 // high half, and its own bit in the low half, so that it can see which teammates have the same digit.
-// Needs: Item, load, key_of, payload_of, start_of, store_key, store_payload, KEYS, WIDE_PAYLOAD,
+// Needs: Item, load, key_of, payload_of, start_of, store_key, store_payload, KEYS, TEAMS, SHARE, WIDE_PAYLOAD,
 // HAS_PAYLOAD, and a scan of sums.
 
 const TEAM = 16u;
-const TEAMS = WORKGROUP / TEAM;
 
-// First each team's cells, and then the tile in sorted order, a word at a time.
-var<workgroup> cells: array<atomic<u32>, max(TEAMS * DIGITS, TILE)>;
+// First each team's cells, and then the tile in sorted order, a piece and a word at a time.
+const CELLS = WORKGROUP * SHARE;
+var<workgroup> cells: array<atomic<u32>, CELLS>;
 // For each digit, what to add to a place in the sorted tile to get a place in the output.
 var<workgroup> offsets: array<u32, DIGITS>;
 
-var<private> moving: array<u32x2, KEYS>;
-var<private> ranks: array<u32, KEYS>;
+alias Items = array<u32x2, KEYS>;
+var<private> keys: Items;
+// Two to a word, since registers limit how many workgroups run at once.
+var<private> ranks: array<u32, KEYS / 2u>;
+
+fn rank_at(k: u32) -> u32 { return (ranks[k / 2u] >> (k % 2u * 16u)) & 0xffffu; }
+fn add_to_rank(k: u32, amount: u32) { ranks[k / 2u] += amount << (k % 2u * 16u); }
 
 fn index_in_tile(thread: u32, k: u32) -> u32 { return (thread / TEAM * KEYS + k) * TEAM + thread % TEAM; }
 
 // Padding takes the last digit, and being last in the tile too, sorts after every key.
 fn cell_of(thread: u32, k: u32, count: u32) -> u32 {
-    return thread / TEAM * DIGITS + select(DIGITS - 1u, digit_of(moving[k]), index_in_tile(thread, k) < count);
+    return thread / TEAM * DIGITS + select(DIGITS - 1u, digit_of(keys[k]), index_in_tile(thread, k) < count);
 }
 
 // Finds each key's rank among its team's keys with the same digit.
@@ -33,7 +38,7 @@ fn rank_in_team(thread: u32, count: u32) {
         workgroupBarrier();
         let seen = atomicLoad(&cells[cell]);
         let peers = seen & 0xffffu;
-        ranks[k] = (seen >> 16u) - countOneBits(peers & (0u - own));
+        add_to_rank(k, (seen >> 16u) - countOneBits(peers & (0u - own)));
         workgroupBarrier();
         // This commutes with the next turn's additions, so it needs no barrier of its own.
         if peers < 2u * own {
@@ -52,17 +57,17 @@ fn place_digits(stretch: Stretch, thread: u32, lanes: u32) {
         var start = 0u;
         if digit < DIGITS {
             start = start_of(stretch.column + digit * params.tiles);
-            for (var team = 0u; team < TEAMS; team++) {
-                counts[team] = total;
-                total += atomicLoad(&cells[team * DIGITS + digit]) >> 16u;
+            for (var k = 0u; k < TEAMS; k++) {
+                counts[k] = total;
+                total += atomicLoad(&cells[k * DIGITS + digit]) >> 16u;
             }
         }
         let scanned = workgroup_scan(State(total, false), thread, lanes);
         if digit < DIGITS {
             let place = carry + scanned.before.value;
             offsets[digit] = start - place;
-            for (var team = 0u; team < TEAMS; team++) {
-                atomicStore(&cells[team * DIGITS + digit], place + counts[team]);
+            for (var k = 0u; k < TEAMS; k++) {
+                atomicStore(&cells[k * DIGITS + digit], place + counts[k]);
             }
         }
         carry += scanned.total.value;
@@ -70,23 +75,58 @@ fn place_digits(stretch: Stretch, thread: u32, lanes: u32) {
     workgroupBarrier();
 }
 
-// Sends each thread's items to their ranks, and gives each thread every WORKGROUP-th of the result.
-fn exchange_word(thread: u32, high: bool) {
+// Sends the items whose ranks lie in one piece of the sorted tile there, and gives each thread every
+// WORKGROUP-th of that piece.
+fn exchange_word(items: Items, piece: u32, thread: u32, high: bool) -> array<u32, SHARE> {
     workgroupBarrier();
     for (var k = 0u; k < KEYS; k++) {
-        atomicStore(&cells[ranks[k]], select(moving[k].x, moving[k].y, high));
+        if TILE == CELLS || rank_at(k) / CELLS == piece {
+            atomicStore(&cells[rank_at(k) % CELLS], select(items[k].x, items[k].y, high));
+        }
     }
     workgroupBarrier();
-    for (var k = 0u; k < KEYS; k++) {
-        let word = atomicLoad(&cells[k * WORKGROUP + thread]);
-        moving[k] = select(u32x2(word, moving[k].y), u32x2(moving[k].x, word), high);
+    var words: array<u32, SHARE>;
+    for (var k = 0u; k < SHARE; k++) {
+        words[k] = atomicLoad(&cells[k * WORKGROUP + thread]);
     }
+    return words;
 }
 
-fn exchange(thread: u32, wide: bool) {
-    exchange_word(thread, false);
+fn exchange(items: Items, piece: u32, thread: u32, wide: bool) -> array<u32x2, SHARE> {
+    let low = exchange_word(items, piece, thread, false);
+    var high: array<u32, SHARE>;
     if wide {
-        exchange_word(thread, true);
+        high = exchange_word(items, piece, thread, true);
+    }
+    var arrived: array<u32x2, SHARE>;
+    for (var k = 0u; k < SHARE; k++) {
+        arrived[k] = u32x2(low[k], high[k]);
+    }
+    return arrived;
+}
+
+fn write_piece(stretch: Stretch, piece: u32, thread: u32) {
+    let sorted = exchange(keys, piece, thread, WIDE_KEYS);
+    let first = piece * CELLS + thread;
+    var places: array<u32, SHARE>;
+    for (var k = 0u; k < SHARE; k++) {
+        places[k] = offsets[digit_of(sorted[k])] + first + k * WORKGROUP;
+        if first + k * WORKGROUP < stretch.count {
+            store_key(places[k], sorted[k]);
+        }
+    }
+    if !HAS_PAYLOAD {
+        return;
+    }
+    var payload: Items;
+    for (var k = 0u; k < KEYS; k++) {
+        payload[k] = payload_of(load(stretch.first + index_in_tile(thread, k)), 0u);
+    }
+    let carried = exchange(payload, piece, thread, WIDE_PAYLOAD);
+    for (var k = 0u; k < SHARE; k++) {
+        if first + k * WORKGROUP < stretch.count {
+            store_payload(places[k], carried[k]);
+        }
     }
 }
 
@@ -96,36 +136,19 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
         return;
     }
     for (var k = 0u; k < KEYS; k++) {
-        moving[k] = key_of(load(stretch.first + index_in_tile(thread, k)), 0u);
+        keys[k] = key_of(load(stretch.first + index_in_tile(thread, k)), 0u);
     }
-    for (var cell = 0u; cell < TEAMS * DIGITS; cell += WORKGROUP) {
+    for (var cell = 0u; cell < CELLS; cell += WORKGROUP) {
         atomicStore(&cells[cell + thread], 0u);
     }
     workgroupBarrier();
     rank_in_team(thread, stretch.count);
     place_digits(stretch, thread, lanes);
     for (var k = 0u; k < KEYS; k++) {
-        ranks[k] += atomicLoad(&cells[cell_of(thread, k, stretch.count)]);
+        add_to_rank(k, atomicLoad(&cells[cell_of(thread, k, stretch.count)]));
     }
 
-    exchange(thread, WIDE_KEYS);
-    var places: array<u32, KEYS>;
-    for (var k = 0u; k < KEYS; k++) {
-        places[k] = offsets[digit_of(moving[k])] + k * WORKGROUP + thread;
-        if k * WORKGROUP + thread < stretch.count {
-            store_key(places[k], moving[k]);
-        }
-    }
-    if !HAS_PAYLOAD {
-        return;
-    }
-    for (var k = 0u; k < KEYS; k++) {
-        moving[k] = payload_of(load(stretch.first + index_in_tile(thread, k)), 0u);
-    }
-    exchange(thread, WIDE_PAYLOAD);
-    for (var k = 0u; k < KEYS; k++) {
-        if k * WORKGROUP + thread < stretch.count {
-            store_payload(places[k], moving[k]);
-        }
+    for (var piece = 0u; piece < TILE / CELLS; piece++) {
+        write_piece(stretch, piece, thread);
     }
 }

@@ -11,6 +11,8 @@ fn main(
 ) {
     // Nothing promises how lanes map to local indices, so threads are numbered by lane. Nothing
     // promises full subgroups either; if they are not, none is used.
-    let full = subgroups * size == WORKGROUP;
-    run(tile_of(group), select(local, subgroup * size + lane, full), select(1u, size, full));
+    // Where the device has a single size, and it divides the workgroup, a constant saves many registers.
+    let lanes = select(size, KNOWN_LANES, KNOWN_LANES > 1u);
+    let full = KNOWN_LANES > 1u || subgroups * size == WORKGROUP;
+    run(tile_of(group), select(local, subgroup * lanes + lane, full), select(1u, lanes, full));
 }

@@ -4,15 +4,18 @@
 // tile's number, written in base RADIX, says which entries make up its prefix, and each thread fetches
 // one. So floats are added in the same order on every run, and the error grows only with the logarithm.
 //
+// A workgroup reads its tile for the total, and again from the cache, a part at a time, once it has its
+// prefix. Keeping it in registers while waiting leaves room for too few workgroups to hide the wait.
+//
 // A thread polls a bounded number of times. If an entry is still missing, this workgroup computes and
 // publishes it itself, with the same bits that its owner would: the decoupled fallback of Smith,
 // Levien and Owens (SPAA 2025). Atomics are relaxed, so each 16 bits travel with their own ready flag.
-// Needs: Item, load, quad_total, to_words, from_words, the board's functions, HALVES, QUADS, POLLS, STALLS.
+// Needs: Item, load, quad_total, to_words, from_words, the board's functions, HALVES, QUADS, RADIX, POLLS, STALLS.
 
-const TILE = WORKGROUP * QUADS * 4u;
+const PART = WORKGROUP * QUADS * 4u;
 const LEVELS = 4u;
-const RADIX = WORKGROUP / LEVELS;
 const RADIX_BITS = countTrailingZeros(RADIX);
+const SPARE = WORKGROUP / RADIX - LEVELS;
 const READY = 0x10000u;
 const RESTARTS = 0x20000u;
 
@@ -30,35 +33,54 @@ fn take_tile(thread: u32) -> u32 {
 }
 
 // A subgroup takes consecutive quads side by side, QUADS times over.
-fn quad_start(tile: u32, thread: u32, lanes: u32, k: u32) -> u32 {
+fn quad_start(part: u32, thread: u32, lanes: u32, k: u32) -> u32 {
     let lane = thread & (lanes - 1u);
-    return tile * TILE + ((thread - lane) * QUADS + k * lanes + lane) * 4u;
+    return part * PART + ((thread - lane) * QUADS + k * lanes + lane) * 4u;
 }
 
-struct Tile {
+struct Part {
     items: array<Item, QUADS>,
-    // What comes before each of this thread's quads, within the tile.
+    // What comes before each of this thread's quads, within the part.
     before: array<State, QUADS>,
     total: State,
 }
 
-fn scan_tile(number: u32, thread: u32, lanes: u32) -> Tile {
-    var tile: Tile;
+fn scan_part(number: u32, thread: u32, lanes: u32) -> Part {
+    var part: Part;
     for (var k = 0u; k < QUADS; k++) {
-        tile.items[k] = load(quad_start(number, thread, lanes, k));
+        part.items[k] = load(quad_start(number, thread, lanes, k));
     }
     var carry = identity();
     for (var k = 0u; k < QUADS; k++) {
-        let scanned = subgroup_scan(quad_total(tile.items[k], quad_start(number, thread, lanes, k)), thread, lanes);
-        tile.before[k] = combine(carry, scanned.before);
+        let scanned = subgroup_scan(quad_total(part.items[k], quad_start(number, thread, lanes, k)), thread, lanes);
+        part.before[k] = combine(carry, scanned.before);
         carry = combine(carry, scanned.total);
     }
     let across = scan_subgroups(carry, thread, lanes);
     for (var k = 0u; k < QUADS; k++) {
-        tile.before[k] = combine(across.before, tile.before[k]);
+        part.before[k] = combine(across.before, part.before[k]);
     }
-    tile.total = across.total;
-    return tile;
+    part.total = across.total;
+    return part;
+}
+
+fn tile_total(tile: u32, thread: u32, lanes: u32) -> State {
+    var total = identity();
+    for (var part = tile * params.parts; part < (tile + 1u) * params.parts; part++) {
+        if SEGMENTED {
+            total = combine(total, scan_part(part, thread, lanes).total);
+        } else {
+            // Without segments the operators commute, so each thread can keep its own total.
+            for (var k = 0u; k < QUADS; k++) {
+                let at = quad_start(part, thread, lanes, k);
+                total = combine(total, quad_total(load(at), at));
+            }
+        }
+    }
+    if SEGMENTED {
+        return total;
+    }
+    return workgroup_scan(total, thread, lanes).total;
 }
 
 // The board starts with a ticket counter for each sweep over the tiles.
@@ -81,11 +103,15 @@ struct Gathered {
 
 // The total of the entries before `tile` on the lowest `levels`.
 fn gather(tile: u32, levels: u32, thread: u32, lanes: u32) -> Gathered {
-    let level = LEVELS - 1u - thread / RADIX;
-    let own = tile >> (level * RADIX_BITS);
-    let index = own / RADIX * RADIX + thread % RADIX;
+    let level = LEVELS - 1u - min(thread / RADIX, LEVELS - 1u);
+    // The latest entries above the lowest level are still being made, so for a whole prefix the spare
+    // threads fetch the tiles that those stand for, and nobody waits twice over.
+    let skipped = select(0u, min(tile / RADIX, SPARE), levels == LEVELS);
+    let boundary = (tile / RADIX - skipped) * RADIX;
+    let end = select(boundary >> (level * RADIX_BITS), tile, level == 0u);
+    let index = select(end / RADIX * RADIX + thread % RADIX, boundary + thread - (LEVELS - 1u) * RADIX, level == 0u);
     var state = identity();
-    if level < levels && index < own {
+    if level < levels && index < end {
         let at = entry_at(level, index);
         var halves = vec4(0u);
         for (var poll = 0u; poll < POLLS && (halves.x & halves.y & halves.z & halves.w & READY) == 0u; poll++) {
@@ -118,34 +144,38 @@ fn is_silent(tile: u32) -> bool {
     return STALLS && (tile % 3u == 1u || tile % 128u == 63u) && (tile + 1u) % params.window_tiles != 0u;
 }
 
-// Call this as early as possible: later tiles are waiting for it.
-fn announce(tile: u32, total: State, thread: u32) {
-    if !is_silent(tile) {
-        publish(tile, 0u, total, thread);
-    }
-}
-
-fn look_back(tile: u32, own_total: State, thread: u32, lanes: u32) -> State {
+fn look_back(tile: u32, thread: u32, lanes: u32) -> State {
     // The tile whose entries are being published, which is this one unless it is standing in for a late
     // one. A lower level is published before a higher is waited for, or the waits would form a chain.
     var acting = tile;
-    var total = own_total;
-    var level = 1u;
+    var level = 0u;
+    var total = identity();
+    var own_total = identity();
     // Each turn publishes an entry or moves to an earlier tile, so this bound is never reached.
     for (var turn = 0u; turn / 16u <= tile; turn++) {
+        let silent = acting == tile && is_silent(tile);
+        if level == 0u {
+            total = tile_total(acting, thread, lanes);
+            if acting == tile {
+                own_total = total;
+            }
+            if !silent {
+                publish(acting, 0u, total, thread);
+            }
+            level = 1u;
+        }
         if acting != tile && !ends_entry(acting, level) {
             storageBarrier();
             acting = tile;
             total = own_total;
             level = 1u;
+            continue;
         }
-        let publishing = ends_entry(acting, level) && !(acting == tile && is_silent(tile));
+        let publishing = ends_entry(acting, level) && !silent;
         let gathered = gather(acting, select(LEVELS, level, publishing), thread, lanes);
         if gathered.missing != 0u {
             acting = gathered.missing - 1u;
-            total = scan_tile(acting, thread, lanes).total;
-            level = 1u;
-            publish(acting, 0u, total, thread);
+            level = 0u;
         } else if publishing {
             publish(acting, level, combine(gathered.total, total), thread);
             level++;

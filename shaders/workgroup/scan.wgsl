@@ -50,7 +50,7 @@ fn subgroup_scan(state: State, thread: u32, lanes: u32) -> Scanned {
 
 // Where there are many subgroups, their totals are first summed in blocks of this many.
 const BLOCK = 16u;
-var<workgroup> subgroup_totals: array<State, WORKGROUP>;
+var<workgroup> subgroup_totals: array<State, WORKGROUP / KNOWN_LANES>;
 var<workgroup> block_totals: array<State, WORKGROUP / BLOCK>;
 
 // Given each thread's own subgroup's total, finds that of the subgroups before it, and of all.

@@ -1,8 +1,8 @@
 use std::num::NonZeroU32;
 
 use wavefold::{Array, Engine};
-use wavefold_validation::accuracy;
 use wavefold_validation::suite::{Profile, checks};
+use wavefold_validation::{accuracy, repeat};
 
 use crate::ENGINE;
 
@@ -68,8 +68,16 @@ fn the_maths_is_within_its_bounds_on_a_sample() {
 }
 
 #[test]
+fn repeated_runs_agree() {
+    for kind in repeat::Kind::ALL {
+        repeat::run(&ENGINE, *kind, 100_003, 3, 1).unwrap();
+    }
+}
+
+#[test]
 fn the_suite_catches_a_planted_fault() {
-    let faults: [(fn(&str) -> String, &str); 2] = [
+    type Fault = fn(&str) -> String;
+    let faults: [(Fault, &str); 2] = [
         // A reduction that takes in the padding after the last element.
         (|wgsl| wgsl.replace("LANES < vec4(end - index)", "ALL_VALID"), "reduce/whole/u32"),
         // Elementwise work that leaves its last quad unwritten.

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
-use wavefold_validation::accuracy;
 use wavefold_validation::suite::{Profile, checks};
+use wavefold_validation::{Failure, accuracy, repeat};
 
 use crate::BadCall;
 use crate::device::{Choice, describe};
@@ -22,10 +22,17 @@ pub(crate) struct Options {
     /// Instead, find each f32 function's worst error over every STRIDE-th bit pattern; 1 tries them all
     #[arg(long, value_name = "STRIDE")]
     sweep: Option<NonZeroU32>,
+    /// Instead, run each kernel whose workgroups cooperate this many times on 2^24 elements, to catch a race
+    #[arg(long, value_name = "TIMES", conflicts_with = "sweep")]
+    repeat: Option<NonZeroU32>,
 }
 
 /// A named piece of work. It says whether it passed, and what there is to add.
 type Job<'a> = (String, Box<dyn Fn() -> (bool, String) + 'a>);
+
+fn verdict(outcome: Result<(), Failure>) -> (bool, String) {
+    outcome.map_or_else(|failure| (false, failure.to_string()), |()| (true, String::new()))
+}
 
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
     let engines = Profile::ALL
@@ -46,15 +53,17 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
             };
             jobs.push((format!("{function:?}").to_lowercase(), Box::new(job)));
         }
+    } else if let Some(times) = options.repeat {
+        for kind in repeat::Kind::ALL {
+            let (engine, seed) = (&engines[0], options.seed);
+            let job = move || verdict(repeat::run(engine, *kind, 1 << 24, times.get(), seed));
+            jobs.push((format!("{kind:?}").to_lowercase(), Box::new(job)));
+        }
     } else {
         for ((profile, engine), check) in Profile::ALL.iter().zip(&engines).flat_map(|pair| {
             checks.iter().filter(move |check| pair.0.affects(check)).map(move |check| (pair, check))
         }) {
-            let job = || {
-                check
-                    .run(engine, options.seed)
-                    .map_or_else(|failure| (false, failure.to_string()), |()| (true, String::new()))
-            };
+            let job = || verdict(check.run(engine, options.seed));
             jobs.push((format!("{profile:?}/{check}").to_lowercase(), Box::new(job)));
         }
     }

@@ -62,6 +62,13 @@ pub struct Lease {
     pool: Arc<Pool>,
 }
 
+impl Lease {
+    /// Its size, which may be more than was asked for.
+    pub fn bytes(&self) -> u64 {
+        self.buffer.size()
+    }
+}
+
 impl Drop for Lease {
     fn drop(&mut self) {
         let size = self.buffer.size();

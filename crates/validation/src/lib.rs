@@ -20,6 +20,7 @@ mod dispatch;
 mod generate;
 mod operation;
 pub mod reference;
+pub mod repeat;
 pub mod suite;
 mod tensor;
 mod under_test;

@@ -1,4 +1,4 @@
-//! The cases. `benches/peers` times the same ones on CUDA.
+//! The cases of elementwise work, reductions and transfers. `benches/peers` times the same on CUDA.
 
 use std::time::Instant;
 
@@ -10,11 +10,11 @@ use super::data::{Data, Input, total, verify};
 use super::timing::{Measured, measure};
 
 pub(super) const COPY: &str = "copy_f32";
-const CALLS: usize = 10;
+pub(super) const CALLS: usize = 10;
 const SMALL: usize = 1024;
 const SUM_ERROR: f64 = 1e-6;
 
-type Case = fn(&Data) -> Result<Measured>;
+pub(super) type Case = fn(&Data) -> Result<Measured>;
 
 pub(super) const CASES: &[(&str, Case)] = &[
     ("first_result", first_result),
@@ -44,7 +44,7 @@ pub(super) const CASES: &[(&str, Case)] = &[
 ];
 
 /// Times building and evaluating an array that must move `words` words, and then checks it.
-fn timed<T: Sample>(
+pub(super) fn timed<T: Sample>(
     data: &Data,
     words: usize,
     build: impl Fn() -> Array<T>,

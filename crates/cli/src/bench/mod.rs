@@ -2,10 +2,10 @@
 
 mod cases;
 mod data;
+mod ordering;
 mod timing;
 
 use anyhow::{Context, Result, bail};
-use cases::CASES;
 use data::Data;
 use serde_json::{Value, json};
 
@@ -23,7 +23,8 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
-    let names: Vec<&str> = CASES.iter().map(|(name, _)| *name).collect();
+    let all = [cases::CASES, ordering::CASES].concat();
+    let names: Vec<&str> = all.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = options.cases.iter().find(|case| !names.contains(&case.as_str())) {
         bail!(BadCall(format!("there is no case {unknown:?}; the cases are {}", names.join(", "))));
     }
@@ -37,13 +38,13 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
 
     // The copy always runs, since it is the ceiling that the others are held against.
     let wanted = |name: &str| options.cases.is_empty() || options.cases.iter().any(|case| case == name);
-    let cases: Vec<_> = CASES.iter().filter(|(name, _)| wanted(name) || *name == cases::COPY).collect();
+    let cases: Vec<_> = all.iter().filter(|(name, _)| wanted(name) || *name == cases::COPY).collect();
     let bar = progress_bar(cases.len() as u64, "{pos}/{len}");
     let (mut rows, mut ceiling) = (Vec::new(), f64::NAN);
     if !json {
         bar.suspend(|| {
             say(format_args!(
-                "{:22}{:>14}{:>9}{:>9}{:>12}{:>13}",
+                "{:28}{:>14}{:>9}{:>9}{:>12}{:>13}",
                 "case", "microseconds", "GB/s", "of copy", "extra MiB", "staging MiB"
             ))
         })?;
@@ -65,7 +66,7 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
             let (time, percent, extra, staging) =
                 (measured.microseconds, share * 100.0, mebibytes(extra), mebibytes(staging));
             bar.suspend(|| {
-                say(format_args!("{name:22}{time:14.1}{rate:9.1}{percent:8.0}%{extra:12.2}{staging:13.1}"))
+                say(format_args!("{name:28}{time:14.1}{rate:9.1}{percent:8.0}%{extra:12.2}{staging:13.1}"))
             })?;
         }
         bar.inc(1);

@@ -3,6 +3,7 @@
 mod explain;
 mod summary;
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -10,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
-use wavefold::{AnyArray, Engine};
+use wavefold::{AnyArray, Engine, KernelReport};
 use wavefold_validation::with_type;
 
 use crate::device::Choice;
@@ -86,10 +87,55 @@ fn bytes_of<'a>(arrays: impl IntoIterator<Item = &'a AnyArray>) -> usize {
     arrays.into_iter().map(bytes).sum()
 }
 
+/// The engine, opened when first needed so that a bad formula fails at once, and what has run on it.
+struct Runner<'a> {
+    device: &'a Choice,
+    engine: OnceCell<Engine>,
+    /// Nothing unless they are to be explained.
+    kernels: Option<RefCell<Vec<KernelReport>>>,
+}
+
+impl Runner<'_> {
+    fn engine(&self) -> Result<&Engine> {
+        match self.engine.get() {
+            Some(engine) => Ok(engine),
+            None => self
+                .device
+                .builder()
+                .gpu()
+                .map(|engine| self.engine.get_or_init(|| engine))
+                .map_err(Into::into),
+        }
+    }
+
+    fn eval(&self, outputs: Vec<&AnyArray>) -> Result<Vec<AnyArray>> {
+        let engine = self.engine()?;
+        let results = match &self.kernels {
+            None => engine.eval(outputs),
+            Some(kernels) => engine.explain(outputs).map(|(results, reports)| {
+                kernels.borrow_mut().extend(reports);
+                results
+            }),
+        };
+        results.map_err(|error| in_formula_terms(error.into()))
+    }
+
+    fn settle(&self, array: &AnyArray) -> Result<AnyArray> {
+        let result = self.eval(vec![array])?.remove(0);
+        let settled = with_type!(Element T = result.dtype() => {
+            let result = result.cast::<T>();
+            result.resize(self.engine()?.scalar(&result.length())? as usize).into()
+        });
+        Ok(settled.unwrap_or(result))
+    }
+}
+
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
     let formula = Formula::parse(&options.formula)?;
     let inputs = load_inputs(options)?;
-    let outputs = formula.evaluate(&inputs)?;
+    let kernels = (options.explain || options.wgsl).then(RefCell::default);
+    let runner = Runner { device, engine: OnceCell::new(), kernels };
+    let outputs = formula.evaluate(&inputs, &|array| runner.settle(array))?;
     if options.output.is_some() && outputs.len() != 1 {
         bail!(BadCall(format!(
             "a .npy file holds one array, and the formula gives {}; join them with stack",
@@ -98,35 +144,28 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     }
     let mut file = options.output.as_deref().map(npy::Output::new).transpose()?;
 
-    let engine = device.builder().gpu()?;
-    let (summaries, kernels) =
-        with_progress(&engine, bytes_of(inputs.values().chain(&outputs)), || -> Result<_> {
-            let outputs: Vec<&AnyArray> = outputs.iter().collect();
-            let (results, kernels) = match options.explain || options.wgsl {
-                true => engine.explain(outputs).map(|(results, kernels)| (results, Some(kernels)))?,
-                false => (engine.eval(outputs)?, None),
-            };
-            let mut summaries = Vec::new();
-            for result in &results {
-                let shape = result.shape()?;
-                with_type!(Element T = result.dtype() => {
-                    let values = engine.read(&result.cast::<T>())?;
-                    if json {
-                        summaries.push(summary::json(shape, &values));
-                    } else if file.is_none() {
-                        summaries.push(summary::text(shape, &values).into());
-                    }
-                    if let Some(file) = file.take() {
-                        file.write(result.dtype(), shape, bytemuck::cast_slice(&values))?;
-                    }
-                });
-            }
-            Ok((summaries, kernels))
-        })
-        .map_err(in_formula_terms)?;
+    let engine = runner.engine()?;
+    let summaries = with_progress(engine, bytes_of(inputs.values().chain(&outputs)), || -> Result<_> {
+        let mut summaries = Vec::new();
+        for result in &runner.eval(outputs.iter().collect())? {
+            let shape = result.shape()?;
+            with_type!(Element T = result.dtype() => {
+                let values = engine.read(&result.cast::<T>())?;
+                if json {
+                    summaries.push(summary::json(shape, &values));
+                } else if file.is_none() {
+                    summaries.push(summary::text(shape, &values).into());
+                }
+                if let Some(file) = file.take() {
+                    file.write(result.dtype(), shape, bytemuck::cast_slice(&values))?;
+                }
+            });
+        }
+        Ok(summaries)
+    })?;
 
-    if let Some(kernels) = &kernels {
-        explain::show(&engine, kernels, options.wgsl);
+    if let Some(kernels) = &runner.kernels {
+        explain::show(engine, &kernels.borrow(), options.wgsl);
     }
     if json {
         return Ok(say(Value::from(summaries))?);

@@ -13,7 +13,7 @@ use crate::npy::type_name;
 pub(super) fn positions(indices: &AnyArray, length: usize) -> Result<Array<u32>> {
     let dtype = indices.dtype();
     let empty = shape_of(indices)?.contains(&0);
-    ensure!(dtype != DType::Bool, "this version cannot index by a mask; where(mask, x, 0) keeps the shape");
+    ensure!(dtype != DType::Bool, "indices must be integers, not bool");
     ensure!(!dtype.is_float() || empty, "indices must be integers, not {}", type_name(dtype));
     if !dtype.is_signed() {
         return Ok(indices.cast::<u64>().minimum(u64::from(u32::MAX)).cast());

@@ -7,6 +7,7 @@ mod composed;
 mod index;
 mod maths;
 mod operators;
+mod order;
 mod parse;
 mod promote;
 mod rearrange;
@@ -47,6 +48,10 @@ fn point_at(text: &str, span: &Range<usize>, complaint: impl std::fmt::Display) 
     format!("{complaint}\n  {}{after}\n  {}{carets}", String::from_iter(&before), " ".repeat(before.len()))
 }
 
+/// Computes an array whose length depends on the data, and gives it back with that length as its shape.
+/// Formulas can then use `shape`, `len` and negative indices on it, as in NumPy.
+pub(crate) type Settle<'a> = &'a dyn Fn(&AnyArray) -> Result<AnyArray>;
+
 pub(crate) struct Formula<'a> {
     text: &'a str,
     /// Each after its operands, and the whole formula last.
@@ -60,14 +65,18 @@ impl<'a> Formula<'a> {
         Ok(Self { text, nodes })
     }
 
-    /// Describes the result: one array, or each of a tuple. Nothing runs yet.
-    pub(crate) fn evaluate(&self, inputs: &HashMap<&str, AnyArray>) -> Result<Vec<AnyArray>> {
+    /// Describes the result: one array, or each of a tuple. Only what must be settled runs yet.
+    pub(crate) fn evaluate(
+        &self,
+        inputs: &HashMap<&str, AnyArray>,
+        settle: Settle<'_>,
+    ) -> Result<Vec<AnyArray>> {
         let names = inputs.iter().map(|(name, array)| (*name, Value::Array(array.clone()))).collect();
         let blame = |span: &Range<usize>, error: anyhow::Error| {
             let complaint = point_at(self.text, span, &error);
             if error.is::<BadCall>() { anyhow!(BadCall(complaint)) } else { anyhow!(complaint) }
         };
-        match self.value(&names, blame)? {
+        match self.value(&names, settle, blame)? {
             Value::Tuple(items) if items.is_empty() => Err(anyhow!("an empty tuple has no result")),
             Value::Tuple(items) => items.iter().map(Value::array).collect(),
             whole => whole.array().map(|array| vec![array]),
@@ -78,11 +87,14 @@ impl<'a> Formula<'a> {
     fn value(
         &self,
         names: &HashMap<&str, Value>,
+        settle: Settle<'_>,
         blame: impl Fn(&Range<usize>, anyhow::Error) -> anyhow::Error,
     ) -> Result<Value> {
         let mut values: Vec<Value> = Vec::with_capacity(self.nodes.len());
         for Node { syntax, span } in &self.nodes {
-            let value = step(syntax, &mut values, names).and_then(Value::checked);
+            let value = step(syntax, &mut values, names, settle)
+                .and_then(Value::checked)
+                .and_then(|value| order::settled(value, settle));
             values.push(value.map_err(|error| blame(span, error))?);
         }
         Ok(values.pop().unwrap_or(Value::None))
@@ -91,11 +103,16 @@ impl<'a> Formula<'a> {
 
 /// Evaluates a function that is itself written as a formula. A mistake is blamed on the user's call.
 fn expand<const N: usize>(text: &str, names: [(&str, Value); N]) -> Result<Value> {
-    Formula::parse(text)?.value(&names.into(), |_, error| error)
+    Formula::parse(text)?.value(&names.into(), &|array| Ok(array.clone()), |_, error| error)
 }
 
 /// Each value has one user, which takes it.
-fn step(syntax: &Syntax<'_>, values: &mut [Value], inputs: &HashMap<&str, Value>) -> Result<Value> {
+fn step(
+    syntax: &Syntax<'_>,
+    values: &mut [Value],
+    inputs: &HashMap<&str, Value>,
+    settle: Settle<'_>,
+) -> Result<Value> {
     let mut take = |node: &usize| std::mem::replace(&mut values[*node], Value::None);
     Ok(match syntax {
         Syntax::Literal(value) => value.clone(),
@@ -126,11 +143,15 @@ fn step(syntax: &Syntax<'_>, values: &mut [Value], inputs: &HashMap<&str, Value>
                 bounds.map(|bound| bound.map_or(Ok(None), |node| take(&node).optional(Value::integer)));
             Value::Slice([start?, stop?, step?])
         }
-        Syntax::Index(array, index) => index::apply(take(array), take(index))?,
+        Syntax::Index(array, index) => order::index(take(array), take(index), settle)?,
         Syntax::Attribute(array, name) => call::attribute(&take(array), name)?,
         Syntax::Call { name, method, arguments } => {
             let arguments = arguments.iter().map(|(keyword, node)| (*keyword, take(node)));
-            call::function(Arguments::new(name, *method, arguments.collect()))?
+            let arguments = Arguments::new(name, *method, arguments.collect());
+            match order::call_settling(&arguments, settle)? {
+                Some(value) => value,
+                None => call::function(arguments)?,
+            }
         }
     })
 }

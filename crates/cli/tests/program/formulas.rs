@@ -27,6 +27,24 @@ fn operators_follow_python() {
 }
 
 #[test]
+fn masks_totals_sorts_and_histograms_follow_numpy() {
+    Folder::stocked().expect(&[
+        ("v[v > 1]", "float32 [2] [2.0,3.5]"),
+        ("v[v > 1][-1] * len(v[v > 9])", "float32 [] [0.0]"),
+        ("m[:, [True, False, True]][0]", "int32 [2] [1,3]"),
+        ("cumsum(u)", "uint64 [3] [0,7,262]"),
+        ("sort(m[0])", "int32 [3] [1,3,5]"),
+        ("argsort(m[0])", "uint32 [3] [0,2,1]"),
+        ("median(v)", "float32 [] [2.0]"),
+        ("percentile(m[0], [25, 100])", "float64 [2] [2.0,5.0]"),
+        ("unique([3, 1, 3])", "int64 [2] [1,3]"),
+        ("bincount(m[0])", "uint32 [6] [0,1,0,1,0,1]"),
+        ("histogram(int32([2, 3, 6, 7, 11]), 7, (0, 12))", "uint32 [7] [0,2,0,1,1,0,1]"),
+        ("histogram(v, 2)", "uint32 [2] [2,1]"),
+    ]);
+}
+
+#[test]
 fn types_meet_as_in_numpy() {
     Folder::stocked().expect(&[
         ("v * 2.5", "float32 [3] [2.5,5.0,8.75]"),

@@ -85,6 +85,12 @@ impl<T: Element> Array<T> {
         Self::new(count.shorten(&self.expr))
     }
 
+    /// Exactly `count` elements, cut short or followed by zeros, so that the shape is known again.
+    #[track_caller]
+    pub fn resize(&self, count: usize) -> Self {
+        Self::new(self.expr.resize(count))
+    }
+
     /// The number of elements, as a scalar on the device.
     pub fn length(&self) -> Array<u32> {
         Array::new(self.expr.size())

@@ -64,7 +64,8 @@ impl EngineBuilder {
     }
 
     /// For testing a driver: some workgroups of each scan, filter and sort never pass on their totals,
-    /// as if the device had left them waiting. Results are the same bits, and come more slowly.
+    /// as if the device had left them waiting. Results are the same bits, and come more slowly. Kernels also
+    /// stop relying on the subgroup size that the adapter reports.
     pub fn force_stalls(mut self) -> Self {
         self.stalls = true;
         self

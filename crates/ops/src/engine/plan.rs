@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use wavefold_core::{Command, Gpu, Pipeline, Result, Storage, Wait, raise};
+use wavefold_core::{Command, Gpu, Interface, Lease, Pipeline, Result, Storage, Wait, raise};
+
+use wavefold_shaders::kernels;
 
 use super::builder::Rewrite;
 use crate::graph::{Graph, Id, Payload};
@@ -110,6 +112,19 @@ impl Plan {
     }
 }
 
+/// A kernel clears a small buffer, since a clear command would end the pass that batches dispatches.
+fn clear(gpu: &Gpu, chunk: &Lease) -> Result<()> {
+    const BYTES_PER_GROUP: u64 = 512;
+    const MOST_GROUPS: u32 = 2048;
+    let groups = chunk.bytes().div_ceil(BYTES_PER_GROUP) as u32;
+    if groups > MOST_GROUPS.min(gpu.device().limits().max_compute_workgroups_per_dimension) {
+        return gpu.record(Command::clear(chunk), chunk.bytes());
+    }
+    let pipeline =
+        gpu.pipeline("clear", kernels::CLEAR, Interface { reads: 0, writes: 1, immediate_bytes: 0 })?;
+    gpu.record(gpu.dispatch(&pipeline, &[chunk], Vec::new(), [groups, 1, 1])?.into(), chunk.bytes())
+}
+
 impl Compiled {
     async fn run(&self, memory: &mut Memory<'_>, timed: bool) -> Result<Option<Duration>> {
         let (step, gpu, wait) = (&self.step, memory.gpu, memory.wait);
@@ -120,7 +135,7 @@ impl Compiled {
                 Place::Scratch(bytes) => Arc::new(gpu.allocate(wait, bytes).await?),
             });
             if let (true, Some(storage)) = (zeroed, bound.last()) {
-                storage.chunks().iter().try_for_each(|chunk| gpu.record(Command::clear(chunk), 0))?;
+                storage.chunks().iter().try_for_each(|chunk| clear(gpu, chunk))?;
             }
         }
 

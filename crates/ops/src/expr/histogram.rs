@@ -2,7 +2,7 @@
 
 use super::{Built, Expr};
 use crate::DType::{self, U32, U64};
-use crate::graph::Function::{Add, And, Div, Eq, Lt, Minimum, Mul, Rem, Sub};
+use crate::graph::Function::{Add, And, Div, Eq, Lt, Maximum, Minimum, Mul, Rem, Sub};
 use crate::graph::{Op, Payload, Search};
 
 /// The edges of some bins, and how to find a value's.
@@ -10,6 +10,8 @@ use crate::graph::{Op, Payload, Search};
 pub(crate) struct Binning {
     pub(crate) edges: Expr,
     search: Search,
+    /// Whether the range might be empty or reversed.
+    doubtful: bool,
 }
 
 /// The value with these bits, near enough to order it and show it.
@@ -24,15 +26,19 @@ fn number(dtype: DType, bits: u64) -> (f64, i128) {
     }
 }
 
-/// As NumPy's `linspace` in the ends' own type, but worked at half scale if their distance overflows.
+/// As NumPy's `linspace` in the ends' own type, which is how it makes a histogram's edges.
 fn float_edges(index: &Expr, bins: usize, low: &Expr, high: &Expr) -> Expr {
+    let step = high.binary(Sub, low).binary(Div, &low.like(bins as f64));
+    let edges = index.cast(low.dtype).binary(Mul, &step).binary(Add, low);
+    index.binary(Lt, &Expr::index(bins)).select(&edges.binary(Minimum, high).binary(Maximum, low), high)
+}
+
+/// The same, but worked at half scale if the ends' distance overflows.
+fn wide_float_edges(index: &Expr, bins: usize, low: &Expr, high: &Expr) -> Expr {
     let fits = high.binary(Sub, low).is_finite();
     let (down, up) =
         (fits.select(&low.like(1.0), &low.like(0.5)), fits.select(&low.like(1.0), &low.like(2.0)));
-    let (start, stop) = (low.binary(Mul, &down), high.binary(Mul, &down));
-    let step = stop.binary(Sub, &start).binary(Div, &low.like(bins as f64));
-    let edges = index.cast(low.dtype).binary(Mul, &step).binary(Add, &start).binary(Mul, &up);
-    index.binary(Lt, &Expr::index(bins)).select(&edges.binary(Minimum, high), high)
+    float_edges(index, bins, &low.binary(Mul, &down), &high.binary(Mul, &down)).binary(Mul, &up)
 }
 
 /// The first integer at or past each true edge, which sorts integers into the same bins as that edge does.
@@ -49,24 +55,30 @@ fn integer_edges(index: &Expr, bins: usize, low: &Expr, high: &Expr) -> Expr {
 impl Binning {
     pub(crate) fn even(bins: usize, low: &Expr, high: &Expr) -> Self {
         let dtype = if low.dtype.is_float() { low.dtype.real() } else { low.dtype };
+        let [from, to] = [low, high].map(|end| Some(number(end.dtype, end.known_bits()?)));
+        let known = from.zip(to);
+        let doubtful = !known.is_some_and(|(from, to)| from < to && to.0 - from.0 < f32::MAX.into());
         let edges = Expr::attempt(dtype, || {
             if bins == 0 {
                 Err("a histogram needs at least 1 bin, not 0".to_owned())?;
             }
-            if let (Some(from), Some(to)) = (low.known_bits(), high.known_bits()) {
-                let (from, to) = (number(low.dtype, from), number(low.dtype, to));
-                if !(from.0.is_finite() && to.0.is_finite() && from <= to) {
-                    Err(format!(
-                        "the range from {} to {} must be finite, and must not be reversed",
-                        from.0, to.0
-                    ))?;
-                }
+            if let Some((from, to)) = known
+                && !(from.0.is_finite() && to.0.is_finite() && from <= to)
+            {
+                Err(format!(
+                    "the range from {} to {} must be finite, and must not be reversed",
+                    from.0, to.0
+                ))?;
             }
             let (index, [low, high]) =
                 (Expr::iota(&[bins.saturating_add(1)]), [low, high].map(|end| end.cast(dtype).reshape(&[])));
-            Ok(if dtype.is_float() { float_edges } else { integer_edges }(&index, bins, &low, &high))
+            Ok(match (dtype.is_float(), doubtful) {
+                (false, _) => integer_edges(&index, bins, &low, &high),
+                (true, false) => float_edges(&index, bins, &low, &high),
+                (true, true) => wide_float_edges(&index, bins, &low, &high),
+            })
         });
-        Self { edges, search: Search::EvenBin }
+        Self { edges, search: Search::EvenBin, doubtful }
     }
 
     pub(crate) fn between(edges: &Expr) -> Self {
@@ -95,7 +107,7 @@ impl Binning {
             }
             Ok(edges.clone())
         });
-        Self { edges, search: Search::Bin }
+        Self { edges, search: Search::Bin, doubtful: false }
     }
 
     fn count(&self) -> Built<usize> {
@@ -106,10 +118,10 @@ impl Binning {
     fn bin_of(&self, values: &Expr) -> Built {
         let (edges, bins) = (&self.edges, self.count()?);
         let found = edges.search(&values.cast(edges.dtype), self.search);
-        let (low, high) = (edges.index_axis(0, 0), edges.index_axis(0, bins));
-        if self.search == Search::Bin {
+        if !self.doubtful {
             return Ok(found);
         }
+        let (low, high) = (edges.index_axis(0, 0), edges.index_axis(0, bins));
         // NumPy widens a range of one value by a half each way, which puts that value in the middle bin.
         let (last, outside) = (Expr::index(bins - 1), Expr::index(u32::MAX as usize));
         let alone = low.binary(Eq, &high).select(&Expr::index(bins / 2), &outside);

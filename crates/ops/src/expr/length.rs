@@ -13,7 +13,7 @@ use super::view::ends;
 use super::{Built, Expr, Shaped};
 use crate::DType;
 use crate::graph::Function::{Add, Div, Lt, Maximum, Minimum, ModFloor, Sub};
-use crate::graph::{Node, Op, Payload};
+use crate::graph::{Dim, Node, Op, Payload};
 
 #[derive(Clone)]
 pub(crate) struct Length {
@@ -137,6 +137,18 @@ impl Expr {
 
     pub(crate) fn first(&self, count: usize) -> Self {
         Self::attempt(self.dtype, || Ok(self.flatten().range(0, 0, count.min(self.count()?))))
+    }
+
+    pub(crate) fn resize(&self, count: usize) -> Self {
+        Self::attempt(self.dtype, || {
+            let (flat, zero) = (self.flatten(), self.like(0.0));
+            if flat.count()? == 0 {
+                return Ok(zero.broadcast_to(&[count]));
+            }
+            let stretched =
+                flat.whole().view(&[Dim { size: super::count_of(&[count])? as i64, stride: 1 }], 0)?;
+            Ok(Self::iota(&[count]).binary(Lt, &flat.size()).select(&stretched, &zero))
+        })
     }
 
     /// This array, if its length is on the device and `axis` is its one axis.

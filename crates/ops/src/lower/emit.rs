@@ -157,10 +157,13 @@ impl<'a> Emitter<'a> {
             Instr::Reindex(_, layout) => self.reindex(kernel, value, &arguments[0], layout),
             Instr::Load(id, at) => self.load(kernel, value, *id, *at, &arguments[0]),
             Instr::Search(how, table, _) => {
-                let function = search::declare(kernel, *how, *table);
+                // The table's length is the same for every lane.
+                let (function, bounds) = search::declare(kernel, *how, *table, &arguments[1].lane(0));
+                let name = format!("{}_table", self.name(value));
+                self.lines.push(format!("let {name} = {bounds};"));
                 let same = arguments.iter().all(|argument| argument.lanes == Lanes::Same);
                 self.define(value, if same { Lanes::Same } else { Lanes::Free }, |lane| {
-                    format!("{function}({}, {})", arguments[0].lane(lane), arguments[1].lane(lane))
+                    format!("{function}({}, {name})", arguments[0].lane(lane))
                 })
             }
             Instr::Call(function, values) => {

@@ -1,13 +1,15 @@
 //! Rewrites each sort as the passes that this device will run, which are then scheduled like any other
 //! vertices: so the first pass fuses with what feeds it, and buffers are reused as they fall free.
 
+use foldhash::HashMap;
+
 use super::Target;
 use super::sort::{DIGIT_BITS, Tiling, row_slots};
 use crate::DType;
 use crate::graph::{Digit, Function, Graph, Id, Op, Order, Vertex};
 
-/// Appends the passes of `sort`, whose inputs are already in `vertices`. The last is its result.
-fn expand_sort(vertices: &mut Vec<Vertex>, sort: &Vertex, order: Order, target: &Target) {
+/// Appends the passes of `sort`, whose inputs are already in `vertices`. Returns each input, sorted.
+fn expand_sort(vertices: &mut Vec<Vertex>, sort: &Vertex, order: Order, target: &Target) -> Vec<Id> {
     let (rows, keys_dtype) = (sort.count / order.length, vertices[sort.inputs[0]].dtype);
     let mut push = |op, inputs, dtype, count, limit| {
         vertices.push(Vertex { op, inputs, dtype, count, limit });
@@ -16,8 +18,8 @@ fn expand_sort(vertices: &mut Vec<Vertex>, sort: &Vertex, order: Order, target: 
     // A lone row is left out, so that kernels for one-dimensional arrays do not depend on the length.
     if rows > 1 && order.length <= row_slots(target) {
         let sources = push(Op::SortRows(order), vec![sort.inputs[0]], DType::U32, sort.count, None);
-        push(Op::Take, vec![sort.inputs[sort.inputs.len() - 1], sources], sort.dtype, sort.count, None);
-        return;
+        let take = |(&input, dtype)| push(Op::Take, vec![input, sources], dtype, sort.count, None);
+        return sort.inputs.iter().zip([keys_dtype, sort.dtype]).map(take).collect();
     }
     let tile = Tiling::of(target, sort.inputs.len() > 1 || keys_dtype.bytes() == 8).tile();
     let table = (rows * order.length.div_ceil(tile)) << DIGIT_BITS;
@@ -44,25 +46,56 @@ fn expand_sort(vertices: &mut Vec<Vertex>, sort: &Vertex, order: Order, target: 
             *payload = push(Op::Twin, vec![keys], sort.dtype, sort.count, None);
         }
     }
+    moving
 }
 
 /// The graph without sorts, and for each of its vertices the one in `graph` that it comes from.
 pub(crate) fn expand(graph: &Graph, target: &Target) -> (Graph, Vec<Id>) {
-    let (mut vertices, mut origins, mut renamed) = (Vec::new(), Vec::new(), Vec::<Id>::new());
-    for (id, vertex) in graph.vertices.iter().enumerate() {
-        let inputs = vertex.inputs.iter().map(|&input| renamed[input]).collect();
-        let vertex = Vertex {
-            inputs,
-            limit: vertex.limit.map(|limit| renamed[limit]),
-            op: vertex.op.clone(),
-            ..*vertex
-        };
-        match vertex.op {
-            Op::Sort(order) => expand_sort(&mut vertices, &vertex, order, target),
-            _ => vertices.push(vertex),
+    // A sort by some keys sorts the keys too, so a sort of those alone is left to it.
+    let mut carriers: HashMap<(Order, Id, Option<Id>), Id> = HashMap::default();
+    for (id, vertex) in graph.vertices.iter().enumerate().rev() {
+        if let (&Op::Sort(order), &[keys, _]) = (&vertex.op, &vertex.inputs[..]) {
+            carriers.insert((order, keys, vertex.limit), id);
         }
-        origins.resize(vertices.len(), id);
-        renamed.push(vertices.len() - 1);
     }
-    (Graph { vertices, outputs: graph.outputs.iter().map(|&output| renamed[output]).collect() }, origins)
+    let carrier = |vertex: &Vertex| match (&vertex.op, &vertex.inputs[..]) {
+        (&Op::Sort(order), &[keys]) => carriers.get(&(order, keys, vertex.limit)).copied(),
+        _ => None,
+    };
+
+    let (mut vertices, mut origins) = (Vec::new(), Vec::new());
+    // For each vertex, what it has become: for a sort, its keys and then any payload.
+    let mut renamed: Vec<Vec<Id>> = vec![Vec::new(); graph.vertices.len()];
+    let mut opened = vec![false; graph.vertices.len()];
+    let mut pending: Vec<Id> = (0..graph.vertices.len()).rev().collect();
+    while let Some(&id) = pending.last() {
+        let vertex = &graph[id];
+        let waiting = |other: &Id| renamed[*other].is_empty();
+        // The carrier comes first, unless its payload is made from the sorted keys themselves.
+        let carrier = carrier(vertex);
+        let first_visit = !std::mem::replace(&mut opened[id], true);
+        let ahead = carrier.filter(|carrier| first_visit && !opened[*carrier]);
+        if let Some(needed) = vertex.inputs.iter().copied().chain(vertex.limit).chain(ahead).find(waiting) {
+            pending.push(needed);
+            continue;
+        }
+        pending.pop();
+        if !waiting(&id) {
+            continue;
+        }
+        let result = |id: Id| renamed[id][renamed[id].len() - 1];
+        let inputs = vertex.inputs.iter().copied().map(result).collect();
+        let vertex = Vertex { inputs, limit: vertex.limit.map(result), op: vertex.op.clone(), ..*vertex };
+        renamed[id] = match (&vertex.op, carrier.and_then(|carrier| renamed[carrier].first())) {
+            (_, Some(&keys)) => vec![keys],
+            (&Op::Sort(order), _) => expand_sort(&mut vertices, &vertex, order, target),
+            _ => {
+                vertices.push(vertex);
+                vec![vertices.len() - 1]
+            }
+        };
+        origins.resize(vertices.len(), id);
+    }
+    let outputs = graph.outputs.iter().filter_map(|&output| renamed[output].last().copied()).collect();
+    (Graph { vertices, outputs }, origins)
 }

@@ -10,12 +10,11 @@ use super::kernel::Kernel;
 use super::map::{LIGHT, linear_pass};
 use super::operand::{Access, Reach};
 use super::reduce::most_turns;
-use super::target::knob;
 use crate::graph::Id;
 use crate::schedule::Stage;
 
 /// Few bins are copied to fill this many cells. More would leave room for fewer workgroups.
-const USUAL_CELLS: usize = 4096;
+const USUAL_CELLS: usize = 2048;
 /// One for each bank of workgroup memory.
 const MAX_COPIES: usize = 32;
 /// Enough workgroups to fill a large GPU.
@@ -33,13 +32,18 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
     kernel.line("add_count(bin: u32, amount: u32)", format!("add_{array}(bin, amount);"));
 
     let most = target.workgroup_bytes / 4;
-    let cells =
-        [knob("WF_CELLS", USUAL_CELLS).min(most), most].into_iter().find(|&cells| bins <= cells).unwrap_or(1);
-    let threads = target.widest(1).min(knob("WF_HIST_THREADS", 512));
-    let unroll = if stage.body.weight() > LIGHT { 1 } else { knob("WF_HIST_UNROLL", 2) };
-    for (name, value) in [("WORKGROUP", threads), ("UNROLL", unroll), ("CELLS", cells)] {
+    let cells = [USUAL_CELLS, 2 * USUAL_CELLS, most]
+        .into_iter()
+        .map(|cells| cells.min(most))
+        .find(|&cells| bins <= cells)
+        .unwrap_or(1);
+    let threads = target.widest(1).min(512);
+    let unroll = if stage.body.weight() > 2 * LIGHT { 1 } else { 2 };
+    for (name, value) in [("WORKGROUP", threads), ("CELLS", cells)] {
         kernel.constant(name, value);
     }
+
+    kernel.turns("UNROLL", unroll);
 
     // A workgroup takes enough elements to pay for clearing its cells and adding them to the total.
     let longest = (threads * 4 * most_turns(&stage.body)).min(kernel.window(Domain::Body));

@@ -5,6 +5,7 @@ use wavefold_shaders::{kernels, workgroup};
 
 use super::grid::{Domain, FOLD, Pass, Spans, Tiles};
 use super::operand::{Access, Operand, Reach};
+use super::unroll::unroll;
 use super::{Launch, Place, Step, Target, link::link};
 use crate::graph::{Graph, Id, Op};
 
@@ -22,12 +23,20 @@ pub(super) struct Kernel<'a> {
     text: String,
     parameters: Vec<(String, Word)>,
     operands: Vec<Operand>,
+    /// The constants that count the turns of loops to be unrolled.
+    unrolled: Vec<(&'static str, usize)>,
 }
 
 impl<'a> Kernel<'a> {
     pub(super) fn new(graph: &'a Graph, target: &'a Target, limit: Option<Id>) -> Self {
-        let mut kernel =
-            Self { graph, target, text: String::new(), parameters: Vec::new(), operands: Vec::new() };
+        let mut kernel = Self {
+            graph,
+            target,
+            text: String::new(),
+            parameters: Vec::new(),
+            operands: Vec::new(),
+            unrolled: Vec::new(),
+        };
         let extent = match limit {
             Some(id) => format!(
                 "min(count, read_{}(0u))",
@@ -70,6 +79,12 @@ impl<'a> Kernel<'a> {
 
     pub(super) fn constant(&mut self, name: &str, value: usize) {
         self.add(format!("const {name} = {value}u;"));
+    }
+
+    /// As [`constant`](Self::constant), and the files' loops that count to it are unrolled.
+    pub(super) fn turns(&mut self, name: &'static str, value: usize) {
+        self.constant(name, value);
+        self.unrolled.push((name, value));
     }
 
     fn word(&mut self, name: String, word: Word) -> String {
@@ -175,6 +190,7 @@ impl<'a> Kernel<'a> {
         }
         interface.immediate_bytes = self.declare_parameters(&name, &passes[0], &order)?;
         self.constant("FOLD", FOLD);
+        self.constant("KNOWN_LANES", target.known_lanes);
 
         let launches = boxes
             .iter()
@@ -186,7 +202,8 @@ impl<'a> Kernel<'a> {
         });
         Ok(Step {
             name,
-            source: link([files, &[kernels::GRID, &self.text]].concat().join("\n")).into(),
+            source: link([&unroll(&files.join("\n"), &self.unrolled), kernels::GRID, &self.text].join("\n"))
+                .into(),
             interface,
             scalars: scalars.collect(),
             places: self

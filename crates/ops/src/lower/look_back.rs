@@ -4,19 +4,22 @@ use wavefold_core::{Result, raise};
 
 use super::Place;
 use super::emit::{from_words, register, to_words};
-use super::grid::{Domain, Pass};
+use super::grid::{Domain, Pass, floor_power};
 use super::kernel::Kernel;
 use super::map::{LIGHT, linear_pass};
 use super::operand::{Access, Operand, Reach};
-use super::target::knob;
+use super::reduce::most_turns;
 use crate::DType;
 use crate::graph::Function;
 use crate::schedule::Program;
 
-/// The board's levels, each of which a quarter of the workgroup reads.
+/// The board's levels, and the most entries of one level that make one of the next.
 const LEVELS: u32 = 4;
+const MAX_RADIX: usize = 32;
+/// A short array has smaller tiles, so that there are about this many.
+const MIN_TILES: usize = 256;
 /// A tile asks this often for an earlier one's total before it computes that itself.
-const POLLS: usize = 32;
+const POLLS: usize = 256;
 
 /// The workgroup memory that a scan takes for each thread, at most.
 pub(super) fn scan_bytes(dtype: DType) -> usize {
@@ -51,13 +54,14 @@ pub(super) fn declare_scan(kernel: &mut Kernel<'_>, function: Function, dtype: D
 pub(super) struct Board {
     count: usize,
     tile: usize,
+    parts: usize,
     sweeps: usize,
     window_tiles: usize,
 }
 
 impl Board {
     /// Declares the tiling and the board, for `sweeps` over `count` elements with totals of `dtype`.
-    /// Each element takes `staged` bytes of workgroup memory. Call it once the other arrays are bound.
+    /// Each element of a part takes `staged` bytes of workgroup memory. Call it once the other arrays are bound.
     pub(super) fn declare(
         kernel: &mut Kernel<'_>,
         body: &Program,
@@ -68,12 +72,16 @@ impl Board {
     ) -> Result<Self> {
         let target = kernel.target;
         let window = kernel.window(Domain::Body);
-        let threads = target.widest(scan_bytes(dtype) + 4 * staged).min(knob("WF_SCAN_THREADS", 256));
+        let threads = target.threads;
         let room = (target.workgroup_bytes / threads - scan_bytes(dtype)) / (4 * staged).max(1);
-        let wanted =
-            if body.weight() > LIGHT { 1 } else { knob("WF_SCAN_QUADS", 4) * 4 / dtype.bytes().max(4) };
-        let quads = 1 << wanted.min(room).min(window / (4 * threads)).max(1).ilog2();
-        let (tile, radix) = (threads * quads * 4, threads / LEVELS as usize);
+        // Two quads a part, and long tiles, were fastest on an H100.
+        let wanted = if body.weight() > LIGHT { 1 } else { 2 };
+        let quads = floor_power(wanted.min(room));
+        // Each part calls the program's functions twice, and a stand-in for a late tile calls them again.
+        let per_thread =
+            (most_turns(body) / 2).min(window / (4 * threads)).min(count / (4 * threads * MIN_TILES));
+        let parts = floor_power(per_thread / quads);
+        let (tile, radix) = (threads * quads * parts * 4, (threads / LEVELS as usize).min(MAX_RADIX));
         let tiles = count.div_ceil(tile);
         if tiles as u64 > (radix as u64).pow(LEVELS) {
             let what = format!("scanning {count} elements");
@@ -81,7 +89,8 @@ impl Board {
         }
 
         let halves = dtype.bytes().max(4) / 2;
-        let words = sweeps + (tiles + (LEVELS as usize - 1) * (tiles / radix + 1)) * halves;
+        let entries = tiles + (LEVELS as usize - 1) * (tiles / radix + 1);
+        let words = sweeps + entries * halves;
         let array = kernel.bind(Operand {
             place: Place::Scratch(words as u64 * 4),
             access: Access::Atomic,
@@ -94,13 +103,13 @@ impl Board {
         kernel.line("read_board(at: u32) -> u32", format!("return read_{array}(at);"));
         kernel.line("write_board(at: u32, word: u32)", format!("write_{array}(at, word);"));
         kernel.line("add_board(at: u32, word: u32) -> u32", format!("return add_{array}(at, word);"));
-        for (name, value) in
-            [("WORKGROUP", threads), ("QUADS", quads), ("HALVES", halves), ("POLLS", knob("WF_POLLS", POLLS))]
+        for (name, value) in [("WORKGROUP", threads), ("HALVES", halves), ("RADIX", radix), ("POLLS", POLLS)]
         {
             kernel.constant(name, value);
         }
+        kernel.turns("QUADS", quads);
         kernel.flag("STALLS", target.stalls);
-        Ok(Self { count, tile, sweeps, window_tiles: (window / tile).max(1) })
+        Ok(Self { count, tile, parts, sweeps, window_tiles: (window / tile).max(1) })
     }
 
     pub(super) fn pass<'a>(&self, sweep: usize) -> Pass<'a> {
@@ -108,6 +117,7 @@ impl Board {
         let tiles = self.count.div_ceil(self.tile);
         pass.parameters.extend([
             ("tiles", tiles),
+            ("parts", self.parts),
             ("sweep", sweep),
             ("sweeps", self.sweeps),
             ("window_tiles", self.window_tiles),

@@ -20,6 +20,7 @@ mod state;
 mod store;
 mod target;
 mod transpose;
+mod unroll;
 
 use std::sync::Arc;
 

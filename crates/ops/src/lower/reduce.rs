@@ -8,7 +8,6 @@ use super::grid::{Domain, Pass, Tiles, cover, flat, floor_power, fold, unfold};
 use super::kernel::Kernel;
 use super::map::LIGHT;
 use super::operand::{Access, Operand, Reach};
-use super::target::knob;
 use super::{Place, Step, state};
 use crate::graph::Split;
 use crate::schedule::{Program, Stage, Value};
@@ -158,7 +157,7 @@ fn passes<'a>(split: Split, shape: &Shape, threads: usize) -> Vec<Pass<'a>> {
 
 pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Result<Step> {
     let threads = if split.results() == 1 && stage.state_bytes() < 64 {
-        kernel.target.widest(stage.state_bytes()).min(knob("WF_WHOLE", 512))
+        kernel.target.widest(stage.state_bytes()).min(512)
     } else {
         kernel.target.threads
     };
@@ -175,11 +174,8 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     let (shape, kind, share) = if split.inner == 1 {
         // Sixty-four bytes a thread in flight were fastest on an H100.
         let light = stage.body.weight() <= LIGHT && stage.state_bytes() < 64;
-        kernel.constant(
-            "UNROLL",
-            if light { (knob("WF_UNROLL", 4) * 4 / widest_load(&kernel, &stage.body)).min(8) } else { 1 },
-        );
-        let most_absorbs = most_absorbs.min(floor_power(window / (4 * threads))).min(knob("WF_ABSORBS", 64));
+        kernel.constant("UNROLL", if light { (16 / widest_load(&kernel, &stage.body)).min(8) } else { 1 });
+        let most_absorbs = most_absorbs.min(floor_power(window / (4 * threads)));
         (Shape::rows(split, threads, most_absorbs), "reduce", kernels::REDUCE_ROWS)
     } else {
         (Shape::columns(split, threads, most_absorbs, window), "reduce columns", kernels::REDUCE_COLUMNS)

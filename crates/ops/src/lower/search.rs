@@ -9,8 +9,8 @@ use super::operand::{Access, Reach};
 use crate::DType;
 use crate::graph::{Id, Search};
 
-/// Returns the name of a function of a value and the table's length.
-pub(super) fn declare(kernel: &mut Kernel<'_>, how: Search, table: Id) -> String {
+/// Returns the name of a function of a value, and the code for its second argument.
+pub(super) fn declare(kernel: &mut Kernel<'_>, how: Search, table: Id, length: &str) -> (String, String) {
     let dtype = kernel.graph[table].dtype;
     let (array, entry) = (kernel.bind_vertex(table, Access::Read, false, Reach::Anywhere), register(dtype));
     if !kernel.mentions(&format!("alias Entry_{array} ")) {
@@ -44,5 +44,6 @@ pub(super) fn declare(kernel: &mut Kernel<'_>, how: Search, table: Id) -> String
         Search::Bin => "bin",
         Search::EvenBin => "even_bin",
     };
-    format!("{name}_{array}")
+    let bounds = if how == Search::EvenBin { format!("ruler_{array}({length})") } else { length.to_owned() };
+    (format!("{name}_{array}"), bounds)
 }

@@ -9,7 +9,6 @@ use super::kernel::Kernel;
 use super::look_back::{declare_scan, scan_bytes};
 use super::operand::{Access, Reach};
 use super::store::{self, Given};
-use super::target::knob;
 use super::{Step, Target};
 use crate::DType;
 use crate::graph::{Digit, Function, Id, Order};
@@ -30,12 +29,8 @@ impl Tiling {
     /// The largest tile that fits, since longer runs of one digit are written faster. `heavy` is for
     /// a payload or 64-bit keys, which leave registers for fewer keys a thread.
     pub(super) fn of(target: &Target, heavy: bool) -> Self {
-        let wanted = if heavy {
-            (knob("WF_PAIR_THREADS", 512), knob("WF_PAIR_KEYS", 16))
-        } else {
-            (knob("WF_SORT_THREADS", 256), knob("WF_SORT_KEYS", 32))
-        };
-        let choices = [wanted, (256, 16), (128, 16), (64, 16)].map(|(threads, keys)| Self { threads, keys });
+        let keys = if heavy { 16 } else { 32 };
+        let choices = [256, 128, 64].map(|threads| Self { threads, keys });
         let fits =
             |tiling: &Self| tiling.threads <= target.widest(1) && tiling.bytes() <= target.workgroup_bytes;
         choices.into_iter().find(fits).unwrap_or(Self { threads: 32, keys: 16 })
@@ -46,7 +41,7 @@ impl Tiling {
     }
 
     fn bytes(&self) -> usize {
-        self.threads * (self.keys.max(CELLS_PER_THREAD) * 4 + scan_bytes(DType::U32)) + DIGITS * 4
+        self.threads * (CELLS_PER_THREAD * 4 + scan_bytes(DType::U32)) + DIGITS * 4
     }
 }
 
@@ -107,7 +102,7 @@ pub(super) fn lower_count(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: 
         Given::Value(DType::U32),
         Reach::From(Domain::Partials, Vec::new()),
     );
-    kernel.constant("WORKGROUP", kernel.target.widest(1).min(digit.tile / knob("WF_COUNT_KEYS", 16)));
+    kernel.constant("WORKGROUP", kernel.target.widest(1).min((digit.tile / 16).max(32)));
     kernel.constant("TILE", digit.tile);
     kernel.finish(
         titled("sort count", &stage.body),
@@ -143,9 +138,12 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit
         store::declare_one(&mut kernel, name, id, Given::Words, Reach::From(Domain::Results, Vec::new()));
     }
     declare_scan(&mut kernel, Function::Add, DType::U32, false);
-    for (name, value) in [("WORKGROUP", tiling.threads), ("KEYS", tiling.keys), ("TILE", tiling.tile())] {
+    for (name, value) in [("WORKGROUP", tiling.threads), ("TILE", tiling.tile())] {
         kernel.constant(name, value);
     }
+    kernel.turns("SHARE", CELLS_PER_THREAD);
+    kernel.turns("KEYS", tiling.keys);
+    kernel.turns("TEAMS", tiling.threads / 16);
     let files = [kernels::SORT_SCATTER, kernels::SORT_DIGIT, kernel.entry(), workgroup::SCAN];
     kernel.finish(titled("sort scatter", &stage.body), &files, &[radix_pass(count, digit)], count)
 }

@@ -13,10 +13,6 @@ const LARGEST_STATE: usize = 64;
 const THREADS: usize = 256;
 const MIN_THREADS: usize = 32;
 
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 /// What lowering knows of a device.
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
@@ -31,6 +27,8 @@ pub(crate) struct Target {
     pub(crate) workgroup_bytes: usize,
     pub(crate) immediate_bytes: usize,
     pub(crate) subgroups: bool,
+    /// The size of a subgroup if the device has only one size, and otherwise 1.
+    pub(crate) known_lanes: usize,
     pub(crate) f64: bool,
     /// Whether some tiles of each scan keep silent, to test that the others do without them.
     pub(crate) stalls: bool,
@@ -66,12 +64,19 @@ impl Target {
         at_least("max_compute_workgroups_per_dimension", limits.max_compute_workgroups_per_dimension, 1)?;
         // On Metal, storage and uniform buffers draw on one table.
         let shared_slots = limits.max_buffers_and_acceleration_structures_per_shader_stage as usize;
+        let threads_per_group = 1 << threads.min(workgroup_bytes / LARGEST_STATE).min(THREADS).ilog2();
+        let (info, subgroups) = (gpu.device().adapter_info(), features.contains(Features::SUBGROUP));
+        // Stalls are forced only in tests, which then also cover the code for subgroups of any size.
+        let one_size = subgroups && !stalls && info.subgroup_min_size == info.subgroup_max_size;
+        let known_lanes = Some(info.subgroup_max_size as usize)
+            .filter(|&lanes| one_size && lanes <= threads_per_group.min(128));
         Ok(Self {
+            known_lanes: known_lanes.unwrap_or(1),
             chunk_bytes: gpu.chunk_bytes(),
             window_bytes: gpu.chunk_bytes(),
             bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(1)),
             groups_per_axis: limits.max_compute_workgroups_per_dimension,
-            threads: 1 << threads.min(workgroup_bytes / LARGEST_STATE).min(THREADS).ilog2(),
+            threads: threads_per_group,
             most_threads: threads,
             workgroup_bytes,
             immediate_bytes: if features.contains(Features::IMMEDIATES) {
@@ -80,7 +85,7 @@ impl Target {
                 0
             },
             stalls,
-            subgroups: features.contains(Features::SUBGROUP),
+            subgroups,
             f64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
         })
     }

@@ -58,7 +58,7 @@ pub(crate) struct Stage {
     /// The scalar that says how many elements count, if not all do.
     pub(crate) limit: Option<Id>,
     /// What it reads outside its programs: the limit, and a kernel's table.
-    lookups: Vec<Id>,
+    pub(super) lookups: Vec<Id>,
     pub(crate) reductions: Vec<Reduction>,
     /// Runs for each result of the reductions.
     pub(crate) epilogue: Program,

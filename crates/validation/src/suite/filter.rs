@@ -68,6 +68,14 @@ fn chained<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
             ),
             exactly("roll", stored.roll(0, -7), moved(Roll(0, -7))),
             exactly("pad", stored.pad([(2, 3)], T::from_value(Value::Int(1))), moved(Pad(vec![(2, 3)]))),
+            exactly(
+                "resize",
+                stored.resize(9005),
+                reference::concatenate(
+                    &[&want, &Tensor::from_fn(dtype, &[9005 - count], |_| Value::Int(0).cast(dtype))],
+                    0,
+                ),
+            ),
             exactly("diff", stored.diff(0), differences),
             exactly(
                 "head",
