@@ -23,7 +23,7 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
         return;
     }
     let tile = take_tile(thread);
-    var first = look_back(tile, thread, lanes).value;
+    var first = look_back(tile, last, thread, lanes).value;
     for (var number = tile * params.parts; number < (tile + 1u) * params.parts; number++) {
         // Its barriers also keep the previous part's survivors until they have been read.
         var part = scan_part(number, thread, lanes);

@@ -15,7 +15,7 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
     }
     let tile = take_tile(thread);
     // The prefix is far larger than the values, so it is added last, and rounds once.
-    let prefix = look_back(tile, thread, lanes);
+    let prefix = look_back(tile, (count - 1u) / (PART * params.parts), thread, lanes);
     var carry = identity();
     for (var number = tile * params.parts; number < (tile + 1u) * params.parts; number++) {
         var part = scan_part(number, thread, lanes);

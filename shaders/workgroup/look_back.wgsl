@@ -4,8 +4,8 @@
 // tile's number, written in base RADIX, says which entries make up its prefix, and each thread fetches
 // one. So floats are added in the same order on every run, and the error grows only with the logarithm.
 //
-// A workgroup reads its tile for the total, and again from the cache, a part at a time, once it has its
-// prefix. Keeping it in registers while waiting leaves room for too few workgroups to hide the wait.
+// A workgroup first totals the tile that lies `params.lead` ahead of its own. So by the time that a
+// tile's turn comes, the totals before it are on the board and its elements are in the cache.
 //
 // A thread polls a bounded number of times. If an entry is still missing, this workgroup computes and
 // publishes it itself, with the same bits that its owner would: the decoupled fallback of Smith,
@@ -19,7 +19,7 @@ const SPARE = WORKGROUP / RADIX - LEVELS;
 const READY = 0x10000u;
 const RESTARTS = 0x20000u;
 
-// One more than the last tile of the latest missing entry.
+// For the latest missing entry: twice the tile after its last, plus one if it is on the lowest level.
 var<workgroup> missing: atomic<u32>;
 var<workgroup> notice: u32;
 
@@ -101,14 +101,14 @@ struct Gathered {
     missing: u32,
 }
 
-// The total of the entries before `tile` on the lowest `levels`.
+// With all the levels, the total of the tiles before `tile`. With fewer, that of the entry that it ends.
 fn gather(tile: u32, levels: u32, thread: u32, lanes: u32) -> Gathered {
     let level = LEVELS - 1u - min(thread / RADIX, LEVELS - 1u);
     // The latest entries above the lowest level are still being made, so for a whole prefix the spare
     // threads fetch the tiles that those stand for, and nobody waits twice over.
     let skipped = select(0u, min(tile / RADIX, SPARE), levels == LEVELS);
     let boundary = (tile / RADIX - skipped) * RADIX;
-    let end = select(boundary >> (level * RADIX_BITS), tile, level == 0u);
+    let end = select(boundary >> (level * RADIX_BITS), tile + u32(levels < LEVELS), level == 0u);
     let index = select(end / RADIX * RADIX + thread % RADIX, boundary + thread - (LEVELS - 1u) * RADIX, level == 0u);
     var state = identity();
     if level < levels && index < end {
@@ -121,7 +121,7 @@ fn gather(tile: u32, levels: u32, thread: u32, lanes: u32) -> Gathered {
             }
         }
         if (halves.x & halves.y & halves.z & halves.w & READY) == 0u {
-            atomicMax(&missing, (index + 1u) << (level * RADIX_BITS));
+            atomicMax(&missing, ((index + 1u) << (level * RADIX_BITS + 1u)) + u32(level == 0u));
         }
         let words = (halves.xz & vec2(0xffffu)) | (halves.yw << vec2(16u));
         state = State(from_words(words), SEGMENTED && (halves.x & RESTARTS) != 0u);
@@ -138,46 +138,46 @@ fn ends_entry(tile: u32, level: u32) -> bool {
     return level < LEVELS && ((tile + 1u) & ((1u << (level * RADIX_BITS)) - 1u)) == 0u;
 }
 
-// When stalls are forced, to test the fallback, some tiles publish nothing. The last of a window must,
+// When stalls are forced, to test the fallback, some tiles publish nothing. The last of a dispatch must,
 // because the next dispatch may not have its input bound.
 fn is_silent(tile: u32) -> bool {
-    return STALLS && (tile % 3u == 1u || tile % 128u == 63u) && (tile + 1u) % params.window_tiles != 0u;
+    return STALLS && (tile % 3u == 1u || tile % 128u == 63u) && tile + 1u != params.tile_end;
 }
 
-fn look_back(tile: u32, thread: u32, lanes: u32) -> State {
+// `last` is the last tile that has any elements.
+fn look_back(tile: u32, last: u32, thread: u32, lanes: u32) -> State {
+    // Nobody runs ahead of a dispatch's first tiles, so they also total themselves.
+    let early = tile < unfold(params.tile_x, params.tile_y) + params.lead;
+    let furthest = min(tile + params.lead, min(last, params.tile_end - 1u));
+    for (var ahead = select(tile + params.lead, tile, early); ahead <= furthest; ahead += params.lead) {
+        let total = tile_total(ahead, thread, lanes);
+        if !is_silent(ahead) {
+            publish(ahead, 0u, total, thread);
+        }
+    }
+
     // The tile whose entries are being published, which is this one unless it is standing in for a late
     // one. A lower level is published before a higher is waited for, or the waits would form a chain.
     var acting = tile;
-    var level = 0u;
-    var total = identity();
-    var own_total = identity();
+    var level = 1u;
     // Each turn publishes an entry or moves to an earlier tile, so this bound is never reached.
     for (var turn = 0u; turn / 16u <= tile; turn++) {
-        let silent = acting == tile && is_silent(tile);
-        if level == 0u {
-            total = tile_total(acting, thread, lanes);
-            if acting == tile {
-                own_total = total;
-            }
-            if !silent {
-                publish(acting, 0u, total, thread);
-            }
-            level = 1u;
-        }
         if acting != tile && !ends_entry(acting, level) {
             storageBarrier();
             acting = tile;
-            total = own_total;
             level = 1u;
-            continue;
         }
-        let publishing = ends_entry(acting, level) && !silent;
+        let publishing = ends_entry(acting, level) && !(acting == tile && is_silent(tile));
         let gathered = gather(acting, select(LEVELS, level, publishing), thread, lanes);
         if gathered.missing != 0u {
-            acting = gathered.missing - 1u;
-            level = 0u;
+            acting = gathered.missing / 2u - 1u;
+            level = 1u;
+            if gathered.missing % 2u == 1u {
+                publish(acting, 0u, tile_total(acting, thread, lanes), thread);
+                storageBarrier();
+            }
         } else if publishing {
-            publish(acting, level, combine(gathered.total, total), thread);
+            publish(acting, level, gathered.total, thread);
             level++;
         } else {
             return gathered.total;

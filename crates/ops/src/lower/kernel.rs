@@ -246,7 +246,7 @@ impl<'a> Kernel<'a> {
             pass.parameters
                 .iter()
                 .map(|(name, _)| *name)
-                .chain(["zero", "tile_x", "tile_y", "tile_z"])
+                .chain(["zero", "tile_x", "tile_y", "tile_z", "tile_end"])
                 .map(String::from),
         );
         fields.extend(order.iter().map(|number| format!("array{number}_start")));
@@ -275,7 +275,8 @@ impl<'a> Kernel<'a> {
             .iter()
             .map(|(_, word)| if let Word::Fixed(word) = word { *word } else { 0 })
             .collect();
-        let origin = tiles.iter().map(|axis| axis.start);
+        let end = (tiles[1].end - 1) * FOLD + tiles[0].end;
+        let origin = tiles.iter().map(|axis| axis.start).chain([end]);
         parameters.extend(
             pass.parameters
                 .iter()

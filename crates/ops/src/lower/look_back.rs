@@ -3,7 +3,7 @@
 use wavefold_core::{Result, raise};
 
 use super::Place;
-use super::emit::{from_words, register, to_words};
+use super::emit::{from_words, register, to_words, widest_load};
 use super::grid::{Domain, Pass, floor_power};
 use super::kernel::Kernel;
 use super::map::{LIGHT, linear_pass};
@@ -20,6 +20,8 @@ const MAX_RADIX: usize = 32;
 const MIN_TILES: usize = 256;
 /// A tile asks this often for an earlier one's total before it computes that itself.
 const POLLS: usize = 256;
+/// How far ahead a workgroup totals a tile. On an H100 twice this falls out of the cache.
+const LEAD_BYTES: usize = 4 << 20;
 
 /// The workgroup memory that a scan takes for each thread, at most.
 pub(super) fn scan_bytes(dtype: DType) -> usize {
@@ -56,7 +58,7 @@ pub(super) struct Board {
     tile: usize,
     parts: usize,
     sweeps: usize,
-    window_tiles: usize,
+    lead: usize,
 }
 
 impl Board {
@@ -74,14 +76,16 @@ impl Board {
         let window = kernel.window(Domain::Body);
         let threads = target.threads;
         let room = (target.workgroup_bytes / threads - scan_bytes(dtype)) / (4 * staged).max(1);
-        // Two quads a part, and long tiles, were fastest on an H100.
-        let wanted = if body.weight() > LIGHT { 1 } else { 2 };
-        let quads = floor_power(wanted.min(room));
-        // Each part calls the program's functions twice, and a stand-in for a late tile calls them again.
-        let per_thread =
-            (most_turns(body) / 2).min(window / (4 * threads)).min(count / (4 * threads * MIN_TILES));
-        let parts = floor_power(per_thread / quads);
-        let (tile, radix) = (threads * quads * parts * 4, (threads / LEVELS as usize).min(MAX_RADIX));
+        // The quads that a thread takes of a part, and of a tile, were fastest on an H100.
+        let (of_part, of_tile) = if staged == 0 { (4, 4) } else { (2, 8) };
+        let heavy = body.weight() > LIGHT;
+        let quads = floor_power(if heavy { 1 } else { of_part.min(room).min(16 / dtype.bytes()) });
+        let radix = (threads / LEVELS as usize).min(MAX_RADIX);
+        let fewest = (count / (4 * threads)).div_ceil(radix.pow(LEVELS)).next_power_of_two();
+        // A workgroup reads up to three tiles, and one more to stand in for a late one.
+        let most = (most_turns(body) / 2).min(window / (4 * threads)).min(count / (4 * threads * MIN_TILES));
+        let parts = floor_power(fewest.max(of_tile).min(most) / quads);
+        let tile = threads * quads * parts * 4;
         let tiles = count.div_ceil(tile);
         if tiles as u64 > (radix as u64).pow(LEVELS) {
             let what = format!("scanning {count} elements");
@@ -109,7 +113,10 @@ impl Board {
         }
         kernel.turns("QUADS", quads);
         kernel.flag("STALLS", target.stalls);
-        Ok(Self { count, tile, parts, sweeps, window_tiles: (window / tile).max(1) })
+        // With stalls forced, short arrays too have tiles that others total.
+        let ahead = if target.stalls { 3 * tile } else { LEAD_BYTES / widest_load(kernel, body) };
+        let lead = (ahead / tile).max(1);
+        Ok(Self { count, tile, parts, sweeps, lead })
     }
 
     pub(super) fn pass<'a>(&self, sweep: usize) -> Pass<'a> {
@@ -120,7 +127,7 @@ impl Board {
             ("parts", self.parts),
             ("sweep", sweep),
             ("sweeps", self.sweeps),
-            ("window_tiles", self.window_tiles),
+            ("lead", self.lead),
         ]);
         pass
     }
