@@ -60,7 +60,13 @@ pub mod workgroup {
     pub const REDUCE: &str = include_str!("workgroup/reduce.wgsl");
     /// `workgroup_scan`, and the state that it scans.
     pub const SCAN: &str = include_str!("workgroup/scan.wgsl");
-    /// A tile's scan, and the total of all the tiles before it. Needs [`SCAN`].
+    /// [`SCAN`] for a kernel of the caller's.
+    pub const GUEST: &str = include_str!("workgroup/guest.wgsl");
+    /// The total of one thread's four values. Needs [`SCAN`].
+    pub const QUAD: &str = include_str!("workgroup/quad.wgsl");
+    /// A tile's scan and its total. Needs [`SCAN`].
+    pub const TILE: &str = include_str!("workgroup/tile.wgsl");
+    /// The total of all the tiles before one. Needs [`TILE`].
     pub const LOOK_BACK: &str = include_str!("workgroup/look_back.wgsl");
 }
 
@@ -74,6 +80,10 @@ pub mod kernels {
     pub const MAP: &str = include_str!("kernels/map.wgsl");
     /// Elementwise work on transposed inputs.
     pub const TRANSPOSE: &str = include_str!("kernels/transpose.wgsl");
+    /// Elementwise work on several fields of structs.
+    pub const FIELDS: &str = include_str!("kernels/fields.wgsl");
+    /// Reductions by an operator that need not commute.
+    pub const FOLD: &str = include_str!("kernels/fold.wgsl");
     /// Reductions. Needs [`REDUCE_ROWS`] or [`REDUCE_COLUMNS`].
     pub const REDUCE: &str = include_str!("kernels/reduce.wgsl");
     /// A thread's share of a reduction along the last axis.

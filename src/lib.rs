@@ -23,11 +23,19 @@
 //! which each operation states. The library never panics on bad input and never prints; it reports
 //! through [`Error`] and the `log` crate.
 //!
-//! The feature `ndarray` adds conversions to and from that crate's arrays.
+//! To work inside an application's own device, buffers and frame, start at [`Engine::from_wgpu`] and [`Plan`].
+//! [`Structs`] gives arrays of structs, and [`Wgsl`] your own functions, operators and kernels.
+//!
+//! | Feature | What it does |
+//! |---|---|
+//! | `wgpu-31` | The default: uses wgpu 31, which [`wgpu`] re-exports |
+//! | `wgpu-30` | Uses wgpu 30 instead, as Bevy 0.20, egui 0.38 and Vello 0.12 do |
+//! | `ndarray` | Adds conversions to and from that crate's arrays |
 
-pub use wavefold_core::{Adapter, Error, Result, Stats, wgpu};
+pub use wavefold_core::{Adapter, Error, Result, Stats, ask_for_speed, wgpu};
 pub use wavefold_ops::{
-    AnyArray, Array, Axes, Bins, Bitwise, Count, DType, Element, Engine, EngineBuilder, Float, Integer,
-    KernelReport, MAX_DIMENSIONS, MAX_ELEMENTS, Number, Operand, Order, Outputs, Readable, Scan, Signed,
-    adapters, adapters_async, f16,
+    AnyArray, Arguments, Array, Axes, Bins, Bitwise, Count, DType, Element, Engine, EngineBuilder, Field,
+    Float, Integer, Kernel, KernelReport, Later, MAX_DIMENSIONS, MAX_ELEMENTS, Number, Operand, Order,
+    Outputs, Param, Plan, PlanBuilder, Readable, Results, Scan, Signed, Structs, Wgsl, adapters,
+    adapters_async, f16,
 };

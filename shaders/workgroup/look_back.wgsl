@@ -10,9 +10,9 @@
 // A thread polls a bounded number of times. If an entry is still missing, this workgroup computes and
 // publishes it itself, with the same bits that its owner would: the decoupled fallback of Smith,
 // Levien and Owens (SPAA 2025). Atomics are relaxed, so each 16 bits travel with their own ready flag.
-// Needs: Item, load, quad_total, to_words, from_words, the board's functions, HALVES, QUADS, RADIX, POLLS, STALLS.
+// Needs: `tile.wgsl`, Words, to_words, from_words, the board's functions, WORDS, RADIX, POLLS, STALLS.
 
-const PART = WORKGROUP * QUADS * 4u;
+const HALVES = 2u * WORDS;
 const LEVELS = 4u;
 const RADIX_BITS = countTrailingZeros(RADIX);
 const SPARE = WORKGROUP / RADIX - LEVELS;
@@ -32,57 +32,6 @@ fn take_tile(thread: u32) -> u32 {
     return workgroupUniformLoad(&notice);
 }
 
-// A subgroup takes consecutive quads side by side, QUADS times over.
-fn quad_start(part: u32, thread: u32, lanes: u32, k: u32) -> u32 {
-    let lane = thread & (lanes - 1u);
-    return part * PART + ((thread - lane) * QUADS + k * lanes + lane) * 4u;
-}
-
-struct Part {
-    items: array<Item, QUADS>,
-    // What comes before each of this thread's quads, within the part.
-    before: array<State, QUADS>,
-    total: State,
-}
-
-fn scan_part(number: u32, thread: u32, lanes: u32) -> Part {
-    var part: Part;
-    for (var k = 0u; k < QUADS; k++) {
-        part.items[k] = load(quad_start(number, thread, lanes, k));
-    }
-    var carry = identity();
-    for (var k = 0u; k < QUADS; k++) {
-        let scanned = subgroup_scan(quad_total(part.items[k], quad_start(number, thread, lanes, k)), thread, lanes);
-        part.before[k] = combine(carry, scanned.before);
-        carry = combine(carry, scanned.total);
-    }
-    let across = scan_subgroups(carry, thread, lanes);
-    for (var k = 0u; k < QUADS; k++) {
-        part.before[k] = combine(across.before, part.before[k]);
-    }
-    part.total = across.total;
-    return part;
-}
-
-fn tile_total(tile: u32, thread: u32, lanes: u32) -> State {
-    var total = identity();
-    for (var part = tile * params.parts; part < (tile + 1u) * params.parts; part++) {
-        if SEGMENTED {
-            total = combine(total, scan_part(part, thread, lanes).total);
-        } else {
-            // Without segments the operators commute, so each thread can keep its own total.
-            for (var k = 0u; k < QUADS; k++) {
-                let at = quad_start(part, thread, lanes, k);
-                total = combine(total, quad_total(load(at), at));
-            }
-        }
-    }
-    if SEGMENTED {
-        return total;
-    }
-    return workgroup_scan(total, thread, lanes).total;
-}
-
 // The board starts with a ticket counter for each sweep over the tiles.
 fn entry_at(level: u32, index: u32) -> u32 {
     let start = select(params.tiles + (level - 1u) * (params.tiles / RADIX + 1u), 0u, level == 0u);
@@ -91,7 +40,8 @@ fn entry_at(level: u32, index: u32) -> u32 {
 
 fn publish(tile: u32, level: u32, state: State, thread: u32) {
     if thread < HALVES {
-        let half = shift_right_wide(to_words(state.value), thread * 16u).x & 0xffffu;
+        var words = to_words(state.value);
+        let half = (words[thread / 2u] >> (thread % 2u * 16u)) & 0xffffu;
         write_board(entry_at(level, tile >> (level * RADIX_BITS)) + thread, half | READY | select(0u, RESTARTS, state.restarts));
     }
 }
@@ -113,18 +63,21 @@ fn gather(tile: u32, levels: u32, thread: u32, lanes: u32) -> Gathered {
     var state = identity();
     if level < levels && index < end {
         let at = entry_at(level, index);
-        var halves = vec4(0u);
-        for (var poll = 0u; poll < POLLS && (halves.x & halves.y & halves.z & halves.w & READY) == 0u; poll++) {
-            halves = vec4(read_board(at), read_board(at + 1u), READY, READY);
-            if HALVES > 2u {
-                halves = vec4(halves.xy, read_board(at + 2u), read_board(at + 3u));
+        var words: Words;
+        var flags = 0u;
+        for (var poll = 0u; poll < POLLS && (flags & READY) == 0u; poll++) {
+            flags = READY | RESTARTS;
+            for (var k = 0u; k < WORDS; k++) {
+                let halves = vec2(read_board(at + 2u * k), read_board(at + 2u * k + 1u));
+                flags &= halves.x & halves.y;
+                words[k] = (halves.x & 0xffffu) | (halves.y << 16u);
             }
         }
-        if (halves.x & halves.y & halves.z & halves.w & READY) == 0u {
+        if (flags & READY) == 0u {
             atomicMax(&missing, ((index + 1u) << (level * RADIX_BITS + 1u)) + u32(level == 0u));
+        } else {
+            state = State(from_words(words), SEGMENTED && (flags & RESTARTS) != 0u);
         }
-        let words = (halves.xz & vec2(0xffffu)) | (halves.yw << vec2(16u));
-        state = State(from_words(words), SEGMENTED && (halves.x & RESTARTS) != 0u);
     }
     let total = workgroup_scan(state, thread, lanes).total;
     if thread == 0u {

@@ -12,7 +12,10 @@ struct State {
 fn identity() -> State { return State(neutral(), false); }
 
 fn combine(a: State, b: State) -> State {
-    let value = select(operate(a.value, b.value), b.value, SEGMENTED && b.restarts);
+    var value = operate(a.value, b.value);
+    if SEGMENTED && b.restarts {
+        value = b.value;
+    }
     return State(value, SEGMENTED && (a.restarts || b.restarts));
 }
 

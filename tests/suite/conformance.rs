@@ -41,7 +41,7 @@ macro_rules! topics {
     };
 }
 
-topics!(pitfalls map reduce rows rearrange random graphs scan filter sort select histogram segments);
+topics!(pitfalls map reduce rows rearrange random graphs scan filter sort select histogram segments buffers structs wgsl);
 
 #[test]
 fn scans_filters_and_sorts_finish_when_tiles_stall() {

@@ -2,10 +2,12 @@
 
 mod api;
 mod conformance;
+mod embedding;
 mod errors;
 mod fusion;
 mod memory;
 mod threads;
+mod wgsl;
 
 use std::sync::LazyLock;
 

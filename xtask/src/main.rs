@@ -71,7 +71,7 @@ fn ensure_adapter(build: &[&str]) -> io::Result<()> {
 fn main() -> ExitCode {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
     let (build, task): (&[&str], &[&str]) = match arguments.first().and_then(|task| task.to_str()) {
-        Some("test") => (&["--bin", "wavefold", "--all-features"], &["test", "--all-features"]),
+        Some("test") => (&["--bin", "wavefold", "--features", "ndarray"], &["test", "--features", "ndarray"]),
         Some("run") => {
             (&["--bin", "wavefold", "--release"], &["run", "--quiet", "--bin", "wavefold", "--release", "--"])
         }

@@ -1,7 +1,7 @@
 //! The `--device` option.
 
 use anyhow::{Result, bail};
-use wavefold::{Engine, EngineBuilder};
+use wavefold::{Engine, EngineBuilder, wgpu};
 
 use crate::BadCall;
 
@@ -24,6 +24,10 @@ impl Choice {
     pub(crate) fn builder(&self) -> EngineBuilder {
         self.adapter.iter().fold(Engine::builder(), EngineBuilder::adapter)
     }
+}
+
+pub(crate) fn is_software(device: &wgpu::Device) -> bool {
+    device.adapter_info().device_type == wgpu::DeviceType::Cpu
 }
 
 /// The adapter that an engine runs on, for people to read.

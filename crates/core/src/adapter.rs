@@ -2,14 +2,15 @@
 
 use std::sync::OnceLock;
 
-use wgpu::{AdapterInfo, Backends, DeviceType, Features, Limits};
+use crate::wgpu::{AdapterInfo, Backends, DeviceType, Features, Limits};
 
-use crate::{Error, Result, raise};
+use crate::{Error, Result, raise, version, wgpu};
 
 /// The optional features that some kernel or measurement can use.
 const USEFUL: Features = Features::SUBGROUP
     .union(Features::IMMEDIATES)
     .union(Features::TIMESTAMP_QUERY)
+    .union(Features::SHADER_F16)
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64);
 
@@ -100,6 +101,21 @@ async fn choose(name: Option<String>) -> Result<Adapter> {
     Err(Error::NoAdapter { reason })
 }
 
+/// Adds to `descriptor` the features and limits of `adapter` that make kernels faster, or possible.
+pub fn ask_for_speed(adapter: &wgpu::Adapter, descriptor: &mut wgpu::DeviceDescriptor<'_>) {
+    descriptor.required_features |= adapter.features() & USEFUL;
+    let (asked, best) = (&mut descriptor.required_limits, adapter.limits());
+    macro_rules! raise {
+        ($($limit:ident)*) => { $(asked.$limit = asked.$limit.max(best.$limit);)* };
+    }
+    raise! {
+        max_buffer_size max_storage_buffer_binding_size max_storage_buffers_per_shader_stage
+        max_buffers_and_acceleration_structures_per_shader_stage max_immediate_size
+        max_compute_workgroup_storage_size max_compute_invocations_per_workgroup
+        max_compute_workgroup_size_x max_compute_workgroups_per_dimension
+    }
+}
+
 /// Opens the chosen adapter with its best features and limits, less what `options` gives up.
 pub(crate) async fn open(options: &DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue)> {
     let adapter = choose(options.adapter.clone()).await?;
@@ -107,9 +123,7 @@ pub(crate) async fn open(options: &DeviceOptions) -> Result<(wgpu::Device, wgpu:
         Some(limits) => adapter.limits().or_worse_values_from(limits),
         None => adapter.limits(),
     };
-    // wgpu raises the limit for every stage to that of these two, which no kernel uses.
-    required_limits.max_storage_buffers_in_vertex_stage = 0;
-    required_limits.max_storage_buffers_in_fragment_stage = 0;
+    version::give_up_graphics(&mut required_limits);
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("wavefold"),
         required_features: (adapter.features() & USEFUL).difference(options.disabled_features),

@@ -5,10 +5,10 @@ use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 use std::task::{self, Poll, Waker};
 
-use wgpu::ErrorFilter;
+use crate::wgpu::ErrorFilter;
 
 use crate::stats::Counters;
-use crate::{Error, Result, raise};
+use crate::{Error, Result, raise, wgpu};
 
 /// The output of one of wgpu's futures that native backends complete at once.
 pub(crate) fn ready<T>(future: impl Future<Output = T>) -> Option<T> {
@@ -38,6 +38,15 @@ impl Context {
             on_error.get_or_init(|| error.to_string());
         }));
         Self { device, queue, counters: Counters::default(), loss }
+    }
+
+    /// Shares a host's device, and leaves its handlers alone. A loss then shows when a mapping fails.
+    pub(crate) fn guest(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { device, queue, counters: Counters::default(), loss: Arc::default() }
+    }
+
+    pub(crate) fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("wavefold") })
     }
 
     /// Fails once the device has been lost.

@@ -15,7 +15,7 @@ pub enum Error {
         reason: String,
     },
 
-    /// An array was described wrongly: shapes that do not match, an axis out of range, the max of nothing.
+    /// A call was wrong: shapes that do not match, the max of nothing, a buffer that is too small.
     #[error("{reason} (at {location})")]
     #[non_exhaustive]
     Invalid {
@@ -23,6 +23,16 @@ pub enum Error {
         reason: String,
         /// The call that made the mistake.
         location: &'static Location<'static>,
+    },
+
+    /// The caller's WGSL does not compile.
+    #[error("{report}")]
+    #[non_exhaustive]
+    Shader {
+        /// The compiler's account, which quotes the line.
+        report: String,
+        /// The line of the caller's source, counted from 1, if the fault is on one.
+        line: Option<u32>,
     },
 
     /// An array's data lives on another engine.
@@ -100,6 +110,11 @@ pub mod raise {
     /// A mistake in the description of an array, made at `location`.
     pub fn invalid(reason: impl Into<String>, location: &'static Location<'static>) -> Error {
         Error::Invalid { reason: reason.into(), location }
+    }
+
+    /// The caller's WGSL has a fault.
+    pub fn shader(report: String, line: Option<u32>) -> Error {
+        Error::Shader { report, line }
     }
 
     /// `what` cannot run without `needs`.

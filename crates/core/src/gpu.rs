@@ -1,14 +1,14 @@
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::command::{Action, Stopwatch};
 use crate::context::Context;
 use crate::pool::Pool;
 use crate::staging::Ring;
 use crate::stream::Stream;
 use crate::{
-    Cache, Command, DeviceOptions, Dispatch, Download, Error, Interface, Lease, Pipeline, Result, Stats,
-    Storage, Wait, adapter, lock, raise,
+    Cache, Chunk, Command, DeviceOptions, Dispatch, Error, Interface, Pipeline, Recording, Result, Stats,
+    Storage, Wait, adapter, lock, raise, version, wgpu,
 };
 
 /// Chunks are powers of two, so that the chunks of arrays of different types line up.
@@ -25,7 +25,7 @@ pub struct Gpu {
     /// By the ids of the pipeline and its buffers. Cleared when the pool frees a buffer, which a bind
     /// group would keep alive.
     bind_groups: Mutex<Cache<Vec<u64>, wgpu::BindGroup>>,
-    stopwatch: Mutex<Option<Arc<Stopwatch>>>,
+
     chunk_bytes: u64,
 }
 
@@ -33,22 +33,31 @@ impl Gpu {
     /// Opens a device of its own.
     pub async fn open(options: &DeviceOptions) -> Result<Self> {
         let (device, queue) = adapter::open(options).await?;
-        let limits = device.limits();
+        Self::new(Context::own(device, queue), options.budget)
+    }
+
+    /// Shares a host's device.
+    pub fn guest(device: &wgpu::Device, queue: &wgpu::Queue, budget: Option<u64>) -> Result<Self> {
+        Self::new(Context::guest(device.clone(), queue.clone()), budget)
+    }
+
+    fn new(context: Context, budget: Option<u64>) -> Result<Self> {
+        let limits = context.device.limits();
         let (largest, limit) = (limits.max_storage_buffer_binding_size, "max_storage_buffer_binding_size")
             .min((limits.max_buffer_size, "max_buffer_size"));
         if largest < *CHUNK_BYTES.start() {
             return Err(raise::limit("wavefold", limit, *CHUNK_BYTES.start(), largest));
         }
-        let context = Arc::new(Context::own(device, queue));
+        let context = Arc::new(context);
         Ok(Self {
             stream: Stream::new(context.clone())?,
             context,
             uploads: Ring::uploads(),
             downloads: Ring::downloads(),
-            pool: Arc::new(Pool::new(options.budget)),
+            pool: Arc::new(Pool::new(budget)),
             pipelines: Mutex::new(Cache::new(512)),
             bind_groups: Mutex::new(Cache::new(512)),
-            stopwatch: Mutex::default(),
+
             chunk_bytes: (1 << largest.ilog2()).min(*CHUNK_BYTES.end()),
         })
     }
@@ -58,6 +67,11 @@ impl Gpu {
         &self.context.device
     }
 
+    /// Its queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.context.queue
+    }
+
     /// The size of a full chunk of a [`Storage`]: a power of two that fits one binding.
     pub fn chunk_bytes(&self) -> u64 {
         self.chunk_bytes
@@ -65,7 +79,7 @@ impl Gpu {
 
     /// Whether `storage` is on this device.
     pub fn owns(&self, storage: &Storage) -> bool {
-        storage.chunks.iter().all(|chunk| self.pool.lent(chunk))
+        Arc::ptr_eq(&self.pool, &storage.pool)
     }
 
     /// Storage with unspecified contents. If the device is out of memory, this frees what it can and
@@ -87,10 +101,39 @@ impl Gpu {
         self.pool.admit(padded)?;
         let lease = |start: u64| {
             let size = self.chunk_bytes.min(padded - start);
-            self.pool.lease(&self.context, size, || lock(&self.bind_groups).clear())
+            self.pool.lease(&self.context, size, || lock(&self.bind_groups).clear()).map(Chunk::leased)
         };
         let chunks = (0..padded).step_by(self.chunk_bytes as usize).map(lease).collect::<Result<_>>()?;
-        Ok(Storage { chunks })
+        Ok(Storage { chunks, pool: self.pool.clone() })
+    }
+
+    /// Some whole words of a host's buffer. A binding cannot start just anywhere, so the storage may
+    /// start earlier: this also returns by how many bytes.
+    pub fn borrow(&self, buffer: &wgpu::Buffer, range: Range<u64>) -> (Storage, u64) {
+        let skipped = range.start % u64::from(self.device().limits().min_storage_buffer_offset_alignment);
+        let part = |start: u64| Chunk::part(buffer, start, self.chunk_bytes.min(range.end - start));
+        let chunks =
+            (range.start - skipped..range.end).step_by(self.chunk_bytes as usize).map(part).collect();
+        (Storage { chunks, pool: self.pool.clone() }, skipped)
+    }
+
+    /// A buffer for the host to keep.
+    pub fn create_buffer(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        self.context.create_buffer("wavefold result", bytes, usage)
+    }
+
+    /// Fails if work on these buffers of the host's would be refused, as when one is mapped. Found
+    /// later, that would spoil a whole batch.
+    pub fn try_out<'a>(&self, buffers: impl Iterator<Item = &'a wgpu::Buffer>) -> Result<()> {
+        self.context.guard("using a wrapped buffer", || {
+            let mut encoder = self.context.encoder();
+            let state = wgpu::BufferUses::STORAGE_READ_ONLY;
+            encoder.transition_resources(
+                buffers.map(|buffer| wgpu::BufferTransition { buffer, state }),
+                std::iter::empty(),
+            );
+            version::submit(&self.context.queue, encoder.finish());
+        })
     }
 
     /// The pipeline for `source`, compiled unless the same text was compiled lately.
@@ -108,28 +151,29 @@ impl Gpu {
     pub fn dispatch(
         &self,
         pipeline: &Arc<Pipeline>,
-        buffers: &[&Lease],
+        buffers: &[&Chunk],
         parameters: Vec<u32>,
         groups: [u32; 3],
     ) -> Result<Dispatch> {
-        let key: Vec<u64> = buffers.iter().map(|lease| lease.id).chain([pipeline.id]).collect();
-        let cached = lock(&self.bind_groups).get(&key);
+        // One that holds a host's buffer is not kept, since it would keep that alive.
+        let ids = buffers.iter().map(|chunk| Some(chunk.lease.as_ref()?.id));
+        let key: Option<Vec<u64>> = ids.chain([Some(pipeline.id)]).collect();
+        let cached = key.as_ref().and_then(|key| lock(&self.bind_groups).get(key));
         let bindings = match cached {
             Some(bindings) => bindings,
             None => {
                 let entries: Vec<_> = (0..)
                     .zip(buffers)
-                    .map(|(binding, lease)| wgpu::BindGroupEntry {
-                        binding,
-                        resource: lease.buffer.as_entire_binding(),
-                    })
+                    .map(|(binding, chunk)| wgpu::BindGroupEntry { binding, resource: chunk.binding() })
                     .collect();
                 let label = Some(pipeline.label.as_str());
                 let descriptor =
                     wgpu::BindGroupDescriptor { label, layout: &pipeline.layout, entries: &entries };
                 let bindings =
                     self.context.guard("binding buffers", || self.device().create_bind_group(&descriptor))?;
-                lock(&self.bind_groups).insert(key, bindings.clone());
+                if let Some(key) = key {
+                    lock(&self.bind_groups).insert(key, bindings.clone());
+                }
                 bindings
             }
         };
@@ -148,22 +192,18 @@ impl Gpu {
 
     /// Runs a dispatch alone and returns its time on the GPU, if the device has timestamps.
     pub async fn time(&self, wait: Wait, dispatch: Dispatch) -> Result<Option<Duration>> {
-        if !self.device().features().contains(wgpu::Features::TIMESTAMP_QUERY) {
-            self.record(dispatch.into(), 0)?;
-            return Ok(None);
-        }
-        let stopwatch = match &mut *lock(&self.stopwatch) {
-            Some(stopwatch) => stopwatch.clone(),
-            none => none.insert(Arc::new(Stopwatch::new(&self.context)?)).clone(),
-        };
-        let storage = self.allocate(wait, Stopwatch::BYTES).await?;
-        self.record(Command(Action::Timed(dispatch, stopwatch, storage.chunks[0].buffer.clone())), 0)?;
-        let mut ticks = [0_u64; 2];
-        let sink = Box::new(|_, bytes: &[u8]| ticks = bytemuck::pod_read_unaligned(bytes));
-        self.download(wait, &mut [Download { storage: &storage, bytes: Stopwatch::BYTES, sink }]).await?;
-        let nanoseconds =
-            ticks[1].saturating_sub(ticks[0]) as f64 * f64::from(self.context.queue.get_timestamp_period());
-        Ok(Some(Duration::from_nanos(nanoseconds as u64)))
+        let mut encoder = self.context.encoder();
+        let recording = Recording::new(self, vec![dispatch.into()], Vec::new(), true)?;
+        let mut timing = recording.encode_timed(self, &mut encoder)?;
+        self.stream.submit_apart(encoder)?;
+        self.stream.progress.until(wait, || timing.readback.settled()).await?;
+        timing.readback.arrived()?;
+        Ok(timing.times()?.pop())
+    }
+
+    /// Submits everything recorded.
+    pub fn flush(&self) -> Result<()> {
+        self.stream.flush()
     }
 
     /// Submits everything recorded, and waits until it has run.

@@ -10,24 +10,29 @@ mod gpu;
 mod pipeline;
 mod pool;
 mod progress;
+mod readback;
+mod recording;
 mod staging;
 mod stats;
 mod storage;
 mod stream;
 mod transfer;
+mod uniforms;
+mod version;
 
-pub use adapter::{Adapter, DeviceOptions, adapters};
+pub use adapter::{Adapter, DeviceOptions, adapters, ask_for_speed};
 pub use cache::Cache;
 pub use command::{Command, Dispatch};
 pub use error::{Error, Result, raise};
 pub use gpu::Gpu;
 pub use pipeline::{Interface, MAX_PARAMETER_WORDS, Pipeline};
-pub use pool::Lease;
 pub use progress::Wait;
+pub use readback::Readback;
+pub use recording::{Recording, Timing};
 pub use stats::Stats;
-pub use storage::Storage;
+pub use storage::{Chunk, Storage};
 pub use transfer::{Download, PARALLEL_COPY_BYTES};
-pub use wgpu;
+pub use version::{naga, wgpu};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,9 +1,9 @@
 //! Compiling WGSL into pipelines.
 
-use wgpu::{BindingType, BufferBindingType, ShaderStages};
+use crate::wgpu::{BindingType, BufferBindingType, ShaderStages};
 
 use crate::context::{Context, ready};
-use crate::{Result, raise};
+use crate::{Result, raise, wgpu};
 
 /// The most 32-bit parameters that a kernel may take: the smallest uniform binding on any device.
 pub const MAX_PARAMETER_WORDS: usize = 4096;
@@ -20,6 +20,8 @@ pub struct Interface {
     pub writes: u32,
     /// The size of its parameters if they are immediates, and otherwise 0.
     pub immediate_bytes: u32,
+    /// Whether any of its code is the caller's. Then it keeps all of wgpu's run-time checks.
+    pub foreign: bool,
 }
 
 /// A compiled kernel.
@@ -41,9 +43,12 @@ pub(crate) fn layout_entry(binding: u32, ty: BufferBindingType) -> wgpu::BindGro
     }
 }
 
-fn create_module(device: &wgpu::Device, label: &str, source: &str) -> wgpu::ShaderModule {
+fn create_module(device: &wgpu::Device, label: &str, source: &str, foreign: bool) -> wgpu::ShaderModule {
     let descriptor =
         wgpu::ShaderModuleDescriptor { label: Some(label), source: wgpu::ShaderSource::Wgsl(source.into()) };
+    if foreign {
+        return device.create_shader_module(descriptor);
+    }
     // The countdown that wgpu adds to each loop stops drivers unrolling it, which moves a thread's
     // arrays from registers to memory.
     let checks =
@@ -70,7 +75,7 @@ impl Pipeline {
         let action = format!("compiling the kernel {label:?}");
         let mut complaints = String::new();
         let module = context.guard(&action, || {
-            let module = create_module(device, label, source);
+            let module = create_module(device, label, source, interface.foreign);
             let messages = ready(module.get_compilation_info()).into_iter().flat_map(|info| info.messages);
             complaints.extend(messages.map(|message| message.message));
             module
@@ -97,8 +102,8 @@ impl Pipeline {
                 entry_point: Some("main"),
                 compilation_options: wgpu::PipelineCompilationOptions {
                     constants: &[],
-                    // Every kernel writes workgroup memory before it reads it.
-                    zero_initialize_workgroup_memory: false,
+                    // Our own kernels write workgroup memory before they read it.
+                    zero_initialize_workgroup_memory: interface.foreign,
                 },
                 cache: None,
             });

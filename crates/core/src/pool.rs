@@ -1,15 +1,16 @@
 //! Device buffers, reused: creating and first touching one takes far longer than a kernel over it.
 //!
 //! A dropped lease can be handed out again at once, although the GPU may still be using its buffer,
-//! because all work goes through one stream and runs in the order in which it was recorded.
+//! because the engine's work goes through one stream and runs in the order in which it was recorded. Work
+//! in a host's encoder holds its leases until it has run.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use wgpu::BufferUsages;
+use crate::wgpu::BufferUsages;
 
 use crate::context::Context;
-use crate::{Error, Result, Stats, lock};
+use crate::{Error, Result, Stats, lock, wgpu};
 
 /// Idle memory may reach this, or the memory in use if that is more, before new buffers displace it.
 const IDLE_ALLOWANCE: u64 = 256 << 20;
@@ -55,18 +56,11 @@ impl State {
 }
 
 /// A buffer on loan from the pool, with unspecified contents. Dropping it gives the buffer back.
-pub struct Lease {
+pub(crate) struct Lease {
     pub(crate) buffer: wgpu::Buffer,
     /// Never shared by two buffers of one pool.
     pub(crate) id: u64,
     pool: Arc<Pool>,
-}
-
-impl Lease {
-    /// Its size, which may be more than was asked for.
-    pub fn bytes(&self) -> u64 {
-        self.buffer.size()
-    }
 }
 
 impl Drop for Lease {
@@ -140,10 +134,6 @@ impl Pool {
     pub(crate) fn stats(&self) -> Stats {
         let State { used_bytes, peak_bytes, idle_bytes, .. } = *lock(&self.state);
         Stats { used_bytes, peak_bytes, idle_bytes, ..Stats::default() }
-    }
-
-    pub(crate) fn lent(self: &Arc<Self>, lease: &Lease) -> bool {
-        Arc::ptr_eq(self, &lease.pool)
     }
 }
 

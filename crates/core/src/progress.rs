@@ -7,10 +7,10 @@ use std::task::{Poll, Waker};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use wgpu::{PollType, SubmissionIndex};
+use crate::wgpu::{PollType, SubmissionIndex};
 
 use crate::context::Context;
-use crate::{Result, lock, raise};
+use crate::{Result, lock, raise, version, wgpu};
 
 /// The longest that one poll blocks: it holds a lock that presenting a frame needs.
 const NAP: Duration = Duration::from_millis(1);
@@ -85,7 +85,7 @@ impl Progress {
                 flight.finished.fetch_max(serial, Ordering::Release);
             }
         });
-        let Some(index) = self.context.queue.submit([encoder.finish()]) else { return false };
+        let Some(index) = version::submit(&self.context.queue, encoder.finish()) else { return false };
         self.flight.unfinished().push_back((serial, index));
         true
     }

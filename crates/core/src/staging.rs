@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use wgpu::{BufferUsages, MapMode};
+use crate::wgpu::{BufferUsages, MapMode};
 
 use crate::context::Context;
-use crate::{Result, lock};
+use crate::{Result, lock, wgpu};
 
 /// The staging buffers of one direction. Idle upload buffers are mapped; idle download buffers are not.
 pub(crate) struct Ring {

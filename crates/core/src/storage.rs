@@ -1,19 +1,70 @@
-use crate::Lease;
+use std::sync::Arc;
 
-/// Bytes on the device, in as many buffers as the device's limits demand.
+use crate::pool::{Lease, Pool};
+use crate::wgpu;
+
+/// Bytes on the device, in as many bindings as the device's limits demand.
 ///
-/// Every chunk but the last holds exactly [`Gpu::chunk_bytes`](crate::Gpu::chunk_bytes). The last is
-/// padded to a multiple of [`Storage::PADDING`], and there is one even when there are no bytes.
+/// Every chunk but the last holds exactly [`Gpu::chunk_bytes`](crate::Gpu::chunk_bytes). Unless it is
+/// borrowed from the host, the last is padded to a multiple of [`Storage::PADDING`], and there is one even
+/// when there are no bytes.
 pub struct Storage {
-    pub(crate) chunks: Vec<Lease>,
+    pub(crate) chunks: Vec<Chunk>,
+    /// That of the device that it is on.
+    pub(crate) pool: Arc<Pool>,
 }
 
 impl Storage {
     /// Four elements of the widest type, so that kernels may read and write whole groups of four.
     pub const PADDING: u64 = 32;
 
-    /// The buffers, in order.
-    pub fn chunks(&self) -> &[Lease] {
+    /// The chunks, in order.
+    pub fn chunks(&self) -> &[Chunk] {
         &self.chunks
+    }
+
+    /// Its size, which may be more than was asked for.
+    pub fn bytes(&self) -> u64 {
+        self.chunks.iter().map(Chunk::bytes).sum()
+    }
+
+    /// The host's buffer and where in it this starts, if it is part of one.
+    pub fn borrowed(&self) -> Option<(&wgpu::Buffer, u64)> {
+        self.chunks.first().filter(|chunk| chunk.lease.is_none()).map(|chunk| (&chunk.buffer, chunk.offset))
+    }
+}
+
+/// A stretch of one buffer, which one binding can hold.
+pub struct Chunk {
+    pub(crate) buffer: wgpu::Buffer,
+    pub(crate) offset: u64,
+    bytes: u64,
+    /// If it is a whole buffer from the pool.
+    pub(crate) lease: Option<Lease>,
+}
+
+impl Chunk {
+    pub(crate) fn leased(lease: Lease) -> Self {
+        Self { buffer: lease.buffer.clone(), offset: 0, bytes: lease.buffer.size(), lease: Some(lease) }
+    }
+
+    /// Part of a buffer that something else keeps from being reused.
+    pub fn part(buffer: &wgpu::Buffer, offset: u64, bytes: u64) -> Self {
+        Self { buffer: buffer.clone(), offset, bytes, lease: None }
+    }
+
+    /// Its first `bytes`.
+    pub fn front(&self, bytes: u64) -> Self {
+        Self::part(&self.buffer, self.offset, bytes)
+    }
+
+    /// Its size.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    pub(crate) fn binding(&self) -> wgpu::BindingResource<'_> {
+        let size = self.bytes.try_into().ok();
+        wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.buffer, offset: self.offset, size })
     }
 }

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex, Weak};
 use std::task::Wake;
 use std::time::{Duration, Instant};
 
-use crate::command::{self, Uniforms};
+use crate::command;
 use crate::context::Context;
 use crate::progress::Progress;
-use crate::{Command, Result, Wait, lock};
+use crate::uniforms::{Seat, Uniforms};
+use crate::{Command, Result, Wait, lock, wgpu};
 
 /// A batch goes once it has this many commands,
 const BATCH_COMMANDS: usize = 128;
@@ -18,6 +19,8 @@ const BATCH_TRAFFIC: u64 = 16 << 30;
 const LARGE_TRAFFIC: u64 = 8 << 20;
 /// The longest that it is held back while the GPU is busy.
 const HOLD: Duration = Duration::from_millis(1);
+/// The most parameters that a batch may have outside immediates.
+const UNIFORM_BYTES: usize = 48 << 10;
 /// Recording waits while more submissions than this are unfinished.
 const MAX_IN_FLIGHT: u64 = 8;
 
@@ -54,20 +57,23 @@ pub(crate) struct Stream {
     context: Arc<Context>,
     pub(crate) progress: Progress,
     pub(crate) uniforms: Uniforms,
+    /// Each batch writes it just before it is submitted, so one serves them all.
+    seat: Seat,
     batch: Mutex<Batch>,
 }
 
 impl Stream {
     pub(crate) fn new(context: Arc<Context>) -> Result<Arc<Self>> {
         let (progress, uniforms) = (Progress::new(context.clone()), Uniforms::new(&context)?);
-        Ok(Arc::new(Self { context, progress, uniforms, batch: Mutex::default() }))
+        let seat = uniforms.lone_seat(&context, UNIFORM_BYTES)?;
+        Ok(Arc::new(Self { context, progress, uniforms, seat, batch: Mutex::default() }))
     }
 
     /// Appends a command that reads and writes about `traffic` bytes.
     pub(crate) fn record(&self, command: Command, traffic: u64, epilogue: Option<Epilogue>) -> Result<()> {
         let mut batch = lock(&self.batch);
         let uniform_bytes = command.uniform_bytes(self.uniforms.alignment);
-        if batch.uniform_bytes + uniform_bytes > Uniforms::BYTES {
+        if batch.uniform_bytes + uniform_bytes > UNIFORM_BYTES {
             self.submit(&mut batch)?;
         }
         batch.commands.push(command);
@@ -113,6 +119,16 @@ impl Stream {
         self.submit(&mut lock(&self.batch))
     }
 
+    /// Submits `encoder` after whatever has been recorded. Nothing depends on it yet, so it may fail.
+    pub(crate) fn submit_apart(&self, encoder: wgpu::CommandEncoder) -> Result<()> {
+        let mut batch = lock(&self.batch);
+        self.submit(&mut batch)?;
+        match self.context.guard("submitting work", || self.progress.submit(encoder))? {
+            true => Ok(()),
+            false => Err(self.context.lose("the queue refused a submission")),
+        }
+    }
+
     fn submit(&self, batch: &mut Batch) -> Result<()> {
         let Batch { commands, epilogues, .. } = std::mem::take(batch);
         if commands.is_empty() {
@@ -120,9 +136,14 @@ impl Stream {
         }
         let context = &*self.context;
         let submitted = context.guard("submitting work", || {
-            let descriptor = wgpu::CommandEncoderDescriptor { label: Some("wavefold") };
-            let mut encoder = context.device.create_command_encoder(&descriptor);
-            command::encode(context, &self.uniforms, &commands, &mut encoder);
+            let (mut encoder, alignment) = (context.encoder(), self.uniforms.alignment);
+            self.seat.write(context, &command::uniform_words(&commands, alignment));
+            context.counters.dispatches.add(command::encode(
+                &commands,
+                (&self.seat, alignment),
+                None,
+                &mut encoder,
+            ));
             epilogues.into_iter().for_each(|epilogue| epilogue(&encoder));
             self.progress.submit(encoder)
         });

@@ -5,13 +5,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use crate::wgpu::{BufferAsyncError, COPY_BUFFER_ALIGNMENT, MapMode, WriteOnly};
 use rayon::prelude::*;
-use wgpu::{BufferAsyncError, COPY_BUFFER_ALIGNMENT, MapMode, WriteOnly};
 
-use crate::command::Action;
 use crate::staging::{Ring, Slot};
 use crate::stream::Epilogue;
-use crate::{Command, Gpu, Result, Storage, Wait, raise};
+use crate::{Chunk, Command, Gpu, Result, Storage, Wait, raise};
 
 /// The share of a large copy that one thread takes at a time: one core cannot fill a PCIe link.
 pub const PARALLEL_COPY_BYTES: usize = 512 << 10;
@@ -28,17 +27,11 @@ pub struct Download<'a> {
 }
 
 /// A stretch of a storage that lies in one chunk and fits one slot.
-struct Piece {
-    chunk: wgpu::Buffer,
-    offset: u64,
+pub(crate) struct Piece {
+    /// It is rounded up to whole words.
+    pub(crate) part: Chunk,
     /// Its place in the whole storage.
-    range: Range<usize>,
-}
-
-impl Piece {
-    fn copied_bytes(&self) -> u64 {
-        (self.range.len() as u64).next_multiple_of(COPY_BUFFER_ALIGNMENT)
-    }
+    pub(crate) range: Range<usize>,
 }
 
 /// A piece on its way to the host.
@@ -61,7 +54,7 @@ fn fill(mut target: WriteOnly<'_, [u8]>, source: &[u8]) {
 }
 
 impl Gpu {
-    fn pieces<'a>(
+    pub(crate) fn pieces<'a>(
         &self,
         storage: &'a Storage,
         bytes: u64,
@@ -69,10 +62,13 @@ impl Gpu {
     ) -> impl Iterator<Item = Piece> + use<'a> {
         let chunk_bytes = self.chunk_bytes();
         let step = ring.slot_bytes.min(chunk_bytes);
-        (0..bytes).step_by(step as usize).map(move |start| Piece {
-            chunk: storage.chunks[(start / chunk_bytes) as usize].buffer.clone(),
-            offset: start % chunk_bytes,
-            range: start as usize..(start + step).min(bytes) as usize,
+        (0..bytes).step_by(step as usize).map(move |start| {
+            let (chunk, end) = (&storage.chunks[(start / chunk_bytes) as usize], (start + step).min(bytes));
+            let copied = (end - start).next_multiple_of(COPY_BUFFER_ALIGNMENT);
+            Piece {
+                part: Chunk::part(&chunk.buffer, start % chunk_bytes, copied),
+                range: start as usize..end as usize,
+            }
         })
     }
 
@@ -80,7 +76,7 @@ impl Gpu {
     pub async fn upload(&self, wait: Wait, bytes: &[u8]) -> Result<Storage> {
         let storage = self.allocate(wait, bytes.len() as u64).await?;
         for piece in self.pieces(&storage, bytes.len() as u64, &self.uploads) {
-            let size = piece.copied_bytes();
+            let size = piece.part.bytes();
             let slot = self.upload_slot(wait, size).await?;
             {
                 let view = slot.buffer.get_mapped_range_mut(..size);
@@ -89,9 +85,7 @@ impl Gpu {
             }
             self.context.guard("unmapping a staging buffer", || slot.buffer.unmap())?;
 
-            let from = slot.buffer.clone();
-            let copy =
-                Action::Copy { from, from_offset: 0, to: piece.chunk, to_offset: piece.offset, bytes: size };
+            let copy = Command::copy(&Chunk::part(&slot.buffer, 0, size), &piece.part, size);
             let remap: Epilogue = Box::new(move |encoder| {
                 encoder.map_buffer_on_submit(&slot.buffer.clone(), MapMode::Write, .., move |mapped| {
                     if mapped.is_ok() {
@@ -99,7 +93,7 @@ impl Gpu {
                     }
                 });
             });
-            self.stream.record(Command(copy), size, Some(remap))?;
+            self.stream.record(copy, size, Some(remap))?;
             self.context.counters.uploaded_bytes.add(piece.range.len() as u64);
             self.stream.pace_copy(wait, size).await?;
         }
@@ -126,7 +120,7 @@ impl Gpu {
         let mut arrivals = VecDeque::new();
         for request in 0..requests.len() {
             for piece in self.pieces(requests[request].storage, requests[request].bytes, &self.downloads) {
-                let size = piece.copied_bytes();
+                let size = piece.part.bytes();
                 let slot = loop {
                     let slot = self.downloads.take(&self.context, size, arrivals.is_empty())?;
                     if let Some(slot) = slot {
@@ -147,9 +141,8 @@ impl Gpu {
     }
 
     fn send_for(&self, request: usize, piece: Piece, slot: Slot) -> Result<Arrival> {
-        let (bytes, to) = (piece.copied_bytes(), slot.buffer.clone());
-        let copy =
-            Action::Copy { from: piece.chunk.clone(), from_offset: piece.offset, to, to_offset: 0, bytes };
+        let bytes = piece.part.bytes();
+        let copy = Command::copy(&piece.part, &Chunk::part(&slot.buffer, 0, bytes), bytes);
         let mapped = Arc::new(OnceLock::new());
         let (buffer, outcome) = (slot.buffer.clone(), mapped.clone());
         let map: Epilogue = Box::new(move |encoder| {
@@ -157,7 +150,7 @@ impl Gpu {
                 outcome.get_or_init(|| result);
             });
         });
-        self.stream.record(Command(copy), bytes, Some(map))?;
+        self.stream.record(copy, bytes, Some(map))?;
         Ok(Arrival { request, piece, slot, mapped })
     }
 
@@ -169,7 +162,7 @@ impl Gpu {
             return Err(self.context.lose(error));
         }
         {
-            let view = slot.buffer.get_mapped_range(..piece.copied_bytes());
+            let view = slot.buffer.get_mapped_range(..piece.part.bytes());
             let view = view.map_err(|error| raise::backend("reading a result", error))?;
             (requests[request].sink)(piece.range.start, &view[..piece.range.len()]);
         }

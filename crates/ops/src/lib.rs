@@ -1,7 +1,7 @@
 //! Internal to [wavefold](https://docs.rs/wavefold), with no promise of stability: arrays, and the way
 //! from an array to the commands that compute it.
 //!
-//! Each module uses only those before it: `element`, `graph`, `expr`, `array`, `schedule`, `lower`, `engine`.
+//! Each module uses only those before it: `element`, `graph`, `expr`, `wgsl`, `array`, `schedule`, `lower`, `engine`.
 
 mod array;
 mod dtype;
@@ -11,10 +11,31 @@ mod expr;
 mod graph;
 mod lower;
 mod schedule;
+mod wgsl;
 
-pub use array::{AnyArray, Array, Bins, Count, Operand, Order, Scan};
+pub use array::{
+    AnyArray, Arguments, Array, Bins, Count, Field, Kernel, Operand, Order, Param, Results, Scan, Structs,
+    Wgsl,
+};
 pub use dtype::DType;
 pub use element::{Bitwise, Element, Float, Integer, Number, Signed};
-pub use engine::{Engine, EngineBuilder, KernelReport, Outputs, Readable, adapters, adapters_async, testing};
+pub use engine::{
+    Engine, EngineBuilder, KernelReport, Later, Outputs, Plan, PlanBuilder, Readable, adapters,
+    adapters_async, testing,
+};
 pub use expr::{Axes, MAX_DIMENSIONS, MAX_ELEMENTS};
 pub use half::f16;
+
+/// Calls a macro with the type names and the indices of each tuple of one to twelve.
+macro_rules! for_each_tuple {
+    ($each:ident) => {
+        $crate::for_each_tuple!($each [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($each:ident [$($done:tt)*]) => {};
+    ($each:ident [$($done:tt)*] $name:ident $index:tt $($rest:tt)*) => {
+        $each!($($done)* $name $index);
+        $crate::for_each_tuple!($each [$($done)* $name $index] $($rest)*);
+    };
+}
+
+pub(crate) use for_each_tuple;

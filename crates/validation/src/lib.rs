@@ -23,9 +23,11 @@ pub mod reference;
 pub mod repeat;
 pub mod suite;
 mod tensor;
+mod trial;
 mod under_test;
 
 pub use compare::{Failure, Tolerance, compare, compare_each, ulps};
 pub use generate::Generator;
 pub use operation::{Function, Rearrangement, Statistic};
 pub use tensor::{DTYPES, Sample, Tensor, Value};
+pub use trial::Trial;

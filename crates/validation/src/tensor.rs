@@ -168,6 +168,11 @@ impl Tensor {
         array.unwrap_or_else(|| Array::<bool>::zeros([0]).into())
     }
 
+    /// The elements, converted as by a cast unless `T` is their type already.
+    pub fn to_vec<T: Sample>(&self) -> Vec<T> {
+        self.values.iter().map(|value| T::from_value(value.cast(T::DTYPE))).collect()
+    }
+
     /// The element type.
     pub fn dtype(&self) -> DType {
         self.dtype

@@ -2,6 +2,7 @@
 
 mod cases;
 mod data;
+mod embedding;
 mod ordering;
 mod timing;
 
@@ -10,7 +11,7 @@ use data::Data;
 use serde_json::{Value, json};
 
 use crate::BadCall;
-use crate::device::{Choice, describe};
+use crate::device::{Choice, describe, is_software};
 use crate::terminal::{mebibytes, note, progress_bar, say};
 
 #[derive(clap::Args)]
@@ -23,15 +24,13 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
-    let all = [cases::CASES, ordering::CASES].concat();
+    let all = [cases::CASES, ordering::CASES, embedding::CASES].concat();
     let names: Vec<&str> = all.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = options.cases.iter().find(|case| !names.contains(&case.as_str())) {
         bail!(BadCall(format!("there is no case {unknown:?}; the cases are {}", names.join(", "))));
     }
     let engine = device.builder().gpu()?;
-    let software = engine
-        .device()
-        .is_some_and(|device| device.adapter_info().device_type == wavefold::wgpu::DeviceType::Cpu);
+    let software = engine.device().is_some_and(is_software);
     let log2n = options.log2n.unwrap_or(if software { 20 } else { 28 });
     note(format_args!("timing 2^{log2n} elements on {}", describe(&engine)));
     let data = Data::new(engine, 1 << log2n);

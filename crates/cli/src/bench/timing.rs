@@ -25,17 +25,25 @@ pub(super) fn measure<R>(
     bytes: usize,
     mut call: impl FnMut() -> wavefold::Result<R>,
 ) -> Result<Measured> {
-    engine.wait()?;
-    engine.trim();
-    let before = engine.stats().used_bytes;
-    let mut round = || -> Result<f64> {
+    measure_rounds(engine, bytes, || {
         let start = Instant::now();
         for _ in 0..calls {
             call()?;
         }
         engine.wait()?;
         Ok(start.elapsed().as_secs_f64() * 1e6 / calls as f64)
-    };
+    })
+}
+
+/// The median of the microseconds that `round` gives, after a warm-up.
+pub(super) fn measure_rounds(
+    engine: &Engine,
+    bytes: usize,
+    mut round: impl FnMut() -> Result<f64>,
+) -> Result<Measured> {
+    engine.wait()?;
+    engine.trim();
+    let before = engine.stats().used_bytes;
     round()?;
     let compiled = Instant::now();
     while compiled.elapsed() < WARM_UP {

@@ -1,6 +1,6 @@
 //! Operations whose results have a length that only the device knows.
 
-use super::Array;
+use super::{Array, Param};
 use crate::Element;
 use crate::expr::Expr;
 
@@ -10,7 +10,8 @@ mod sealed {
     }
 }
 
-/// How many elements [`Array::head`] keeps: a `usize`, or a scalar `Array<u32>` or a reference to one.
+/// How many elements [`Array::head`] keeps: a `usize`, a `Param<u32>`, a scalar `Array<u32>`, or a reference
+/// to one of those two.
 pub trait Count: sealed::Shorten {}
 
 impl<C: sealed::Shorten> Count for C {}
@@ -28,6 +29,18 @@ impl sealed::Shorten for &Array<u32> {
 }
 
 impl sealed::Shorten for Array<u32> {
+    fn shorten(self, array: &Expr) -> Expr {
+        (&self).shorten(array)
+    }
+}
+
+impl sealed::Shorten for &Param<u32> {
+    fn shorten(self, array: &Expr) -> Expr {
+        array.head(&self.expr)
+    }
+}
+
+impl sealed::Shorten for Param<u32> {
     fn shorten(self, array: &Expr) -> Expr {
         (&self).shorten(array)
     }

@@ -5,14 +5,19 @@ mod create;
 mod elementwise;
 mod filter;
 mod histogram;
+mod kernel;
 mod maths;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod operators;
+mod param;
 mod reduce;
 mod scan;
 mod shape;
 mod sort;
+mod structs;
+mod values;
+mod wgsl;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -20,10 +25,16 @@ use std::marker::PhantomData;
 pub use any::AnyArray;
 pub use filter::Count;
 pub use histogram::Bins;
+pub use kernel::Kernel;
 pub use operators::Operand;
+pub use param::Param;
 pub use scan::Scan;
 pub use sort::Order;
+pub(crate) use structs::locate;
+pub use structs::{Field, Structs};
+pub use values::{Arguments, Results};
 use wavefold_core::Result;
+pub use wgsl::Wgsl;
 
 use crate::Element;
 use crate::expr::Expr;

@@ -4,18 +4,19 @@ use std::ops;
 
 use half::f16;
 
-use super::Array;
+use super::{Array, Param};
 use crate::expr::Expr;
 use crate::graph::Function;
 use crate::{Bitwise, Element, Integer, Number, Signed};
 
-mod sealed {
+pub(super) mod sealed {
     pub trait IntoExpr<T> {
         fn into_expr(self) -> crate::expr::Expr;
     }
 }
 
-/// What can stand beside an `Array<T>` in an operation: an array, a reference to one, or a plain `T`.
+/// What can stand beside an `Array<T>` in an operation: an array, a [`Param`], a reference to
+/// either, or a plain `T`.
 pub trait Operand<T>: sealed::IntoExpr<T> {}
 
 impl<T, O: sealed::IntoExpr<T>> Operand<T> for O {}
@@ -38,9 +39,21 @@ impl<T: Element> sealed::IntoExpr<T> for &Array<T> {
     }
 }
 
+impl<T: Element> sealed::IntoExpr<T> for Param<T> {
+    fn into_expr(self) -> Expr {
+        self.expr
+    }
+}
+
+impl<T: Element> sealed::IntoExpr<T> for &Param<T> {
+    fn into_expr(self) -> Expr {
+        self.expr.clone()
+    }
+}
+
 macro_rules! binary {
     ($class:ident: $($trait:ident $method:ident $function:ident),*; $scalars:tt) => {$(
-        binary!(@arrays $class $trait $method $function: Array<T>, &Array<T>);
+        binary!(@arrays $class $trait $method $function: Array<T>, &Array<T>, Param<T>, &Param<T>);
         binary!(@scalars $trait $method $function $scalars);
     )*};
     (@arrays $class:ident $trait:ident $method:ident $function:ident: $($left:ty),*) => {$(
@@ -54,7 +67,7 @@ macro_rules! binary {
         }
     )*};
     (@scalars $trait:ident $method:ident $function:ident [$($scalar:ty)*]) => {$(
-        binary!(@scalar $trait $method $function $scalar: Array<$scalar>, &Array<$scalar>);
+        binary!(@scalar $trait $method $function $scalar: Array<$scalar>, &Array<$scalar>, &Param<$scalar>);
     )*};
     (@scalar $trait:ident $method:ident $function:ident $scalar:ty: $($right:ty),*) => {$(
         #[doc(hidden)]
@@ -84,5 +97,5 @@ macro_rules! unary {
     )*};
 }
 
-unary!(Signed Neg neg: Array<T>, &Array<T>);
-unary!(Bitwise Not not: Array<T>, &Array<T>);
+unary!(Signed Neg neg: Array<T>, &Array<T>, &Param<T>);
+unary!(Bitwise Not not: Array<T>, &Array<T>, &Param<T>);

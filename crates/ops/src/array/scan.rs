@@ -20,8 +20,8 @@ use crate::graph::Function;
 #[must_use]
 #[derive(Clone)]
 pub struct Scan {
-    exclusive: bool,
-    along: Along,
+    pub(super) exclusive: bool,
+    pub(super) along: Along,
 }
 
 impl Scan {

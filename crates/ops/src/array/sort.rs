@@ -12,7 +12,7 @@ use crate::graph::Search;
 /// Every sort is stable, descending too. The two zeros are equal, every NaN goes last, and bits are kept.
 #[must_use]
 #[derive(Clone, Default)]
-pub struct Order(Sorting);
+pub struct Order(pub(super) Sorting);
 
 impl Order {
     /// Smallest first.

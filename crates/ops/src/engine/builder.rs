@@ -76,9 +76,19 @@ impl EngineBuilder {
         pollster::block_on(self.gpu_async())
     }
 
+    /// Makes the engine on a host's device, as [`Engine::from_wgpu`] does. The choice of adapter, limits and
+    /// features is the host's, so those options do not apply.
+    pub fn on_wgpu(self, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Engine> {
+        self.on(Gpu::guest(device, queue, self.options.budget)?)
+    }
+
+    fn on(&self, gpu: Gpu) -> Result<Engine> {
+        Ok(Engine(Arc::new(Runner::new(gpu, self.rewrite, self.stalls)?)))
+    }
+
     /// As [`gpu`](Self::gpu), without blocking.
     pub async fn gpu_async(self) -> Result<Engine> {
-        Ok(Engine(Arc::new(Runner::new(Gpu::open(&self.options).await?, self.rewrite, self.stalls)?)))
+        self.on(Gpu::open(&self.options).await?)
     }
 }
 

@@ -1,25 +1,34 @@
 //! The engine's public calls. Each that waits is written once, as a future, for both ways of waiting.
 
 mod builder;
+mod guest;
+mod kernels;
+mod later;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod outputs;
 mod plan;
+mod run;
 mod runner;
+mod writes;
 
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
 pub use builder::{EngineBuilder, adapters, adapters_async, testing};
+use bytemuck::Pod;
+pub use kernels::KernelReport;
+pub use later::Later;
 pub use outputs::{Outputs, Readable};
-pub use plan::KernelReport;
+pub use plan::{Plan, PlanBuilder};
 use pollster::block_on;
+use run::Destination;
 use runner::Runner;
 use wavefold_core::{Result, Stats, Wait, raise, wgpu};
 
 use crate::expr::Expr;
-use crate::{Array, Element};
+use crate::{Array, Element, Structs};
 
 /// Computes arrays on one device.
 ///
@@ -89,34 +98,34 @@ impl Engine {
     /// unless much work is already in flight. Small jobs are batched, and start with the next large
     /// one, the next read, or [`wait`](Self::wait).
     pub fn eval<O: Outputs>(&self, outputs: O) -> Result<O::Arrays> {
-        block_on(self.eval_with(Wait::Block, outputs, None))
+        block_on(self.eval_with(Wait::Block, outputs, Destination::Stream))
     }
 
     /// As [`eval`](Self::eval), without blocking.
     pub async fn eval_async<O: Outputs>(&self, outputs: O) -> Result<O::Arrays> {
-        self.eval_with(Wait::Yield, outputs, None).await
+        self.eval_with(Wait::Yield, outputs, Destination::Stream).await
     }
 
     async fn eval_with<O: Outputs>(
         &self,
         wait: Wait,
         outputs: O,
-        reports: Option<&mut Vec<KernelReport>>,
+        destination: Destination<'_>,
     ) -> Result<O::Arrays> {
-        let results = self.0.eval(wait, &exprs(&outputs), reports).await?;
+        let results = self.0.eval(wait, &exprs(&outputs), destination).await?;
         Ok(outputs.rebuild(&mut &results[..]))
     }
 
     /// As [`eval`](Self::eval), but runs the kernels one at a time and reports on each.
     pub fn explain<O: Outputs>(&self, outputs: O) -> Result<(O::Arrays, Vec<KernelReport>)> {
         let mut reports = Vec::new();
-        Ok((block_on(self.eval_with(Wait::Block, outputs, Some(&mut reports)))?, reports))
+        Ok((block_on(self.eval_with(Wait::Block, outputs, Destination::Timed(&mut reports)))?, reports))
     }
 
     /// As [`explain`](Self::explain), without blocking.
     pub async fn explain_async<O: Outputs>(&self, outputs: O) -> Result<(O::Arrays, Vec<KernelReport>)> {
         let mut reports = Vec::new();
-        Ok((self.eval_with(Wait::Yield, outputs, Some(&mut reports)).await?, reports))
+        Ok((self.eval_with(Wait::Yield, outputs, Destination::Timed(&mut reports)).await?, reports))
     }
 
     /// Computes an array, or a tuple or `Vec` of them together, and returns the elements in row-major order.
@@ -130,7 +139,7 @@ impl Engine {
     }
 
     async fn read_with<O: Readable>(&self, wait: Wait, outputs: O) -> Result<O::Vecs> {
-        let results = self.0.eval(wait, &exprs(&outputs), None).await?;
+        let results = self.0.eval(wait, &exprs(&outputs), Destination::Stream).await?;
         let sizes = self.0.sizes(wait, &results).await?;
         let (mut vecs, mut sinks) = (outputs.allocate(&mut &sizes[..])?, Vec::new());
         O::sinks(&mut vecs, &mut sinks);
@@ -163,7 +172,7 @@ impl Engine {
     ) -> impl Future<Output = Result<()>> {
         let location = Location::caller();
         async move {
-            let results = self.0.eval(wait, &exprs(&array), None).await?;
+            let results = self.0.eval(wait, &exprs(&array), Destination::Stream).await?;
             let (size, room) = (self.0.sizes(wait, &results).await?[0], values.len());
             if size != room {
                 return Err(raise::invalid(
@@ -173,6 +182,16 @@ impl Engine {
             }
             self.0.download(wait, &results, vec![outputs::sink(values)]).await
         }
+    }
+
+    /// Computes structs, and returns them in row-major order.
+    pub fn read_structs<S: Pod>(&self, structs: &Structs<S>) -> Result<Vec<S>> {
+        Ok(bytemuck::pod_collect_to_vec(&self.read(&structs.words())?))
+    }
+
+    /// As [`read_structs`](Self::read_structs), without blocking.
+    pub async fn read_structs_async<S: Pod>(&self, structs: &Structs<S>) -> Result<Vec<S>> {
+        Ok(bytemuck::pod_collect_to_vec(&self.read_async(&structs.words()).await?))
     }
 
     /// Computes an array of one element, or a tuple or `Vec` of them together, and returns the values.
@@ -232,6 +251,11 @@ impl Engine {
     /// The wgpu device, which knows its adapter, features and limits. Nothing if the engine uses no GPU.
     pub fn device(&self) -> Option<&wgpu::Device> {
         Some(self.0.gpu.device())
+    }
+
+    /// That device's queue.
+    pub fn queue(&self) -> Option<&wgpu::Queue> {
+        Some(self.0.gpu.queue())
     }
 }
 

@@ -46,7 +46,7 @@ pub trait Outputs: sealed::Sealed {
 /// [`Outputs`] whose element types are known.
 pub trait Readable: Outputs {
     /// The same structure, with a `Vec` of elements for each array.
-    type Vecs;
+    type Vecs: Send + Sync + 'static;
     /// The same structure, with one element for each array.
     type Scalars;
 
@@ -56,6 +56,9 @@ pub trait Readable: Outputs {
     #[doc(hidden)]
     fn sinks<'a>(vecs: &'a mut Self::Vecs, sinks: &mut Vec<Sink<'a>>);
 
+    /// Shortens each `Vec` to the next of `sizes`.
+    #[doc(hidden)]
+    fn cut(vecs: &mut Self::Vecs, sizes: &mut &[usize]);
     #[doc(hidden)]
     fn scalars(vecs: Self::Vecs) -> Self::Scalars;
 }
@@ -108,6 +111,10 @@ impl<T: Element> Readable for &Array<T> {
         sinks.push(sink(values));
     }
 
+    fn cut(values: &mut Vec<T>, sizes: &mut &[usize]) {
+        values.truncate(next(sizes));
+    }
+
     fn scalars(values: Vec<T>) -> T {
         values[0]
     }
@@ -139,19 +146,17 @@ impl<O: Readable> Readable for Vec<O> {
         vecs.iter_mut().for_each(|vecs| O::sinks(vecs, sinks));
     }
 
+    fn cut(vecs: &mut Self::Vecs, sizes: &mut &[usize]) {
+        vecs.iter_mut().for_each(|vecs| O::cut(vecs, sizes));
+    }
+
     fn scalars(vecs: Self::Vecs) -> Self::Scalars {
         vecs.into_iter().map(O::scalars).collect()
     }
 }
 
-/// Implements the traits for each tuple that is a prefix of the list.
-macro_rules! tuples {
-    ([$($name:ident $index:tt)*]) => {};
-    ([$($done:tt)*] $name:ident $index:tt $($rest:tt)*) => {
-        tuples!(@one $($done)* $name $index);
-        tuples!([$($done)* $name $index] $($rest)*);
-    };
-    (@one $($name:ident $index:tt)*) => {
+macro_rules! tuple {
+    ($($name:ident $index:tt)*) => {
         impl<$($name: Outputs),*> sealed::Sealed for ($($name,)*) {}
 
         impl<$($name: Outputs),*> Outputs for ($($name,)*) {
@@ -178,6 +183,10 @@ macro_rules! tuples {
                 $($name::sinks(&mut vecs.$index, sinks);)*
             }
 
+            fn cut(vecs: &mut Self::Vecs, sizes: &mut &[usize]) {
+                $($name::cut(&mut vecs.$index, sizes);)*
+            }
+
             fn scalars(vecs: Self::Vecs) -> Self::Scalars {
                 ($($name::scalars(vecs.$index),)*)
             }
@@ -185,4 +194,4 @@ macro_rules! tuples {
     };
 }
 
-tuples!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+crate::for_each_tuple!(tuple);

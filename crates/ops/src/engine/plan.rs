@@ -1,163 +1,190 @@
-//! A graph's kernels, compiled, and the running of them on one set of data.
+//! Work that is prepared once, and encoded in each of a host's frames.
 
+use std::fmt;
+use std::panic::Location;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
 
-use wavefold_core::{Command, Gpu, Interface, Lease, Pipeline, Result, Storage, Wait, raise};
+use bytemuck::Pod;
+use pollster::block_on;
+use wavefold_core::{Chunk, Command, Recording, Result, Wait, raise, wgpu};
 
-use wavefold_shaders::kernels;
+use super::kernels::words_of;
+use super::run::{Destination, Patch, Tape};
+use super::writes::{self, Write};
+use super::{Engine, KernelReport, Later};
+use crate::array::locate;
+use crate::{Array, Element, Field, Param, Structs};
 
-use super::builder::Rewrite;
-use crate::graph::{Graph, Id, Payload};
-use crate::lower::{Place, Step, Target, expand, lower};
-
-/// One kernel's part in a call to [`Engine::explain`](crate::Engine::explain).
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct KernelReport {
-    /// Its kind and what is fused into it, for people to read.
-    pub name: String,
-    /// The bytes that it read and wrote, counting each element once.
-    pub bytes: u64,
-    /// How many times it was launched: once for each window of a chunked array, and once more to merge
-    /// a long reduction.
-    pub dispatches: usize,
-    /// Its time on the device, if the device has timestamps.
-    pub time: Option<Duration>,
-    /// Its source.
-    pub wgsl: String,
+/// The results that a [`Plan`] will write, from [`Engine::plan`]. A mistake is reported by [`build`](Self::build).
+#[must_use]
+pub struct PlanBuilder {
+    engine: Engine,
+    writes: Result<Vec<Write>>,
 }
 
-struct Compiled {
-    step: Step,
-    pipeline: Arc<Pipeline>,
-    /// The vertices that nothing needs after this step.
-    spent: Vec<Id>,
+/// Work that is compiled and allocated once, and then runs in the host's own command encoders.
+///
+/// All of a plan's reads come before its writes, so a result may go over its own input. Building a plan
+/// again for other lengths or buffers compiles nothing, and any thread may build one. It may be dropped at
+/// any time: its memory stays reserved until each encoder that has it is done or dropped.
+///
+/// ```
+/// use wavefold::{Array, Engine, Param, wgpu};
+///
+/// let engine = Engine::gpu()?; // in an application, `Engine::from_wgpu(&device, &queue)`
+/// # let (device, queue) = (engine.device().unwrap(), engine.queue().unwrap());
+/// let buffer = engine.to_buffer(&Array::from_vec(vec![1.0_f32, 2.0]), wgpu::BufferUsages::VERTEX)?;
+/// let (position, step) = (engine.wrap::<f32>(&buffer, 2)?, Param::new(0.0_f32));
+/// let mut plan = engine.plan().write(&(&position + &step), &buffer, 0).build()?;
+///
+/// for frame in 1..=3 {
+///     let mut encoder = device.create_command_encoder(&Default::default());
+///     plan.set(&step, frame as f32)?;
+///     plan.encode(&mut encoder)?;
+///     queue.submit([encoder.finish()]);
+/// }
+/// assert_eq!(engine.read(&position)?, [7.0, 8.0]);
+/// # Ok::<(), wavefold::Error>(())
+/// ```
+pub struct Plan {
+    engine: Engine,
+    recording: Recording,
+    patches: Vec<Patch>,
+    kernels: Arc<[(KernelReport, usize)]>,
+    bytes: u64,
 }
 
-pub(super) struct Plan {
-    graph: Graph,
-    /// For each vertex, the one that it stands for in the graph before expansion.
-    origins: Vec<Id>,
-    steps: Vec<Compiled>,
+impl Engine {
+    /// Starts to describe a [`Plan`].
+    pub fn plan(&self) -> PlanBuilder {
+        PlanBuilder { engine: self.clone(), writes: Ok(Vec::new()) }
+    }
 }
 
-/// The storage of a run's vertices.
-struct Memory<'a> {
-    gpu: &'a Gpu,
-    wait: Wait,
-    graph: &'a Graph,
-    payloads: &'a [&'a Payload],
-    vertices: Vec<Option<Arc<Storage>>>,
-}
+impl PlanBuilder {
+    fn add(self, write: Result<Option<Write>>) -> Self {
+        let writes = self.writes.and_then(|mut writes| {
+            writes.extend(write?);
+            Ok(writes)
+        });
+        Self { writes, ..self }
+    }
 
-impl Memory<'_> {
-    /// A vertex's storage. An input is fetched, and anything else allocated, when it is first asked for.
-    async fn get(&mut self, id: Id) -> Result<Arc<Storage>> {
-        let storage = match (&self.vertices[id], self.payloads[id]) {
-            (Some(storage), _) | (_, Payload::Device(storage)) => return Ok(storage.clone()),
-            (_, Payload::Host(data)) if data.bytes().len() as u64 != self.graph[id].bytes() => {
-                return Err(raise::backend("reading an array on the host", "its owner changed its length"));
+    /// Writes `array` to `buffer`, packed, from `offset` bytes on. Every other byte stays as it is, also
+    /// past a length that is on the device.
+    ///
+    /// The buffer must have room for the array's whole [`shape`](Array::shape), and the usage `STORAGE`.
+    /// For whole words of a fixed length `COPY_DST` will do, at the cost of a copy. Writes may not overlap.
+    #[track_caller]
+    pub fn write<T: Element>(self, array: &Array<T>, buffer: &wgpu::Buffer, offset: u64) -> Self {
+        self.add(Ok(Some(Write::dense(&array.expr, buffer, offset, Location::caller()))))
+    }
+
+    /// Writes `values` to one field of each of the wrapped `structs`, and leaves the other fields as they
+    /// are. They broadcast to what [`Structs::field`] gives.
+    ///
+    /// To replace most of each struct, it is faster to [`write`](Self::write) the
+    /// [`words`](Structs::words) of structs made by [`Structs::with`].
+    #[track_caller]
+    pub fn write_field<S: Pod, F: Field>(
+        self,
+        values: &Array<F::Element>,
+        structs: &Structs<S>,
+        field: impl FnOnce(&S) -> &F,
+    ) -> Self {
+        self.add(Write::field(&values.expr, &locate(structs, field), Location::caller()))
+    }
+
+    /// Compiles and allocates everything. Arrays that live on the host are sent once, now.
+    pub fn build(self) -> Result<Plan> {
+        block_on(self.build_with(Wait::Block))
+    }
+
+    /// As [`build`](Self::build), without waiting for the GPU. It still compiles on the calling thread.
+    pub async fn build_async(self) -> Result<Plan> {
+        self.build_with(Wait::Yield).await
+    }
+
+    async fn build_with(self, wait: Wait) -> Result<Plan> {
+        let (Self { engine, writes }, mut tape) = (self, Tape::default());
+        let gpu = &engine.0.gpu;
+        let arranged = writes::arrange(gpu, &writes?)?;
+        let nodes: Vec<_> = arranged.nodes.iter().collect();
+        let results = engine.0.run(wait, &nodes, Destination::Tape(&mut tape)).await?;
+        for (storage, (buffer, offset, bytes)) in results.iter().zip(&arranged.copies) {
+            for (chunk, start) in storage.chunks().iter().zip((0..*bytes).step_by(gpu.chunk_bytes() as usize))
+            {
+                let size = gpu.chunk_bytes().min(bytes - start);
+                tape.commands.push(Command::copy(chunk, &Chunk::part(buffer, offset + start, size), size));
             }
-            (_, Payload::Host(data)) => self.gpu.upload(self.wait, data.bytes()).await?,
-            _ => self.gpu.allocate(self.wait, self.graph[id].bytes()).await?,
-        };
-        Ok(self.vertices[id].insert(Arc::new(storage)).clone())
+        }
+        let bytes = tape.owned.iter().map(|storage| storage.bytes()).sum();
+        let recording = Recording::new(gpu, tape.commands, [tape.owned, tape.shared].concat(), true)?;
+        Ok(Plan { engine, recording, patches: tape.patches, kernels: tape.kernels.into(), bytes })
     }
 }
 
 impl Plan {
-    pub(super) fn new(graph: &Graph, gpu: &Gpu, target: &Target, rewrite: Option<Rewrite>) -> Result<Self> {
-        let (graph, origins) = expand(graph, target);
-        let mut needed = vec![false; graph.vertices.len()];
-        graph.outputs.iter().for_each(|&id| needed[id] = true);
-        let compile = |mut step: Step| {
-            if let Some(rewrite) = rewrite {
-                step.source = rewrite(&step.source).into();
-            }
-            let spent = step.vertices().filter(|&id| !std::mem::replace(&mut needed[id], true)).collect();
-            Ok(Compiled { pipeline: gpu.pipeline(&step.name, &step.source, step.interface)?, step, spent })
-        };
-        let mut steps = lower(&graph, target)?.into_iter().rev().map(compile).collect::<Result<Vec<_>>>()?;
-        steps.reverse();
-        Ok(Self { graph, origins, steps })
+    /// Gives `param` a value for this plan's later encodes. Earlier ones keep theirs, even if they have
+    /// not been submitted. It is an error if the plan does not use `param`.
+    #[track_caller]
+    pub fn set<T: Element>(&mut self, param: &Param<T>, value: T) -> Result<()> {
+        let (words, mut known) =
+            (words_of(value.bits(), T::DTYPE), param.variable.elided.load(Ordering::Relaxed));
+        for patch in self.patches.iter().filter(|patch| Arc::ptr_eq(&patch.variable, &param.variable)) {
+            self.recording.set(patch.command, patch.word, &words);
+            known = true;
+        }
+        if known {
+            Ok(())
+        } else {
+            Err(raise::invalid("nothing that this plan writes uses this Param", Location::caller()))
+        }
     }
 
-    /// Records the work, and returns the outputs' storage. With `reports`, also times each kernel.
-    pub(super) async fn run(
-        &self,
-        gpu: &Gpu,
-        wait: Wait,
-        payloads: &[&Payload],
-        mut reports: Option<&mut Vec<KernelReport>>,
-    ) -> Result<Vec<Arc<Storage>>> {
-        let payloads: &[&Payload] = &self.origins.iter().map(|&origin| payloads[origin]).collect::<Vec<_>>();
-        let mut memory =
-            Memory { gpu, wait, graph: &self.graph, payloads, vertices: vec![None; payloads.len()] };
-        for compiled in &self.steps {
-            let time = compiled.run(&mut memory, reports.is_some()).await?;
-            compiled.spent.iter().for_each(|&id| memory.vertices[id] = None);
-            if let Some(reports) = &mut reports {
-                let Step { name, source, launches, traffic, .. } = &compiled.step;
-                let (name, wgsl) = (name.clone(), source.to_string());
-                reports.push(KernelReport { name, bytes: *traffic, dispatches: launches.len(), time, wgsl });
+    /// Appends the work to `encoder`, which must be of the engine's device and have no pass open. It does
+    /// not compile, submit or wait.
+    ///
+    /// Nor does it create a buffer, unless the device has no immediates and more encodes with different
+    /// parameters are unfinished than ever before. At least eight fit from the start.
+    pub fn encode(&self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        self.recording.encode(&self.engine.0.gpu, encoder)
+    }
+
+    /// As [`encode`](Self::encode), and reports on each kernel in a later frame. Times need the device
+    /// feature `TIMESTAMP_QUERY`. Each dispatch has a pass of its own, so the whole takes a little longer.
+    pub fn encode_timed(&self, encoder: &mut wgpu::CommandEncoder) -> Result<Later<Vec<KernelReport>>> {
+        let (mut timing, kernels) =
+            (self.recording.encode_timed(&self.engine.0.gpu, encoder)?, self.kernels.clone());
+        Ok(Later::new(move || {
+            if !timing.readback.arrived()? {
+                return Ok(None);
             }
-        }
-        let mut outputs = Vec::with_capacity(self.graph.outputs.len());
-        for &id in &self.graph.outputs {
-            outputs.push(memory.get(id).await?);
-        }
-        gpu.pace(wait).await?;
-        Ok(outputs)
+            let times = timing.times()?;
+            let timed = |(report, first): &(KernelReport, usize)| KernelReport {
+                time: times.get(*first..first + report.dispatches).map(|times| times.iter().sum()),
+                ..report.clone()
+            };
+            Ok(Some(kernels.iter().map(timed).collect()))
+        }))
+    }
+
+    /// The device memory that it holds for its scratch and for arrays sent from the host, in bytes.
+    pub fn memory_bytes(&self) -> u64 {
+        self.bytes
     }
 }
 
-/// A kernel clears a small buffer, since a clear command would end the pass that batches dispatches.
-fn clear(gpu: &Gpu, chunk: &Lease) -> Result<()> {
-    const BYTES_PER_GROUP: u64 = 512;
-    const MOST_GROUPS: u32 = 2048;
-    let groups = chunk.bytes().div_ceil(BYTES_PER_GROUP) as u32;
-    if groups > MOST_GROUPS.min(gpu.device().limits().max_compute_workgroups_per_dimension) {
-        return gpu.record(Command::clear(chunk), chunk.bytes());
+impl fmt::Debug for PlanBuilder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("PlanBuilder").field("writes", &self.writes.as_ref().map(Vec::len)).finish()
     }
-    let pipeline =
-        gpu.pipeline("clear", kernels::CLEAR, Interface { reads: 0, writes: 1, immediate_bytes: 0 })?;
-    gpu.record(gpu.dispatch(&pipeline, &[chunk], Vec::new(), [groups, 1, 1])?.into(), chunk.bytes())
 }
 
-impl Compiled {
-    async fn run(&self, memory: &mut Memory<'_>, timed: bool) -> Result<Option<Duration>> {
-        let (step, gpu, wait) = (&self.step, memory.gpu, memory.wait);
-        let mut bound = Vec::with_capacity(step.places.len());
-        for &(place, zeroed) in &step.places {
-            bound.push(match place {
-                Place::Vertex(id) => memory.get(id).await?,
-                Place::Scratch(bytes) => Arc::new(gpu.allocate(wait, bytes).await?),
-            });
-            if let (true, Some(storage)) = (zeroed, bound.last()) {
-                storage.chunks().iter().try_for_each(|chunk| clear(gpu, chunk))?;
-            }
-        }
-
-        let mut time = Some(Duration::ZERO);
-        for launch in &step.launches {
-            let mut parameters = launch.parameters.clone();
-            for &(word, id) in &step.scalars {
-                if let Payload::Scalar(bits) = *memory.payloads[id] {
-                    let words = memory.graph[id].dtype.bytes().div_ceil(4);
-                    parameters[word..][..words].copy_from_slice(&[bits as u32, (bits >> 32) as u32][..words]);
-                }
-            }
-            let buffers: Vec<_> =
-                launch.bindings.iter().map(|&(place, chunk)| &bound[place].chunks()[chunk]).collect();
-            let dispatch = gpu.dispatch(&self.pipeline, &buffers, parameters, launch.groups)?;
-            if timed {
-                time = time.zip(gpu.time(wait, dispatch).await?).map(|(before, this)| before + this);
-            } else {
-                gpu.record(dispatch.into(), step.traffic / step.launches.len() as u64)?;
-            }
-        }
-        gpu.pace(wait).await?;
-        Ok(time)
+impl fmt::Debug for Plan {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernels: Vec<&String> = self.kernels.iter().map(|(report, _)| &report.name).collect();
+        formatter.debug_struct("Plan").field("kernels", &kernels).field("memory_bytes", &self.bytes).finish()
     }
 }

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
-use wavefold_core::{Cache, Download, Error, Gpu, Result, Wait, lock};
+use wavefold_core::{Cache, Download, Error, Gpu, Result, Storage, Wait, lock};
 
 use super::builder::Rewrite;
+use super::kernels::Kernels;
 use super::outputs::{Sink, sink};
-use super::plan::{KernelReport, Plan};
+use super::run::Destination;
 use crate::DType;
 use crate::expr::Expr;
 use crate::graph::{Graph, Node, Payload};
@@ -18,7 +19,7 @@ const PLANS: usize = 128;
 pub(super) struct Runner {
     pub(super) gpu: Gpu,
     target: Target,
-    plans: Mutex<Cache<Graph, Arc<Plan>>>,
+    plans: Mutex<Cache<Graph, Arc<Kernels>>>,
     rewrite: Option<Rewrite>,
 }
 
@@ -37,13 +38,42 @@ impl Runner {
         Ok(Expr::input(dtype, shape, Payload::Device(Arc::new(self.gpu.upload(wait, bytes).await?))))
     }
 
-    fn plan(&self, graph: Graph) -> Result<Arc<Plan>> {
+    fn plan(&self, graph: Graph) -> Result<Arc<Kernels>> {
         if let Some(plan) = lock(&self.plans).get(&graph) {
             return Ok(plan);
         }
-        let plan = Arc::new(Plan::new(&graph, &self.gpu, &self.target, self.rewrite)?);
+        let plan = Arc::new(Kernels::new(&graph, &self.gpu, &self.target, self.rewrite)?);
         lock(&self.plans).insert(graph, plan.clone());
         Ok(plan)
+    }
+
+    /// Records the work that computes `nodes`, and returns their storage.
+    pub(super) async fn run(
+        &self,
+        wait: Wait,
+        nodes: &[&Arc<Node>],
+        destination: Destination<'_>,
+    ) -> Result<Vec<Arc<Storage>>> {
+        let (graph, payloads) = Graph::flatten(nodes);
+        let stored = || payloads.iter().filter_map(|payload| payload.storage());
+        if stored().any(|storage| !self.gpu.owns(storage)) {
+            return Err(Error::ForeignArray);
+        }
+        let (kernels, streams) = (self.plan(graph)?, !matches!(destination, Destination::Tape(_)));
+        let borrowed = || stored().filter_map(|storage| Some(storage.borrowed()?.0));
+        // Work on a host's buffer goes at once, so that it keeps its place among the host's submissions.
+        let at_once = streams && borrowed().next().is_some();
+        if at_once {
+            self.gpu.try_out(borrowed())?;
+        }
+        let results = kernels.run(&self.gpu, wait, &payloads, destination).await;
+        if at_once {
+            self.gpu.flush()?;
+        }
+        if streams {
+            self.gpu.pace(wait).await?;
+        }
+        results
     }
 
     /// The same arrays, on the device.
@@ -51,19 +81,13 @@ impl Runner {
         &self,
         wait: Wait,
         exprs: &[Expr],
-        reports: Option<&mut Vec<KernelReport>>,
+        destination: Destination<'_>,
     ) -> Result<Vec<Expr>> {
+        let exprs: Vec<Expr> = exprs.iter().map(Expr::snapshot).collect();
         let shaped = exprs.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
         let lengths = shaped.iter().filter_map(|shaped| Some(&shaped.length.as_ref()?.node));
-        let (graph, payloads) =
-            Graph::flatten(&shaped.iter().map(|shaped| &shaped.node).chain(lengths).collect::<Vec<_>>());
-        if payloads
-            .iter()
-            .any(|payload| matches!(payload, Payload::Device(storage) if !self.gpu.owns(storage)))
-        {
-            return Err(Error::ForeignArray);
-        }
-        let mut results = self.plan(graph)?.run(&self.gpu, wait, &payloads, reports).await?;
+        let nodes: Vec<_> = shaped.iter().map(|shaped| &shaped.node).chain(lengths).collect();
+        let mut results = self.run(wait, &nodes, destination).await?;
         let mut lengths = results.split_off(shaped.len()).into_iter();
         Ok(shaped
             .iter()
@@ -97,6 +121,5 @@ impl Runner {
 }
 
 fn request<'a>(node: &'a Node, (bytes, sink): Sink<'a>) -> Option<Download<'a>> {
-    let Payload::Device(storage) = &node.payload else { return None };
-    Some(Download { storage, bytes: bytes as u64, sink })
+    Some(Download { storage: node.payload.storage()?, bytes: bytes as u64, sink })
 }

@@ -1,13 +1,25 @@
 //! Arrays that have no inputs.
 
+use std::sync::Arc;
+
 use super::Expr;
 use crate::DType;
-use crate::graph::{Function, Op, Payload};
+use crate::graph::{Function, Op, Payload, Variable};
+use wavefold_core::Storage;
 
 impl Expr {
     /// Data on the host or the device.
     pub(crate) fn input(dtype: DType, shape: &[usize], data: Payload) -> Self {
         Self::node(Op::Input, &[], dtype, shape, data)
+    }
+
+    /// Data in a host's buffer.
+    pub(crate) fn borrowed(dtype: DType, count: usize, (storage, skipped): (Storage, u64)) -> Self {
+        Self::node(Op::Borrowed(skipped as usize), &[], dtype, &[count], Payload::Device(Arc::new(storage)))
+    }
+
+    pub(crate) fn variable(dtype: DType, shape: &[usize], variable: Arc<Variable>) -> Self {
+        Self::node(Op::Scalar, &[], dtype, shape, Payload::Variable(variable))
     }
 
     /// One of the caller's values, everywhere.

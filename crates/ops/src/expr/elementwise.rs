@@ -1,6 +1,6 @@
 //! Elementwise functions, with NumPy's broadcasting.
 
-use super::{Built, Expr};
+use super::{Built, Expr, Length};
 use crate::DType;
 use crate::graph::{Function, Op};
 
@@ -21,16 +21,23 @@ fn broadcast_shapes(a: &[usize], b: &[usize]) -> Built<Vec<usize>> {
 }
 
 impl Expr {
-    fn map(function: Function, inputs: &[&Self], dtype: DType) -> Self {
+    /// The shape that `inputs` broadcast to, and the length that they share if it is on the device.
+    pub(super) fn joint_shape<'a>(inputs: &[&'a Self]) -> Built<(Vec<usize>, Option<&'a Length>)> {
+        let shape =
+            inputs.iter().try_fold(Vec::new(), |shape, input| broadcast_shapes(&shape, input.shape()?))?;
+        Ok((shape, Self::common_length(inputs)?))
+    }
+
+    pub(super) fn elementwise(op: Op, inputs: &[&Self], dtype: DType) -> Self {
         Self::attempt(dtype, || {
-            let shape = inputs
-                .iter()
-                .try_fold(Vec::new(), |shape, input| broadcast_shapes(&shape, input.shape()?))?;
-            let length = Self::common_length(inputs)?;
+            let (shape, length) = Self::joint_shape(inputs)?;
             let inputs: Vec<Self> = inputs.iter().map(|input| input.whole().broadcast_to(&shape)).collect();
-            Ok(Self::derive(Op::Map(function), &inputs.iter().collect::<Vec<_>>(), dtype, &shape)
-                .with_length(length))
+            Ok(Self::derive(op, &inputs.iter().collect::<Vec<_>>(), dtype, &shape).with_length(length))
         })
+    }
+
+    fn map(function: Function, inputs: &[&Self], dtype: DType) -> Self {
+        Self::elementwise(Op::Map(function), inputs, dtype)
     }
 
     pub(crate) fn unary(&self, function: Function) -> Self {

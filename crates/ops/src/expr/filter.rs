@@ -28,7 +28,7 @@ impl Expr {
             let count = if self.count()? == 0 {
                 Self::index(0)
             } else {
-                Self::derive(Op::Twin, &[&kept], DType::U32, &[])
+                Self::derive(Op::Twin(1), &[&kept], DType::U32, &[])
             };
             Ok(kept.with_length(Some(&Length::new(&count, ("filter", mask.identity()?))?)))
         })

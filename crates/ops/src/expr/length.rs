@@ -28,6 +28,11 @@ impl Length {
         Ok(Self { node: count.get()?.node.clone(), origin: FixedState::default().hash_one(origin) })
     }
 
+    /// The length that `change` makes of this one. `how` tells it from other changes.
+    pub(super) fn changed(&self, how: impl Hash, change: impl FnOnce(Expr) -> Expr) -> Built<Self> {
+        Self::new(&change(self.count()), (self.origin, how))
+    }
+
     pub(super) fn count(&self) -> Expr {
         Expr {
             built: Ok(Shaped { node: self.node.clone(), shape: Vec::new(), length: None }),
@@ -80,7 +85,7 @@ impl Expr {
     }
 
     /// The whole capacity, with anything past the length.
-    pub(super) fn whole(&self) -> Self {
+    pub(crate) fn whole(&self) -> Self {
         self.changed(|shaped| shaped.length = None)
     }
 
@@ -88,6 +93,9 @@ impl Expr {
     pub(super) fn bounded(self, length: Option<&Length>) -> Self {
         let Some(length) = length else { return self };
         self.changed(|Shaped { node, .. }| {
+            if node.count == 0 {
+                Node::elide([&length.node]);
+            }
             if !node.inputs.is_empty() {
                 let mut bounded =
                     Node::new(node.op.clone(), node.inputs.clone(), node.dtype, node.count, Payload::None);

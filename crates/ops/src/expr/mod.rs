@@ -6,11 +6,13 @@ mod axes;
 mod create;
 mod elementwise;
 mod filter;
+mod foreign;
 mod histogram;
 mod index;
 mod join;
 mod length;
 mod random;
+mod records;
 mod reduce;
 mod scan;
 mod segments;
@@ -24,6 +26,7 @@ use std::sync::Arc;
 pub use axes::Axes;
 pub(crate) use histogram::Binning;
 pub(crate) use length::Length;
+pub(crate) use records::Records;
 pub(crate) use reduce::{Nans, Statistic};
 pub(crate) use scan::Along;
 pub(crate) use sort::Sorting;
@@ -91,10 +94,13 @@ impl Expr {
     fn node(op: Op, inputs: &[&Self], dtype: DType, shape: &[usize], payload: Payload) -> Self {
         let build = || {
             let inputs: Built<_> = inputs.iter().map(|input| Ok(input.fixed()?.node.clone())).collect();
-            let (inputs, count) = (inputs?, count_of(shape)?);
+            let (inputs, count): (Vec<_>, _) = (inputs?, count_of(shape)?);
             // Nothing need be computed for an empty array, so later stages never meet one's history.
             let node = match count == 0 && op != Op::Input {
-                true => Node::new(Op::Constant(0), Vec::new(), dtype, count, Payload::None),
+                true => {
+                    Node::elide(&inputs);
+                    Node::new(Op::Constant(0), Vec::new(), dtype, count, Payload::None)
+                }
                 false => Node::new(op, inputs, dtype, count, payload),
             };
             Ok(Shaped { node: Arc::new(node), shape: shape.to_vec(), length: None })
@@ -111,7 +117,7 @@ impl Expr {
     }
 
     /// As `get`, for an operation that must know the array's size.
-    fn fixed(&self) -> Built<&Shaped> {
+    pub(crate) fn fixed(&self) -> Built<&Shaped> {
         match self.get()? {
             Shaped { length: Some(_), .. } => {
                 Err("this array's length is known only on the device, so it must stay one-dimensional"
@@ -125,15 +131,28 @@ impl Expr {
         Ok(&self.get()?.shape)
     }
 
-    fn count(&self) -> Built<usize> {
+    pub(crate) fn count(&self) -> Built<usize> {
         Ok(self.get()?.node.count)
+    }
+
+    /// Notes that work on it has been left out for being empty.
+    pub(crate) fn elide(&self) {
+        Node::elide(
+            self.built
+                .iter()
+                .flat_map(|shaped| shaped.length.iter().map(|length| &length.node).chain([&shaped.node])),
+        );
     }
 
     /// Blames a new mistake on the caller.
     #[track_caller]
-    pub(crate) fn located(mut self) -> Self {
+    pub(crate) fn located(self) -> Self {
+        self.located_at(Location::caller())
+    }
+
+    pub(crate) fn located_at(mut self, location: &'static Location<'static>) -> Self {
         if let Err(mistake) = &mut self.built {
-            mistake.location.get_or_insert(Location::caller());
+            mistake.location.get_or_insert(location);
         }
         self
     }

@@ -23,6 +23,18 @@ impl Expr {
         })
     }
 
+    /// The same array, in the engine's own memory by the time that it is used.
+    pub(crate) fn settled(&self) -> Self {
+        let in_memory = |op: &Op| op.has_kernel() || matches!(op, Op::Input | Op::Stored);
+        if self.get().is_ok_and(|shaped| in_memory(&shaped.node.op)) { self.clone() } else { self.stored() }
+    }
+
+    /// The same array, which as a result does not change with a host's buffer.
+    pub(crate) fn snapshot(&self) -> Self {
+        let live = self.get().is_ok_and(|shaped| matches!(shaped.node.op, Op::Borrowed(_)));
+        if live { self.stored() } else { self.clone() }
+    }
+
     /// With `axis` swapped into last place. A transposed array is stored, so that it is read in order.
     pub(super) fn axis_last(&self, axis: isize) -> Built {
         let (axis, rank) = (self.axis(axis)?, self.shape()?.len());
@@ -39,21 +51,34 @@ impl Expr {
 
     /// `dtype` is the type to total in.
     pub(crate) fn scan(&self, function: Function, exclusive: bool, along: &Along, dtype: DType) -> Self {
-        Self::attempt(dtype, || match *along {
-            Along::Flat => self.cast(dtype).flatten().scan_from(function, exclusive, None),
-            Along::Segments(ref offsets) => {
-                let heads = self.segment_starts(offsets)?.cast(DType::Bool);
-                self.cast(dtype).flatten().scan_from(function, exclusive, Some(&heads))
-            }
-            Along::Axis(axis) => {
-                let rows = self.axis_last(axis)?.cast(dtype);
-                let shape = rows.shape()?;
-                let heads = Self::coordinate(shape, shape.len() - 1)
-                    .binary(Function::Eq, &Self::index(0))
-                    .broadcast_to(shape);
-                let totals = rows.scan_from(function, exclusive, (shape.len() > 1).then_some(&heads))?;
-                Ok(totals.swap_axes(axis, -1))
-            }
+        Self::attempt(dtype, || {
+            let rows = along.arrange(self)?.cast(dtype);
+            Ok(along.restore(rows.scan_from(function, exclusive, along.heads(&rows)?.as_ref())?))
         })
+    }
+}
+
+impl Along {
+    /// `array`, with each stretch's elements together.
+    pub(super) fn arrange(&self, array: &Expr) -> Built {
+        if let Self::Axis(axis) = *self { array.axis_last(axis) } else { Ok(array.flatten()) }
+    }
+
+    /// Where the stretches of an arranged array start, unless it is all one.
+    pub(super) fn heads(&self, rows: &Expr) -> Built<Option<Expr>> {
+        let shape = rows.shape()?;
+        Ok(match self {
+            Self::Segments(offsets) => Some(rows.segment_starts(offsets)?.cast(DType::Bool)),
+            Self::Axis(_) if shape.len() > 1 => {
+                let along = Expr::coordinate(shape, shape.len() - 1);
+                Some(along.binary(Function::Eq, &Expr::index(0)).broadcast_to(shape))
+            }
+            _ => None,
+        })
+    }
+
+    /// Undoes the arrangement along an axis.
+    pub(super) fn restore(&self, rows: Expr) -> Expr {
+        if let Self::Axis(axis) = *self { rows.swap_axes(axis, -1) } else { rows }
     }
 }

@@ -32,14 +32,16 @@ impl Expr {
 
     pub(super) fn view(&self, dims: &[Dim], offset: i64) -> Built {
         let shape: Vec<usize> = dims.iter().map(|dim| dim.size as usize).collect();
+        let count = count_of(&shape)?;
         let layout = Layout::new(dims.iter().copied(), offset);
         if layout.is_identity() && shape == self.shape()? {
             return Ok(self.clone());
         }
-        let (node, count) = (&self.fixed()?.node, count_of(&shape)?);
+        let node = &self.fixed()?.node;
         Ok(match (&node.op, &node.payload) {
             _ if layout.is_identity() && count == node.count => self.reshape(&shape),
             (Op::Scalar, &Payload::Scalar(bits)) => Self::full(self.dtype, &shape, bits),
+            (Op::Scalar, Payload::Variable(variable)) => Self::variable(self.dtype, &shape, variable.clone()),
             (Op::Constant(_), _) => Self::derive(node.op.clone(), &[], self.dtype, &shape),
             _ => Self::derive(Op::View(layout), &[self], self.dtype, &shape),
         })

@@ -18,12 +18,12 @@ pub(crate) struct Vertex {
 }
 
 impl Vertex {
-    /// The inputs whose computation can be fused into its own: all but a table.
+    /// The inputs whose computation can be fused into its own: all but its tables.
     pub(crate) fn streams(&self) -> &[Id] {
-        &self.inputs[..self.inputs.len() - usize::from(self.op.has_table())]
+        &self.inputs[..self.inputs.len() - self.op.tables(self.inputs.len())]
     }
 
-    /// What must be in memory before it runs: its table and its limit.
+    /// What must be in memory before it runs: its tables and its limit.
     pub(crate) fn lookups(&self) -> impl Iterator<Item = Id> {
         self.inputs[self.streams().len()..].iter().copied().chain(self.limit)
     }

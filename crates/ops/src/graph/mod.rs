@@ -1,13 +1,15 @@
 //! What is to be computed. Here an array is a flat run of elements: shapes belong to `expr`.
 
+mod code;
 mod flatten;
 mod function;
 mod layout;
 mod node;
 mod operation;
 
+pub(crate) use code::{Code, Launch, Slot};
 pub(crate) use flatten::{Graph, Id, Vertex};
 pub(crate) use function::{Function, Reducer};
 pub(crate) use layout::{Dim, Layout, row_major};
-pub(crate) use node::{HostData, Node, Payload};
-pub(crate) use operation::{Digit, Op, Order, Search, Split};
+pub(crate) use node::{HostData, Node, Payload, Variable};
+pub(crate) use operation::{Digit, Op, Order, Placement, Search, Split};

@@ -1,5 +1,7 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use foldhash::HashSet;
 
 use wavefold_core::Storage;
 
@@ -11,12 +13,35 @@ pub(crate) trait HostData: Send + Sync {
     fn bytes(&self) -> &[u8];
 }
 
+/// A scalar that each plan can give another value.
+pub(crate) struct Variable {
+    pub(crate) bits: u64,
+    /// Whether work that used it was left out for being empty, so that a plan may rightly not know it.
+    pub(crate) elided: AtomicBool,
+}
+
 /// What a node holds besides its structure: it can change without changing the plan.
 pub(crate) enum Payload {
     None,
     Scalar(u64),
+    Variable(Arc<Variable>),
     Host(Box<dyn HostData>),
     Device(Arc<Storage>),
+}
+
+impl Payload {
+    /// The bits of a scalar, or those that a variable starts with.
+    pub(crate) fn bits(&self) -> Option<u64> {
+        match self {
+            Self::Scalar(bits) => Some(*bits),
+            Self::Variable(variable) => Some(variable.bits),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn storage(&self) -> Option<&Arc<Storage>> {
+        if let Self::Device(storage) = self { Some(storage) } else { None }
+    }
 }
 
 /// One step of a computation, shared by everything built from it.
@@ -43,6 +68,19 @@ impl Node {
             limit: None,
             payload,
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+        }
+    }
+}
+
+impl Node {
+    /// Notes that `nodes`, and all that they are made from, have been left out of an empty array.
+    pub(crate) fn elide<'a>(nodes: impl IntoIterator<Item = &'a Arc<Self>>) {
+        let (mut pending, mut seen) = (Vec::from_iter(nodes), HashSet::default());
+        while let Some(node) = pending.pop() {
+            if let Payload::Variable(variable) = &node.payload {
+                variable.elided.store(true, Ordering::Relaxed);
+            }
+            pending.extend(node.inputs.iter().chain(&node.limit).filter(|input| seen.insert(input.serial)));
         }
     }
 }

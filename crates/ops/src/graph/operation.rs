@@ -1,11 +1,15 @@
 //! The primitive operations. Everything public is composed of these.
 
-use super::{Function, Layout, Reducer};
+use std::sync::Arc;
+
+use super::{Code, Function, Launch, Layout, Reducer};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     /// Data, on the device or the host.
     Input,
+    /// Data in a host's buffer, after this many bytes of its storage. It is neither padded nor aligned.
+    Borrowed(usize),
     /// The same value everywhere, given by the caller.
     Scalar,
     /// The same value everywhere, fixed by the structure. Equal constants are one vertex.
@@ -41,21 +45,77 @@ pub(crate) enum Op {
     /// The keys ordered by one digit, given last the exclusive sum of that table. Its twin is a payload
     /// given in between, moved with them.
     ScatterDigits(Digit),
-    /// The second result of the kernel that computes the input.
-    Twin,
+    /// A further result, with this number, of the kernel that computes the input.
+    Twin(usize),
+    /// The input, put into a host's buffer. Nothing reads it.
+    Write(Placement),
+    /// The result with this number of the caller's function, or zero where the first input is false.
+    Call(Arc<Code>, usize),
+    /// As `Scan`, by the caller's operator on values of several words. Each word is an input, and the
+    /// result has each total's words together.
+    UserScan { code: Arc<Code>, words: usize, exclusive: bool },
+    /// The total of each [`Op::FOLD_TILE`] values, with inputs and results as for `UserScan`.
+    UserFold(Arc<Code>),
+    /// The first array that the caller's kernel writes. Its twins are the others.
+    UserKernel(Arc<Launch>),
 }
 
 impl Op {
+    pub(crate) const FOLD_TILE: usize = 4096;
+
+    /// Whether its data is there before anything runs.
+    pub(crate) fn is_source(&self) -> bool {
+        matches!(self, Self::Input | Self::Borrowed(_))
+    }
+
+    /// The caller's WGSL that it runs.
+    pub(crate) fn code(&self) -> Option<&Arc<Code>> {
+        match self {
+            Self::Call(code, _) | Self::UserScan { code, .. } | Self::UserFold(code) => Some(code),
+            Self::UserKernel(launch) => Some(&launch.code),
+            _ => None,
+        }
+    }
+
     /// Whether it is computed by a kernel of its own kind, rather than element by element in another's.
     pub(crate) fn has_kernel(&self) -> bool {
         use Op::*;
-        !matches!(self, Input | Scalar | Constant(_) | Iota | Map(_) | View(_) | Take | Stored | Search(_))
+        !self.is_source()
+            && !matches!(
+                self,
+                Scalar
+                    | Constant(_)
+                    | Iota
+                    | Map(_)
+                    | View(_)
+                    | Take
+                    | Stored
+                    | Search(_)
+                    | Write(_)
+                    | Call(..)
+            )
     }
 
-    /// Whether its last input is read at random, and so must be in memory.
-    pub(crate) fn has_table(&self) -> bool {
-        matches!(self, Self::Search(_) | Self::ScatterDigits(_) | Self::Twin)
+    /// How many of its `inputs`, counted from the last, are read at random and so must be in memory.
+    pub(crate) fn tables(&self, inputs: usize) -> usize {
+        match self {
+            Self::Search(_) | Self::ScatterDigits(_) | Self::Twin(_) => 1,
+            Self::UserKernel(_) => inputs,
+            _ => 0,
+        }
     }
+}
+
+/// Where the elements of a write go.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Placement {
+    /// Equal for the writes of one graph that go to one buffer.
+    pub(crate) buffer: usize,
+    /// From each element's index to its place, counted in elements from `skipped` bytes into the storage.
+    pub(crate) layout: Layout,
+    pub(crate) skipped: usize,
+    /// Whether the graph also reads that buffer, so that this must follow everything else.
+    pub(crate) late: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

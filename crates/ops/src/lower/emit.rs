@@ -8,7 +8,7 @@ use super::kernel::Kernel;
 use super::operand::{Access, Reach};
 use super::{search, store};
 use crate::DType;
-use crate::graph::{Function, Id, Layout};
+use crate::graph::{Function, Id, Layout, Op};
 use crate::schedule::{Instr, Program, Value};
 
 /// The WGSL type that holds `dtype` in a register.
@@ -133,8 +133,17 @@ impl<'a> Emitter<'a> {
     }
 
     fn define(&mut self, value: Value, lanes: Lanes, lane: impl Fn(usize) -> String) -> Variable {
-        let name = self.name(value);
-        let code = if lanes == Lanes::Free { quad(self.program.instrs[value].1, lane) } else { lane(0) };
+        self.declare(self.name(value), self.program.instrs[value].1, lanes, lane)
+    }
+
+    fn declare(
+        &mut self,
+        name: String,
+        dtype: DType,
+        lanes: Lanes,
+        lane: impl Fn(usize) -> String,
+    ) -> Variable {
+        let code = if lanes == Lanes::Free { quad(dtype, lane) } else { lane(0) };
         self.lines.push(format!("let {name} = {code};"));
         Variable { name, lanes }
     }
@@ -147,6 +156,10 @@ impl<'a> Emitter<'a> {
         let (instr, dtype) = &self.program.instrs[value];
         let arguments: Vec<Variable> =
             instr.arguments().iter().map(|&argument| self.value(kernel, argument)).collect();
+        let same = arguments.iter().all(|argument| argument.lanes == Lanes::Same);
+        let lanes = if same { Lanes::Same } else { Lanes::Free };
+        let listed =
+            |lane| arguments.iter().map(|argument| argument.lane(lane)).collect::<Vec<_>>().join(", ");
         let variable = match instr {
             Instr::Position => Variable { name: "at".to_owned(), lanes: Lanes::Free },
             Instr::Reduced(number) => Variable { name: format!("reduced{number}"), lanes: Lanes::Same },
@@ -154,26 +167,23 @@ impl<'a> Emitter<'a> {
                 let bits = kernel.scalar(&self.name(value), *id);
                 self.define(value, Lanes::Same, |_| format!("decode_{dtype}({bits})"))
             }
-            Instr::Reindex(_, layout) => self.reindex(kernel, value, &arguments[0], layout),
+            Instr::Reindex(_, layout) => self.reindex(kernel, self.name(value), &arguments[0], layout),
             Instr::Load(id, at) => self.load(kernel, value, *id, *at, &arguments[0]),
             Instr::Search(how, table, _) => {
                 // The table's length is the same for every lane.
                 let (function, bounds) = search::declare(kernel, *how, *table, &arguments[1].lane(0));
                 let name = format!("{}_table", self.name(value));
                 self.lines.push(format!("let {name} = {bounds};"));
-                let same = arguments.iter().all(|argument| argument.lanes == Lanes::Same);
-                self.define(value, if same { Lanes::Same } else { Lanes::Free }, |lane| {
-                    format!("{function}({}, {name})", arguments[0].lane(lane))
-                })
+                self.define(value, lanes, |lane| format!("{function}({}, {name})", arguments[0].lane(lane)))
             }
             Instr::Call(function, values) => {
                 let from = self.program.instrs[values[0]].1;
-                let same = arguments.iter().all(|argument| argument.lanes == Lanes::Same);
-                self.define(value, if same { Lanes::Same } else { Lanes::Free }, |lane| {
-                    let arguments: Vec<String> =
-                        arguments.iter().map(|argument| argument.lane(lane)).collect();
-                    call(*function, from, *dtype, &arguments.join(", "))
-                })
+                self.define(value, lanes, |lane| call(*function, from, *dtype, &listed(lane)))
+            }
+            Instr::Foreign(code, result, _) => {
+                kernel.include(code);
+                let function = code.symbol(&format!("wavefold_{result}_call"));
+                self.define(value, lanes, |lane| format!("{function}({})", listed(lane)))
             }
         };
         self.variables[value].insert(variable).clone()
@@ -187,15 +197,14 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Writes the index that `layout` takes `from` to, as `value`.
+    /// Writes the index that `layout` takes `from` to, as `name`.
     fn reindex(
         &mut self,
         kernel: &mut Kernel<'_>,
-        value: Value,
+        name: String,
         from: &Variable,
         layout: &Layout,
     ) -> Variable {
-        let name = self.name(value);
         let mut number = |what: String, value: i64| kernel.parameter(format!("{name}_{what}"), value);
         // Each term is the code for one coordinate times its stride, with `@` for the index.
         let mut terms = vec![number("offset".to_owned(), layout.offset)];
@@ -233,7 +242,7 @@ impl<'a> Emitter<'a> {
             }
             stride => Lanes::Step(number(format!("stride{last}"), stride)),
         };
-        self.define(value, lanes, |lane| terms.join(" + ").replace('@', &from.lane(lane)))
+        self.declare(name, DType::U32, lanes, |lane| terms.join(" + ").replace('@', &from.lane(lane)))
     }
 
     fn reach(&self, mut index: Value) -> Reach {
@@ -255,7 +264,8 @@ impl<'a> Emitter<'a> {
         index: &Variable,
     ) -> Variable {
         let dtype = kernel.graph[id].dtype;
-        let quads = index.lanes == Lanes::Run { aligned: true };
+        let quads =
+            index.lanes == Lanes::Run { aligned: true } && !matches!(kernel.graph[id].op, Op::Borrowed(_));
         let array = kernel.bind_vertex(id, Access::Read, quads, self.reach(at));
         if quads {
             let bits = format!("{}_bits", self.name(value));
@@ -272,8 +282,16 @@ impl<'a> Emitter<'a> {
 
     /// Writes the store of `variable` to vertex `id`, at the position.
     pub(super) fn store(&mut self, kernel: &mut Kernel<'_>, id: Id, variable: &Variable) {
-        let at = self.value(kernel, Program::POSITION);
-        self.lines.extend(store::statements(kernel, id, &at, variable, Reach::From(self.domain, Vec::new())));
+        let (mut at, mut layouts) = (self.value(kernel, Program::POSITION), Vec::new());
+        if let Op::Write(placement) = &kernel.graph[id].op {
+            // Lanes past the end must leave the host's bytes alone, so no quad is written whole.
+            if at.lanes != Lanes::Same {
+                at.lanes = Lanes::Run { aligned: false };
+            }
+            at = self.reindex(kernel, format!("place{}", self.lines.len()), &at, &placement.layout);
+            layouts.push(placement.layout.clone());
+        }
+        self.lines.extend(store::statements(kernel, id, &at, variable, Reach::From(self.domain, layouts)));
     }
 
     /// Declares `Item`, with a quad `m0`, `m1`... for each of `values`, and `load`, which computes one.
@@ -306,7 +324,7 @@ impl<'a> Emitter<'a> {
 }
 
 /// A few of the functions that a program calls, to name its kernel by.
-pub(super) fn summary(program: &Program) -> Vec<&'static str> {
+pub(super) fn summary(program: &Program) -> Vec<&str> {
     let mut names = Vec::new();
     for (instr, _) in &program.instrs {
         match instr {
@@ -315,6 +333,7 @@ pub(super) fn summary(program: &Program) -> Vec<&'static str> {
             {
                 names.push(function.name())
             }
+            Instr::Foreign(code, ..) if !names.contains(&&code.title[..]) => names.push(&code.title),
             _ => {}
         }
     }

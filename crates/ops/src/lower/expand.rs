@@ -43,7 +43,7 @@ fn expand_sort(vertices: &mut Vec<Vertex>, sort: &Vertex, order: Order, target: 
         );
         moving[0] = keys;
         if let Some(payload) = moving.get_mut(1) {
-            *payload = push(Op::Twin, vec![keys], sort.dtype, sort.count, None);
+            *payload = push(Op::Twin(1), vec![keys], sort.dtype, sort.count, None);
         }
     }
     moving

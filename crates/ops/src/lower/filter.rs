@@ -7,8 +7,9 @@ use super::Step;
 use super::emit::{Emitter, Lanes, register, titled};
 use super::grid::{Domain, Pass, Tiles};
 use super::kernel::Kernel;
-use super::look_back::{Board, declare_scan};
+use super::look_back::Board;
 use super::operand::Reach;
+use super::operator::Operator;
 use super::store::{self, Given};
 use crate::DType;
 use crate::graph::{Function, Id};
@@ -21,7 +22,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
         "at: u32",
         &stage.streams,
     );
-    let [kept, total] = stage.products;
+    let [kept, total] = [0, 1].map(|number| stage.product(number));
     store::declare_one(
         &mut kernel,
         "store",
@@ -31,7 +32,8 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
     );
     store::declare_one(&mut kernel, "store_count", total, Given::Value(DType::U32), Reach::Anywhere);
     kernel.add(format!("alias Kept = {};", register(dtype)));
-    declare_scan(&mut kernel, Function::Add, DType::U32, false);
+    let operator = Operator::Builtin(Function::Add, DType::U32);
+    operator.declare(&mut kernel, false);
 
     // Any tile may write anywhere before itself, so each sweep fills only as many chunks as it can bind.
     let chunks = (target.bindings * 3 / 8).max(1) as u64;
@@ -41,7 +43,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
         count
     };
     let sweeps = count.div_ceil(places);
-    let board = Board::declare(&mut kernel, &stage.body, count, DType::U32, dtype.bytes().max(4), sweeps)?;
+    let board = Board::declare(&mut kernel, &stage.body, count, &operator, dtype.bytes().max(4), sweeps)?;
     let pass = |sweep: usize| {
         let Pass { mut parameters, grid, spans } = board.pass(sweep);
         let (first, end) = (sweep * places, count.min((sweep + 1) * places));
@@ -53,6 +55,6 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
         });
         Pass { parameters, grid, spans }
     };
-    let files = [kernels::FILTER, kernel.entry(), workgroup::LOOK_BACK, workgroup::SCAN];
+    let files = [kernels::FILTER, kernel.entry(), workgroup::LOOK_BACK, workgroup::TILE, workgroup::SCAN];
     kernel.finish(titled("filter", &stage.body), &files, &(0..sweeps).map(pass).collect::<Vec<_>>(), count)
 }

@@ -46,7 +46,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
     kernel.turns("UNROLL", unroll);
 
     // A workgroup takes enough elements to pay for clearing its cells and adding them to the total.
-    let longest = (threads * 4 * most_turns(&stage.body)).min(kernel.window(Domain::Body));
+    let longest = (threads * 4 * most_turns(stage.body.loop_turns())).min(kernel.window(Domain::Body));
     let tile =
         floor_power(count / WORKGROUPS).max(floor_power(cells) * 2).min(longest).max(threads * 4 * unroll);
     let mut pass = linear_pass(count, tile);

@@ -1,13 +1,15 @@
 //! Gathers a kernel's pieces, and assembles its source and its dispatches.
 
+use std::sync::Arc;
+
 use wavefold_core::{Interface, MAX_PARAMETER_WORDS, Result, raise};
 use wavefold_shaders::{kernels, workgroup};
 
 use super::grid::{Domain, FOLD, Pass, Spans, Tiles};
 use super::operand::{Access, Operand, Reach};
 use super::unroll::unroll;
-use super::{Launch, Place, Step, Target, link::link};
-use crate::graph::{Graph, Id, Op};
+use super::{Bound, Fill, Launch, Place, Step, Target, link::link};
+use crate::graph::{Code, Graph, Id, Op};
 
 /// What a parameter holds.
 enum Word {
@@ -23,6 +25,8 @@ pub(super) struct Kernel<'a> {
     text: String,
     parameters: Vec<(String, Word)>,
     operands: Vec<Operand>,
+    /// The caller's WGSL that it calls.
+    foreign: Vec<Arc<Code>>,
     /// The constants that count the turns of loops to be unrolled.
     unrolled: Vec<(&'static str, usize)>,
 }
@@ -35,6 +39,7 @@ impl<'a> Kernel<'a> {
             text: String::new(),
             parameters: Vec::new(),
             operands: Vec::new(),
+            foreign: Vec::new(),
             unrolled: Vec::new(),
         };
         let extent = match limit {
@@ -61,6 +66,12 @@ impl<'a> Kernel<'a> {
     /// Adds a function of one line.
     pub(super) fn line(&mut self, signature: &str, statement: impl AsRef<str>) {
         self.add(format!("fn {signature} {{ {} }}", statement.as_ref()));
+    }
+
+    pub(super) fn include(&mut self, code: &Arc<Code>) {
+        if !self.foreign.contains(code) {
+            self.foreign.push(code.clone());
+        }
     }
 
     /// Whether what has been generated mentions `text`.
@@ -126,14 +137,28 @@ impl<'a> Kernel<'a> {
 
     /// Binds a vertex, in cells of a quad or else of a word or an element, whichever is larger.
     pub(super) fn bind_vertex(&mut self, id: Id, access: Access, quads: bool, reach: Reach) -> String {
-        let (element_bytes, count) = (self.graph[id].dtype.bytes(), self.graph[id].count);
+        let (vertex, element_bytes) = (&self.graph[id], self.graph[id].dtype.bytes());
+        let (count, skipped) = match &vertex.op {
+            Op::Borrowed(skipped) => (vertex.count, *skipped),
+            Op::Write(to) => (to.layout.reach(&(0..vertex.count as i64)).end as usize, to.skipped),
+            _ => (vertex.count, 0),
+        };
         let (cell, cell_bytes) = match element_bytes {
             bytes if quads && bytes > 1 => (format!("Four_{}", bytes * 8), bytes * 4),
             8 => ("u32x2".to_owned(), 8),
             _ => ("u32".to_owned(), 4),
         };
         let place = Place::Vertex(id);
-        self.bind(Operand { place, access, cell, cell_bytes, element_bytes, count, reaches: vec![reach] })
+        self.bind(Operand {
+            place,
+            access,
+            cell,
+            cell_bytes,
+            element_bytes,
+            count,
+            skipped,
+            reaches: vec![reach],
+        })
     }
 
     /// How many indices of `domain` a dispatch may cover.
@@ -181,7 +206,8 @@ impl<'a> Kernel<'a> {
         // Read-only bindings come first.
         let mut order: Vec<usize> = (0..slots.len()).collect();
         order.sort_by_key(|&number| self.operands[number].access != Access::Read);
-        let mut interface = Interface { reads: 0, writes: 0, immediate_bytes: 0 };
+        let mut interface =
+            Interface { reads: 0, writes: 0, immediate_bytes: 0, foreign: !self.foreign.is_empty() };
         for &number in &order {
             let (operand, first) = (&self.operands[number], (interface.reads + interface.writes) as usize);
             *if operand.access == Access::Read { &mut interface.reads } else { &mut interface.writes } +=
@@ -202,18 +228,27 @@ impl<'a> Kernel<'a> {
         });
         Ok(Step {
             name,
-            source: link([&unroll(&files.join("\n"), &self.unrolled), kernels::GRID, &self.text].join("\n"))
-                .into(),
+            source: self.source(files).into(),
             interface,
             scalars: scalars.collect(),
             places: self
                 .operands
                 .iter()
-                .map(|operand| (operand.place, operand.access == Access::Atomic))
+                .map(|operand| Bound {
+                    place: operand.place,
+                    fill: if operand.access == Access::Atomic { Fill::Zeros } else { Fill::Anything },
+                    bytes: None,
+                })
                 .collect(),
             launches,
             traffic: self.traffic(visited),
         })
+    }
+
+    fn source(&self, files: &[&str]) -> String {
+        let own = link([&unroll(&files.join("\n"), &self.unrolled), kernels::GRID, &self.text].join("\n"));
+        let directives = self.foreign.iter().map(|code| &code.directives[..]);
+        directives.chain([&own[..]]).chain(self.foreign.iter().map(|code| &code.text[..])).collect()
     }
 
     fn check_bindings(&self, name: &str, slots: &[usize]) -> Result<()> {
@@ -290,7 +325,8 @@ impl<'a> Kernel<'a> {
             let (operand, slots) = (&self.operands[number], slots[number]);
             let chunks = operand.bytes().div_ceil(chunk_bytes).max(1) as usize;
             let first = operand.chunks(spans, chunk_bytes).start.min(chunks - slots);
-            parameters.push((first as u64 * chunk_bytes / operand.cell_bytes as u64) as u32);
+            let start = (first as u64 * chunk_bytes) as i64 - operand.skipped as i64;
+            parameters.push((start / operand.cell_bytes as i64) as u32);
             bindings.extend((first..first + slots).map(|chunk| (number, chunk)));
         }
         Launch { groups: tiles.clone().map(|axis| axis.len() as u32), parameters, bindings }

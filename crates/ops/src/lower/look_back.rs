@@ -1,16 +1,15 @@
-//! What the kernels that scan have in common.
+//! The tiles of a kernel that scans, and the board on which they pass on their totals.
 
 use wavefold_core::{Result, raise};
 
 use super::Place;
-use super::emit::{from_words, register, to_words, widest_load};
+use super::emit::widest_load;
 use super::grid::{Domain, Pass, floor_power};
 use super::kernel::Kernel;
 use super::map::{LIGHT, linear_pass};
 use super::operand::{Access, Operand, Reach};
+use super::operator::Operator;
 use super::reduce::most_turns;
-use crate::DType;
-use crate::graph::Function;
 use crate::schedule::Program;
 
 /// The board's levels, and the most entries of one level that make one of the next.
@@ -23,35 +22,6 @@ const POLLS: usize = 256;
 /// How far ahead a workgroup totals a tile. On an H100 twice this falls out of the cache.
 const LEAD_BYTES: usize = 4 << 20;
 
-/// The workgroup memory that a scan takes for each thread, at most.
-pub(super) fn scan_bytes(dtype: DType) -> usize {
-    2 * dtype.bytes().max(4) + 2
-}
-
-/// Declares what `workgroup/scan.wgsl` needs.
-pub(super) fn declare_scan(kernel: &mut Kernel<'_>, function: Function, dtype: DType, segmented: bool) {
-    let value = register(dtype);
-    let bits = function.neutral(dtype);
-    // An infinity cannot be a constant.
-    let hidden = if dtype.is_float() && bits != 0 { " ^ params.zero" } else { "" };
-    let words = format!("u32x2({}u{hidden}, {}u)", bits as u32, bits >> 32);
-    kernel.add(format!("alias Value = {value};"));
-    kernel.line("neutral() -> Value", format!("return {};", from_words(dtype, &words)));
-    kernel.line("operate(a: Value, b: Value) -> Value", format!("return {}_{value}(a, b);", function.name()));
-    kernel.line("to_words(value: Value) -> u32x2", format!("return {};", to_words(dtype, "value")));
-    kernel.line("from_words(words: u32x2) -> Value", format!("return {};", from_words(dtype, "words")));
-    let (value, flag) = match kernel.target.subgroups {
-        true if dtype == DType::Bool => {
-            ("shuffle_flag(value, lane)".to_owned(), "subgroupShuffle(u32(flag), lane) != 0u")
-        }
-        true => (format!("shuffle_{value}(value, lane)"), "subgroupShuffle(u32(flag), lane) != 0u"),
-        false => ("value".to_owned(), "flag"),
-    };
-    kernel.line("shuffle_value(value: Value, lane: u32) -> Value", format!("return {value};"));
-    kernel.line("shuffle_flag(flag: bool, lane: u32) -> bool", format!("return {flag};"));
-    kernel.flag("SEGMENTED", segmented);
-}
-
 /// How a kernel that looks back is tiled.
 pub(super) struct Board {
     count: usize,
@@ -62,28 +32,30 @@ pub(super) struct Board {
 }
 
 impl Board {
-    /// Declares the tiling and the board, for `sweeps` over `count` elements with totals of `dtype`.
+    /// Declares the tiling and the board, for `sweeps` over `count` elements.
     /// Each element of a part takes `staged` bytes of workgroup memory. Call it once the other arrays are bound.
     pub(super) fn declare(
         kernel: &mut Kernel<'_>,
         body: &Program,
         count: usize,
-        dtype: DType,
+        operator: &Operator<'_>,
         staged: usize,
         sweeps: usize,
     ) -> Result<Self> {
         let target = kernel.target;
         let window = kernel.window(Domain::Body);
-        let threads = target.threads;
-        let room = (target.workgroup_bytes / threads - scan_bytes(dtype)) / (4 * staged).max(1);
+        let threads = operator.threads(target);
+        let room = (target.workgroup_bytes / threads - operator.thread_bytes()) / (4 * staged).max(1);
         // The quads that a thread takes of a part, and of a tile, were fastest on an H100.
         let (of_part, of_tile) = if staged == 0 { (4, 4) } else { (2, 8) };
-        let heavy = body.weight() > LIGHT;
-        let quads = floor_power(if heavy { 1 } else { of_part.min(room).min(16 / dtype.bytes()) });
+        let heavy = body.weight() > LIGHT || matches!(operator, Operator::Foreign(..));
+        let quads = floor_power(if heavy { 1 } else { of_part.min(room).min(4 / operator.words()) });
         let radix = (threads / LEVELS as usize).min(MAX_RADIX);
         let fewest = (count / (4 * threads)).div_ceil(radix.pow(LEVELS)).next_power_of_two();
         // A workgroup reads up to three tiles, and one more to stand in for a late one.
-        let most = (most_turns(body) / 2).min(window / (4 * threads)).min(count / (4 * threads * MIN_TILES));
+        let most = (most_turns(body.loop_turns() + operator.loop_turns()) / 2)
+            .min(window / (4 * threads))
+            .min(count / (4 * threads * MIN_TILES));
         let parts = floor_power(fewest.max(of_tile).min(most) / quads);
         let tile = threads * quads * parts * 4;
         let tiles = count.div_ceil(tile);
@@ -92,7 +64,7 @@ impl Board {
             return Err(raise::limit(what, "max_compute_invocations_per_workgroup", 256, threads as u64));
         }
 
-        let halves = dtype.bytes().max(4) / 2;
+        let halves = 2 * operator.words();
         let entries = tiles + (LEVELS as usize - 1) * (tiles / radix + 1);
         let words = sweeps + entries * halves;
         let array = kernel.bind(Operand {
@@ -102,13 +74,13 @@ impl Board {
             cell_bytes: 4,
             element_bytes: 4,
             count: words,
+            skipped: 0,
             reaches: vec![Reach::Anywhere],
         });
         kernel.line("read_board(at: u32) -> u32", format!("return read_{array}(at);"));
         kernel.line("write_board(at: u32, word: u32)", format!("write_{array}(at, word);"));
         kernel.line("add_board(at: u32, word: u32) -> u32", format!("return add_{array}(at, word);"));
-        for (name, value) in [("WORKGROUP", threads), ("HALVES", halves), ("RADIX", radix), ("POLLS", POLLS)]
-        {
+        for (name, value) in [("WORKGROUP", threads), ("RADIX", radix), ("POLLS", POLLS)] {
             kernel.constant(name, value);
         }
         kernel.turns("QUADS", quads);

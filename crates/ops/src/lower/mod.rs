@@ -2,14 +2,17 @@
 
 mod emit;
 mod expand;
+mod fields;
 mod filter;
 mod grid;
 mod histogram;
 mod kernel;
+mod launch;
 mod link;
 mod look_back;
 mod map;
 mod operand;
+mod operator;
 mod reduce;
 mod rows;
 mod scan;
@@ -25,8 +28,9 @@ mod unroll;
 use std::sync::Arc;
 
 pub(crate) use expand::expand;
+use operator::Operator;
 pub(crate) use target::Target;
-use wavefold_core::{Error, Interface, Result, raise};
+use wavefold_core::{Error, Interface, Result, raise, wgpu::Features};
 
 use crate::DType;
 use crate::graph::{Graph, Id, Op};
@@ -38,6 +42,21 @@ pub(crate) enum Place {
     Vertex(Id),
     /// This many bytes of the step's own, for as long as it runs.
     Scratch(u64),
+}
+
+/// What a place must hold before its step runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Fill {
+    Anything,
+    Zeros,
+    CopyOf(Id),
+}
+
+pub(crate) struct Bound {
+    pub(crate) place: Place,
+    pub(crate) fill: Fill,
+    /// How much of it to bind, if the kernel can tell.
+    pub(crate) bytes: Option<u64>,
 }
 
 /// One dispatch.
@@ -56,8 +75,7 @@ pub(crate) struct Step {
     pub(crate) interface: Interface,
     /// The word of the parameters at which each scalar vertex's value starts.
     pub(crate) scalars: Vec<(usize, Id)>,
-    /// Each with whether it must be filled with zeros first.
-    pub(crate) places: Vec<(Place, bool)>,
+    pub(crate) places: Vec<Bound>,
     pub(crate) launches: Vec<Launch>,
     /// The bytes that it must move, counting each element once.
     pub(crate) traffic: u64,
@@ -66,17 +84,23 @@ pub(crate) struct Step {
 impl Step {
     /// The vertices that it reads or writes.
     pub(crate) fn vertices(&self) -> impl Iterator<Item = Id> {
-        self.places.iter().filter_map(|(place, _)| match *place {
-            Place::Vertex(id) => Some(id),
-            Place::Scratch(_) => None,
+        self.places.iter().flat_map(|bound| {
+            let place = if let Place::Vertex(id) = bound.place { Some(id) } else { None };
+            place.into_iter().chain(if let Fill::CopyOf(id) = bound.fill { Some(id) } else { None })
         })
     }
 }
 
 fn check_support(graph: &Graph, target: &Target) -> Result<()> {
+    for code in graph.vertices.iter().filter_map(|vertex| vertex.op.code()) {
+        if let Some((feature, report)) = code.needs.iter().find(|need| !target.features.contains(need.0)) {
+            let needs = format!("the device feature {feature}\n{report}");
+            return Err(raise::unsupported(format!("the WGSL `{}`", code.title), needs));
+        }
+    }
     for vertex in graph.vertices.iter().filter(|vertex| vertex.dtype == DType::F64) {
         match vertex.op {
-            _ if !target.f64 => {
+            _ if !target.features.contains(Features::SHADER_F64 | Features::SHADER_INT64) => {
                 let needs =
                     "the device features SHADER_F64 and SHADER_INT64; every other type works on this device";
                 return Err(raise::unsupported("f64", needs));
@@ -94,14 +118,28 @@ fn check_support(graph: &Graph, target: &Target) -> Result<()> {
 fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
     let kernel = kernel::Kernel::new(graph, target, stage.limit);
     match stage.kind {
-        Kind::Map { count } => match transpose::Tiling::find(&stage.body, count, target) {
-            Some(tiling) => transpose::lower(kernel, stage, &tiling),
-            None => map::lower(kernel, stage, count),
-        },
+        Kind::Map { count } => {
+            if let Some(tiling) =
+                transpose::Tiling::find(&stage.body, count, target).filter(|_| stage.limit.is_none())
+            {
+                transpose::lower(kernel, stage, &tiling)
+            } else if let Some(fields) = fields::Fields::find(&stage.body, target) {
+                fields::lower(kernel, stage, count, &fields)
+            } else {
+                map::lower(kernel, stage, count)
+            }
+        }
         Kind::Reduce(split) if stage.keeps_rows() => rows::lower(kernel, stage, split),
         Kind::Reduce(split) => reduce::lower(kernel, stage, split),
         Kind::Kernel(id) => match graph[id].op {
-            Op::Scan { function, exclusive } => scan::lower(kernel, stage, id, function, exclusive),
+            Op::Scan { function, exclusive } => {
+                scan::lower(kernel, stage, id, &Operator::Builtin(function, graph[id].dtype), exclusive)
+            }
+            Op::UserScan { ref code, words, exclusive } => {
+                scan::lower(kernel, stage, id, &Operator::Foreign(code, words), exclusive)
+            }
+            Op::UserFold(ref code) => scan::lower_fold(kernel, stage, id, code),
+            Op::UserKernel(ref launch) => launch::lower(graph, stage, id, launch, target),
             Op::Filter => filter::lower(kernel, stage, id),
             Op::Histogram => histogram::lower(kernel, stage, id),
             Op::SortRows(order) => sort::lower_rows(kernel, stage, id, order),

@@ -35,12 +35,14 @@ pub(super) struct Operand {
     pub(super) cell_bytes: usize,
     pub(super) element_bytes: usize,
     pub(super) count: usize,
+    /// The bytes of its storage that come before its first element.
+    pub(super) skipped: usize,
     pub(super) reaches: Vec<Reach>,
 }
 
 impl Operand {
     pub(super) fn bytes(&self) -> u64 {
-        self.count as u64 * self.element_bytes as u64
+        self.skipped as u64 + self.count as u64 * self.element_bytes as u64
     }
 
     /// The chunks that hold what a dispatch touches.
@@ -58,7 +60,9 @@ impl Operand {
         });
         let whole =
             touched.filter(|range| !range.is_empty()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-        let chunk = |element: i64| (element as u64 * self.element_bytes as u64 / chunk_bytes) as usize;
+        let chunk = |element: i64| {
+            ((self.skipped as u64 + element as u64 * self.element_bytes as u64) / chunk_bytes) as usize
+        };
         whole.map_or(0..1, |range| chunk(range.start)..chunk(range.end - 1) + 1)
     }
 

@@ -10,7 +10,7 @@ use super::map::LIGHT;
 use super::operand::{Access, Operand, Reach};
 use super::{Place, Step, state};
 use crate::graph::Split;
-use crate::schedule::{Program, Stage, Value};
+use crate::schedule::{Stage, Value};
 
 /// The most times that one state absorbs a quad. It bounds a sum's rounding error, and `exact_sum`'s window.
 const MAX_ABSORBS: usize = 64;
@@ -26,9 +26,10 @@ struct Shape {
     part_length: usize,
 }
 
-/// How often a thread may load and absorb, when it takes up to sixteen elements each time.
-pub(super) fn most_turns(body: &Program) -> usize {
-    floor_power(LOOP_ALLOWANCE / (16 * body.loop_turns() + 1)).min(MAX_ABSORBS)
+/// How often a thread may load and absorb, when it takes up to sixteen elements each time, and each
+/// element takes `loop_turns`.
+pub(super) fn most_turns(loop_turns: usize) -> usize {
+    floor_power(LOOP_ALLOWANCE / (16 * loop_turns + 1)).min(MAX_ABSORBS)
 }
 
 impl Shape {
@@ -100,6 +101,7 @@ fn declare_partials(kernel: &mut Kernel<'_>, stage: &Stage, count: usize) {
         cell_bytes: bytes,
         element_bytes: bytes,
         count,
+        skipped: 0,
         reaches: vec![Reach::From(Domain::Partials, Vec::new())],
     });
     kernel.add(format!("struct Partial {{ @size({bytes}) state: State }}"));
@@ -169,7 +171,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     kernel.constant("WORKGROUP", threads);
     kernel.constant("MERGE_UNROLL", floor_power(16 / stage.state_bytes()));
 
-    let most_absorbs = most_turns(&stage.body);
+    let most_absorbs = most_turns(stage.body.loop_turns());
     let window = kernel.window(Domain::Body);
     let (shape, kind, share) = if split.inner == 1 {
         // Sixty-four bytes a thread in flight were fastest on an H100.

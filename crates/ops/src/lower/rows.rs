@@ -30,7 +30,10 @@ fn kept_from(body: &Program, wanted: &[Vec<Value>]) -> Vec<Option<usize>> {
                 Some(earlier) if earlier == phase => {}
                 Some(earlier)
                     if varies[value]
-                        && matches!(instr, Instr::Load(..) | Instr::Call(..) | Instr::Search(..)) =>
+                        && matches!(
+                            instr,
+                            Instr::Load(..) | Instr::Call(..) | Instr::Foreign(..) | Instr::Search(..)
+                        ) =>
                 {
                     kept[value] = Some(earlier)
                 }

@@ -1,40 +1,112 @@
-//! Running totals.
+//! Running totals, and totals by an operator that need not commute.
+
+use std::sync::Arc;
 
 use wavefold_core::Result;
 use wavefold_shaders::{kernels, workgroup};
 
 use super::Step;
-use super::emit::{Emitter, Lanes, Variable, register, titled};
+use super::emit::{Emitter, Lanes, Variable, titled};
 use super::grid::Domain;
 use super::kernel::Kernel;
-use super::look_back::{Board, declare_scan};
-use crate::graph::{Function, Id};
+use super::look_back::Board;
+use super::map::linear_pass;
+use super::operand::{Access, Reach};
+use super::operator::Operator;
+use super::store::{self, Given};
+use crate::DType;
+use crate::graph::{Code, Id, Layout, Op};
 use crate::schedule::Stage;
+
+/// Declares `load`, the operator, and `state_of`, which takes one lane of what was loaded.
+fn declare_input(kernel: &mut Kernel<'_>, stage: &Stage, operator: &Operator<'_>) -> bool {
+    Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: true }).declare_load(
+        kernel,
+        "at: u32",
+        &stage.streams,
+    );
+    let streams = if let Operator::Foreign(_, words) = operator { *words } else { 1 };
+    let segmented = stage.streams.len() > streams;
+    let head = if segmented { format!("item.m{streams}[lane]") } else { "false".to_owned() };
+    let lines = match operator {
+        Operator::Builtin(..) => vec![format!("return State(item.m0[lane], {head});")],
+        // The caller's code never sees what lies past the end.
+        Operator::Foreign(..) => {
+            let words: Vec<String> = (0..streams).map(|word| format!("item.m{word}[lane]")).collect();
+            vec![
+                "if at + lane >= extent(params.count) { return identity(); }".to_owned(),
+                format!("return State(Words({}), {head});", words.join(", ")),
+            ]
+        }
+    };
+    kernel.function("state_of(item: Item, at: u32, lane: u32) -> State", lines);
+    operator.declare(kernel, segmented);
+    segmented
+}
+
+/// Declares `store_value`, which writes the words of one total together.
+fn declare_words(kernel: &mut Kernel<'_>, id: Id, words: usize, reach: Reach) {
+    store::declare_one(kernel, "store_word", Some(id), Given::Value(DType::U32), reach);
+    let lines = (0..words).map(|word| format!("store_word(at * WORDS + {word}u, value[{word}]);"));
+    kernel.function("store_value(at: u32, value: Value)", lines);
+}
 
 pub(super) fn lower(
     mut kernel: Kernel<'_>,
     stage: &Stage,
     id: Id,
-    function: Function,
+    operator: &Operator<'_>,
     exclusive: bool,
 ) -> Result<Step> {
-    let (dtype, count, segmented) = (kernel.graph[id].dtype, kernel.graph[id].count, stage.streams.len() > 1);
-    let mut emitter = Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: true });
-    emitter.declare_load(&mut kernel, "at: u32", &stage.streams);
-    emitter.store(&mut kernel, id, &Variable { name: "totals".to_owned(), lanes: Lanes::Free });
-    kernel.function("store(at: u32, totals: Values)", emitter.lines);
-    kernel.add(format!("alias Values = Quad_{};", register(dtype)));
-    kernel.line(
-        "heads_of(item: Item) -> Quad_bool",
-        if segmented { "return item.m1;" } else { "return Quad_bool();" },
-    );
+    let count = kernel.graph[kernel.graph[id].inputs[0]].count;
+    let segmented = declare_input(&mut kernel, stage, operator);
+    let (title, lines) = match *operator {
+        Operator::Builtin(function, _) => {
+            let at = Variable { name: "at".to_owned(), lanes: Lanes::Run { aligned: true } };
+            let totals = Variable { name: "totals".to_owned(), lanes: Lanes::Free };
+            (
+                function.name(),
+                store::statements(&mut kernel, id, &at, &totals, Reach::From(Domain::Body, Vec::new())),
+            )
+        }
+        Operator::Foreign(code, words) => {
+            let reach = |word| {
+                Reach::From(
+                    Domain::Body,
+                    vec![Layout { offset: word as i64, ..Layout::of([(count, words)]) }],
+                )
+            };
+            declare_words(&mut kernel, id, words, reach(0));
+            kernel.bind_vertex(id, Access::Write, false, reach(words - 1));
+            let lane = |lane| format!("if room > {lane}u {{ store_value(at + {lane}u, totals[{lane}]); }}");
+            (&code.title[..], (0..4).map(lane).collect())
+        }
+    };
+    kernel.function("store(at: u32, room: u32, totals: array<Value, 4>)", lines);
     kernel.flag("EXCLUSIVE", exclusive);
-    declare_scan(&mut kernel, function, dtype, segmented);
-    let board = Board::declare(&mut kernel, &stage.body, count, dtype, 0, 1)?;
-    let name = titled(
-        &format!("{}scan({})", if segmented { "segmented " } else { "" }, function.name()),
-        &stage.body,
-    );
-    let files = [kernels::SCAN, kernel.entry(), workgroup::LOOK_BACK, workgroup::SCAN];
+    let board = Board::declare(&mut kernel, &stage.body, count, operator, 0, 1)?;
+    let name = titled(&format!("{}scan({title})", if segmented { "segmented " } else { "" }), &stage.body);
+    let files = [
+        kernels::SCAN,
+        kernel.entry(),
+        workgroup::LOOK_BACK,
+        workgroup::QUAD,
+        workgroup::TILE,
+        workgroup::SCAN,
+    ];
     kernel.finish(name, &files, &[board.pass(0)], count)
+}
+
+pub(super) fn lower_fold(mut kernel: Kernel<'_>, stage: &Stage, id: Id, code: &Arc<Code>) -> Result<Step> {
+    let (count, words) = (kernel.graph[kernel.graph[id].inputs[0]].count, stage.streams.len());
+    let operator = Operator::Foreign(code, words);
+    declare_input(&mut kernel, stage, &operator);
+    declare_words(&mut kernel, id, words, Reach::Anywhere);
+    let threads = operator.threads(kernel.target);
+    kernel.constant("WORKGROUP", threads);
+    kernel.turns("QUADS", 1);
+    let mut pass = linear_pass(count, Op::FOLD_TILE);
+    pass.parameters.push(("parts", Op::FOLD_TILE / (4 * threads)));
+    let files = [kernels::FOLD, kernel.entry(), workgroup::QUAD, workgroup::TILE, workgroup::SCAN];
+    kernel.finish(titled(&format!("reduce({})", code.title), &stage.body), &files, &[pass], count)
 }

@@ -6,8 +6,8 @@ use wavefold_shaders::{kernels, workgroup};
 use super::emit::{Emitter, Lanes, from_words, register, titled, to_words};
 use super::grid::{Domain, Pass, Tiles, flat, floor_power, fold, unfold};
 use super::kernel::Kernel;
-use super::look_back::{declare_scan, scan_bytes};
 use super::operand::{Access, Reach};
+use super::operator::Operator;
 use super::store::{self, Given};
 use super::{Step, Target};
 use crate::DType;
@@ -16,6 +16,7 @@ use crate::schedule::Stage;
 
 pub(super) const DIGIT_BITS: usize = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;
+const SUMS: Operator<'_> = Operator::Builtin(Function::Add, DType::U32);
 /// Each team of 16 threads has a cell for each digit, which is as much as 16 keys a thread.
 const CELLS_PER_THREAD: usize = DIGITS / 16;
 
@@ -41,7 +42,7 @@ impl Tiling {
     }
 
     fn bytes(&self) -> usize {
-        self.threads * (CELLS_PER_THREAD * 4 + scan_bytes(DType::U32)) + DIGITS * 4
+        self.threads * (CELLS_PER_THREAD * 4 + SUMS.thread_bytes()) + DIGITS * 4
     }
 }
 
@@ -114,7 +115,7 @@ pub(super) fn lower_count(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: 
 
 pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: Digit) -> Result<Step> {
     let (vertex, target) = (&kernel.graph[id], kernel.target);
-    let (count, [keys, payload]) = (vertex.count, stage.products);
+    let (count, [keys, payload]) = (vertex.count, [0, 1].map(|number| stage.product(number)));
     let tiling = Tiling::of(target, stage.streams.len() > 1 || vertex.dtype.bytes() == 8);
     if tiling.bytes() > target.workgroup_bytes {
         return Err(raise::limit(
@@ -137,7 +138,7 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit
     for (name, id) in [("store_key", keys), ("store_payload", payload)] {
         store::declare_one(&mut kernel, name, id, Given::Words, Reach::From(Domain::Results, Vec::new()));
     }
-    declare_scan(&mut kernel, Function::Add, DType::U32, false);
+    SUMS.declare(&mut kernel, false);
     for (name, value) in [("WORKGROUP", tiling.threads), ("TILE", tiling.tile())] {
         kernel.constant(name, value);
     }

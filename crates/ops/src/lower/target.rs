@@ -29,7 +29,7 @@ pub(crate) struct Target {
     pub(crate) subgroups: bool,
     /// The size of a subgroup if the device has only one size, and otherwise 1.
     pub(crate) known_lanes: usize,
-    pub(crate) f64: bool,
+    pub(crate) features: Features,
     /// Whether some tiles of each scan keep silent, to test that the others do without them.
     pub(crate) stalls: bool,
 }
@@ -86,7 +86,7 @@ impl Target {
             },
             stalls,
             subgroups,
-            f64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
+            features,
         })
     }
 

@@ -43,6 +43,7 @@ impl Cone {
             Op::Map(function) => function.weight(graph[vertex.inputs[0]].dtype),
             Op::View(layout) => layout.dims.len(),
             Op::Search(_) => SEARCH_WEIGHT,
+            Op::Call(code, _) => code.weight,
             _ => 1,
         };
         cone.steps.push((id as u64, weight));
@@ -56,7 +57,7 @@ impl Cone {
 
 /// For each vertex, whether it is held in memory for other stages to load.
 pub(super) fn find(graph: &Graph, budget: &Budget) -> Vec<bool> {
-    let stored = |op: &Op| op.has_kernel() || matches!(op, Op::Input | Op::Stored);
+    let stored = |op: &Op| op.has_kernel() || op.is_source() || *op == Op::Stored;
     let mut loaded: Vec<bool> = graph.vertices.iter().map(|vertex| stored(&vertex.op)).collect();
     graph.vertices.iter().flat_map(Vertex::lookups).for_each(|id| loaded[id] = true);
     let mut uses = vec![0_usize; loaded.len()];

@@ -50,21 +50,23 @@ impl Context<'_> {
         self.outputs.contains(&root) || !matches!(self.graph[root].op, Op::Reduce(..))
     }
 
-    /// Puts `root` into the first stage that will have it.
-    fn place(&mut self, root: Id, stages: &mut Vec<(Kind, Vec<Id>)>) {
+    /// Puts `root` into the first stage from `floor` on that will have it.
+    fn place(&mut self, root: Id, floor: usize, stages: &mut Vec<(Kind, Vec<Id>)>) {
         let vertex = &self.graph[root];
-        if vertex.op == Op::Twin {
+        if let Op::Twin(_) = vertex.op {
             self.home[root] = self.home[vertex.inputs[0]];
             return self.home[root].into_iter().for_each(|stage| stages[stage].1.push(root));
         }
         let kind = Kind::of(self.graph, root);
         let alone = Stage::build(self, kind, &[root], &|_| true, None);
         let latest = alone.iter().flat_map(Stage::loads).filter_map(|id| self.home[id]).max();
-        let after = latest.map_or(0, |stage| stage + 1).max(stages.len().saturating_sub(LOOK_BACK));
+        let after =
+            latest.map_or(0, |stage| stage + 1).max(stages.len().saturating_sub(LOOK_BACK)).max(floor);
 
         // A reduction can take in work that depends on it; any stage can take independent work of its kind.
-        let dependent = latest
-            .filter(|&stage| matches!(stages[stage].0, Kind::Reduce(_)) && !matches!(kind, Kind::Kernel(_)));
+        let dependent = latest.filter(|&stage| {
+            stage >= floor && matches!(stages[stage].0, Kind::Reduce(_)) && !matches!(kind, Kind::Kernel(_))
+        });
         let independent = (after..stages.len()).filter(|&stage| stages[stage].0 == kind);
         let joined = dependent.into_iter().chain(independent).find(|&stage| {
             let (kind, roots) = &stages[stage];
@@ -87,10 +89,16 @@ pub(crate) fn schedule(graph: &Graph, budget: Budget) -> Vec<Stage> {
     let mut context =
         Context { graph, budget, loaded, home, outputs: graph.outputs.iter().copied().collect() };
     let mut groups = Vec::new();
-    for (id, vertex) in graph.vertices.iter().enumerate() {
-        if vertex.op != Op::Input && vertex.count > 0 && (context.loaded[id] || context.outputs.contains(&id))
-        {
-            context.place(id, &mut groups);
+    for late in [false, true] {
+        let floor = groups.len();
+        for (id, vertex) in graph.vertices.iter().enumerate() {
+            let root = !vertex.op.is_source() && (context.loaded[id] || context.outputs.contains(&id));
+            if root
+                && vertex.count > 0
+                && late == matches!(&vertex.op, Op::Write(placement) if placement.late)
+            {
+                context.place(id, floor, &mut groups);
+            }
         }
     }
 

@@ -1,10 +1,12 @@
 //! What a stage computes for one element, as straight-line code. Indices are values like any other.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::Context;
 use crate::DType;
-use crate::graph::{Function, Id, Layout, Op, Search};
+use crate::graph::{Code, Function, Id, Layout, Op, Search};
 
 pub(super) const SEARCH_WEIGHT: usize = 16;
 const SEARCH_TURNS: usize = 33;
@@ -22,6 +24,8 @@ pub(crate) enum Instr {
     /// A scalar or a constant.
     Parameter(Id),
     Call(Function, Vec<Value>),
+    /// One result of the caller's function.
+    Foreign(Arc<Code>, usize, Vec<Value>),
     /// A search of a stored vertex, for a value and with a length.
     Search(Search, Id, [Value; 2]),
     /// The result, for this element's row, of the stage's reduction with this number.
@@ -32,7 +36,7 @@ impl Instr {
     pub(crate) fn arguments(&self) -> &[Value] {
         match self {
             Self::Reindex(value, _) | Self::Load(_, value) => std::slice::from_ref(value),
-            Self::Call(_, arguments) => arguments,
+            Self::Call(_, arguments) | Self::Foreign(.., arguments) => arguments,
             Self::Search(.., arguments) => arguments,
             Self::Position | Self::Parameter(_) | Self::Reduced(_) => &[],
         }
@@ -71,6 +75,13 @@ impl Program {
         })
     }
 
+    fn foreign(&self) -> impl Iterator<Item = &Code> {
+        self.instrs.iter().filter_map(|(instr, _)| match instr {
+            Instr::Foreign(code, ..) => Some(&**code),
+            _ => None,
+        })
+    }
+
     fn searches(&self) -> usize {
         self.instrs.iter().filter(|(instr, _)| matches!(instr, Instr::Search(..))).count()
     }
@@ -79,12 +90,14 @@ impl Program {
         self.calls().map(|(function, dtype)| function.weight(dtype)).sum::<usize>()
             + 2 * self.loads().count()
             + SEARCH_WEIGHT * self.searches()
+            + self.foreign().map(|code| code.weight).sum::<usize>()
     }
 
     /// The most loop turns that one element takes.
     pub(crate) fn loop_turns(&self) -> usize {
         self.calls().map(|(function, dtype)| function.loop_turns(dtype)).sum::<usize>()
             + SEARCH_TURNS * self.searches()
+            + self.foreign().map(Code::loop_turns).sum::<usize>()
     }
 
     /// The numbers of the stage's reductions that `value` depends on.
@@ -142,6 +155,10 @@ impl<'a> Builder<'a> {
         self.push(Instr::Reindex(at, layout.clone()), DType::U32)
     }
 
+    pub(super) fn values(&mut self, ids: &[Id], at: Value) -> Option<Vec<Value>> {
+        ids.iter().map(|&id| self.value(id, at)).collect()
+    }
+
     /// The element of vertex `id` at index `at`. Fails if that needs one of this stage's results
     /// anywhere but in its own row. The cuts bound how deep this recurses.
     pub(super) fn value(&mut self, id: Id, at: Value) -> Option<Value> {
@@ -160,15 +177,18 @@ impl<'a> Builder<'a> {
             }
             Op::Scalar | Op::Constant(_) => self.push(Instr::Parameter(id), vertex.dtype),
             Op::Iota => at,
-            Op::Stored => self.value(vertex.inputs[0], at)?,
+            Op::Stored | Op::Write(_) => self.value(vertex.inputs[0], at)?,
             Op::Search(search) => {
                 let arguments = [self.value(vertex.inputs[0], at)?, self.value(vertex.inputs[1], at)?];
                 let table = Some(vertex.inputs[2]).filter(|table| !self.roots.contains(table))?;
                 self.push(Instr::Search(*search, table, arguments), vertex.dtype)
             }
+            Op::Call(code, result) => {
+                let arguments = self.values(&vertex.inputs, at)?;
+                self.push(Instr::Foreign(code.clone(), *result, arguments), vertex.dtype)
+            }
             Op::Map(function) => {
-                let arguments =
-                    vertex.inputs.iter().map(|&input| self.value(input, at)).collect::<Option<_>>()?;
+                let arguments = self.values(&vertex.inputs, at)?;
                 self.push(Instr::Call(*function, arguments), vertex.dtype)
             }
             Op::View(layout) => {

@@ -19,7 +19,7 @@ pub(crate) enum Kind {
         count: usize,
     },
     Reduce(Split),
-    /// It is the kernel of this vertex, and computes nothing else but that vertex's twin.
+    /// It is the kernel of this vertex, and computes nothing else but that vertex's twins.
     Kernel(Id),
 }
 
@@ -53,8 +53,8 @@ pub(crate) struct Stage {
     pub(crate) stores: Vec<(Id, Value)>,
     /// For a [`Kind::Kernel`]: the body's value for each of the vertex's streams,
     pub(crate) streams: Vec<Value>,
-    /// and where its result and its twin go, if they are wanted.
-    pub(crate) products: [Option<Id>; 2],
+    /// and those of its results that are wanted, by number.
+    pub(super) products: Vec<(usize, Id)>,
     /// The scalar that says how many elements count, if not all do.
     pub(crate) limit: Option<Id>,
     /// What it reads outside its programs: the limit, and a kernel's table.
@@ -90,9 +90,9 @@ impl Stage {
         let (mut stores, mut results, mut reductions) = (Vec::new(), Vec::new(), Vec::<Reduction>::new());
         let first = &graph[*roots.first()?];
         let (limit, mut lookups) = (first.limit, Vec::from_iter(first.limit));
-        let (mut streams, mut products) = (Vec::new(), [None; 2]);
+        let (mut streams, mut products) = (Vec::new(), Vec::new());
         if let Kind::Kernel(_) = kind {
-            streams = first.streams().iter().map(|&id| body.value(id, position)).collect::<Option<_>>()?;
+            streams = body.values(first.streams(), position)?;
             lookups = first.lookups().collect();
         }
         for &root in roots {
@@ -100,12 +100,20 @@ impl Stage {
             if Kind::of(graph, root) == kind && vertex.limit != limit {
                 return None;
             }
+            if let Op::Write(placement) = &vertex.op {
+                // A dispatch binds a host's buffer once, and only elementwise kernels stop at a length.
+                let shares = |other: &Id| matches!(&graph[*other].op, Op::Write(its) if its.buffer == placement.buffer);
+                if roots.iter().filter(|other| shares(other)).count() > 1
+                    || (vertex.limit.is_some() && Kind::of(graph, root) != kind)
+                {
+                    return None;
+                }
+            }
             if let Op::Reduce(reducer, _) = vertex.op {
                 if Kind::of(graph, root) != kind {
                     return None;
                 }
-                let inputs: Vec<Value> =
-                    vertex.inputs.iter().map(|&id| body.value(id, position)).collect::<Option<_>>()?;
+                let inputs = body.values(&vertex.inputs, position)?;
                 let earlier = inputs.iter().flat_map(|&value| body.program.reductions_before(value));
                 let phase = earlier.map(|number| reductions[number].phase + 1).max().unwrap_or(0);
                 let dtype = graph[vertex.inputs[0]].dtype;
@@ -119,7 +127,9 @@ impl Stage {
             }
             match kind {
                 _ if !stored(root) => {}
-                Kind::Kernel(id) => products[usize::from(id != root)] = Some(root),
+                Kind::Kernel(_) => {
+                    products.push((if let Op::Twin(number) = vertex.op { number } else { 0 }, root))
+                }
                 Kind::Map { .. } => stores.push((root, body.value(root, position)?)),
                 Kind::Reduce(split) if vertex.count == split.results() => {
                     results.push((root, epilogue.value(root, Program::POSITION)?));
@@ -142,6 +152,11 @@ impl Stage {
             epilogue: epilogue.program,
             results,
         })
+    }
+
+    /// Where a kernel's result with this number goes, if it is wanted.
+    pub(crate) fn product(&self, number: usize) -> Option<Id> {
+        self.products.iter().find(|product| product.0 == number).map(|product| product.1)
     }
 
     /// The vertices that it reads from memory, some perhaps twice.

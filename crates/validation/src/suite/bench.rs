@@ -2,7 +2,7 @@ use wavefold::wgpu::Features;
 use wavefold::{AnyArray, Array, DType, Element, Engine, Error};
 
 use super::Outcome;
-use crate::{Failure, Generator, Tensor, Tolerance, compare_each};
+use crate::{Failure, Generator, Sample, Tensor, Tolerance, compare_each};
 
 /// A result to check.
 pub(super) struct Expectation {
@@ -37,6 +37,15 @@ impl Expectation {
 /// That `array` is exactly `want`.
 pub(super) fn exactly<T: Element>(label: impl ToString, array: Array<T>, want: Tensor) -> Expectation {
     Expectation { label: label.to_string(), array: array.into(), want, tolerances: vec![Tolerance::Exact] }
+}
+
+/// That `array` has exactly these elements.
+pub(super) fn listing<T: Sample>(
+    label: impl ToString,
+    array: Array<T>,
+    want: impl IntoIterator<Item = T>,
+) -> Expectation {
+    exactly(label, array.flatten(), Tensor::from_slice(&Vec::from_iter(want)))
 }
 
 /// Defines a check of a type given as a value, from a function that is generic over a class of types.
@@ -78,16 +87,12 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// Leaves garbage in the pool's buffers of these sizes, and of the small sizes that scratch takes.
-    fn poison(&self, sizes: impl Iterator<Item = usize>) -> Outcome {
-        let sizes = sizes.chain([256, 512, 1024]);
-        let garbage = |bytes: usize| self.engine.eval(&Array::full([bytes.div_ceil(4)], 0xffa5_7e01_u32));
-        Ok(sizes.map(garbage).collect::<Result<Vec<_>, _>>().map(drop)?)
-    }
-
     /// Computes the results together, in dirty memory, and checks each.
     pub(super) fn expect(&self, expectations: &[Expectation], inputs: &[&Tensor]) -> Outcome {
-        self.poison(expectations.iter().map(|each| each.want.values.len() * each.want.dtype.bytes()))?;
+        poison(
+            self.engine,
+            expectations.iter().map(|each| each.want.values.len() * each.want.dtype.bytes()),
+        )?;
         let evaluated = self.engine.eval(expectations.iter().map(|each| &each.array).collect::<Vec<_>>());
         let labels = || expectations.iter().map(|each| &each.label[..]).collect::<Vec<_>>().join(", ");
         let results = evaluated.map_err(|error| Failure::from(error).during(labels()))?;
@@ -98,6 +103,13 @@ impl<'a> Bench<'a> {
         }
         Ok(())
     }
+}
+
+/// Leaves garbage in the pool's buffers of these sizes, and of the small sizes that scratch takes.
+pub(crate) fn poison(engine: &Engine, sizes: impl IntoIterator<Item = usize>) -> Outcome {
+    let sizes = sizes.into_iter().chain([256, 512, 1024]);
+    let garbage = |bytes: usize| engine.eval(&Array::full([bytes.div_ceil(4)], 0xffa5_7e01_u32));
+    Ok(sizes.map(garbage).collect::<Result<Vec<_>, _>>().map(drop)?)
 }
 
 /// The lengths on both sides of the tiles of scans and sorts, and one of many tiles.
@@ -111,7 +123,7 @@ pub(super) fn tile_sizes() -> Vec<usize> {
 }
 
 /// The lengths on both sides of each edge: a quad, a subgroup's and a workgroup's loads, a tile, a part.
-pub(super) fn edge_sizes() -> Vec<usize> {
+pub(crate) fn edge_sizes() -> Vec<usize> {
     let edges = [4, 32, 128, 256, 1024, 4096, 16_384, 65_536];
     [0, 1, 2].into_iter().chain(edges.into_iter().flat_map(|edge| [edge - 1, edge, edge + 1])).collect()
 }

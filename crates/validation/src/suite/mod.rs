@@ -3,6 +3,7 @@
 //! It needs an engine, so without an adapter it cannot pass.
 
 mod bench;
+mod buffers;
 mod filter;
 mod graphs;
 mod histogram;
@@ -16,10 +17,13 @@ mod scan;
 mod segments;
 mod select;
 mod sort;
+mod structs;
+mod wgsl;
 
 use std::fmt;
 
 use bench::Bench;
+pub(crate) use bench::{edge_sizes, poison};
 use wavefold::wgpu::{Features, Limits};
 use wavefold::{DType, Engine, EngineBuilder};
 
@@ -133,5 +137,14 @@ pub fn checks() -> Vec<Check> {
     add("select", &[U8, I64, F32], select::order_statistics);
     add("histogram", &[U8, I32, U64, F32, F64], histogram::counts);
     add("segments", &[I32, F32], segments::by_offsets);
+    add("buffers/parts", &sizes, buffers::parts);
+    add("buffers/frame", &[F32], buffers::frame);
+    add("buffers/fields", &[U32], buffers::fields);
+    add("structs/fields", &[U32], structs::fields);
+    add("structs/columns", &[F32], structs::columns);
+    add("structs/rows", &[U32], structs::rows);
+    add("wgsl/functions", &[U32], wgsl::functions);
+    add("wgsl/tiles", &[U32], wgsl::operators);
+    add("wgsl/kernels", &[U32], wgsl::kernels);
     checks
 }

@@ -1,0 +1,108 @@
+//! Reading results through an encoder that somebody else submits, at any time or never.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use crate::context::Context;
+use crate::staging::Slot;
+use crate::transfer::Piece;
+use crate::{Gpu, Result, Storage, raise, wgpu};
+
+/// A staging buffer that the reader shares with the encoder's callback. The last of them gives it back.
+struct Parcel {
+    slot: Option<Slot>,
+    mapped: OnceLock<Result<(), wgpu::BufferAsyncError>>,
+}
+
+impl Drop for Parcel {
+    fn drop(&mut self) {
+        match (self.slot.take(), self.mapped.get()) {
+            (Some(slot), Some(Ok(()))) => {
+                slot.buffer.unmap();
+                slot.recycle();
+            }
+            (Some(slot), None) => slot.recycle(),
+            _ => {}
+        }
+    }
+}
+
+/// Bytes on their way to the host.
+pub struct Readback {
+    context: Arc<Context>,
+    /// Each with the number of its source, and its place there.
+    parcels: Vec<(Arc<Parcel>, usize, Range<usize>)>,
+}
+
+impl Gpu {
+    /// Encodes copies of the first bytes of each storage, which the caller keeps until they have run.
+    pub fn read_back(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        sources: &[(&Storage, u64)],
+    ) -> Result<Readback> {
+        let pieces = sources.iter().enumerate().flat_map(|(source, &(storage, bytes))| {
+            self.pieces(storage, bytes, &self.downloads).map(move |piece| (source, piece))
+        });
+        self.read_pieces(encoder, pieces)
+    }
+
+    pub(crate) fn read_pieces(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        pieces: impl Iterator<Item = (usize, Piece)>,
+    ) -> Result<Readback> {
+        let mut parcels = Vec::new();
+        for (source, Piece { part, range }) in pieces {
+            let slot = self.downloads.take(&self.context, part.bytes(), true)?;
+            let slot = slot.ok_or_else(|| raise::out_of_memory("taking a staging buffer"))?;
+            let buffer = slot.buffer.clone();
+            let parcel = Arc::new(Parcel { slot: Some(slot), mapped: OnceLock::new() });
+            parcels.push((parcel.clone(), source, range));
+            encoder.copy_buffer_to_buffer(&part.buffer, part.offset, &buffer, 0, part.bytes());
+            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |result| {
+                parcel.mapped.get_or_init(|| result);
+            });
+        }
+        Ok(Readback { context: self.context.clone(), parcels })
+    }
+}
+
+impl Readback {
+    pub(crate) fn settled(&self) -> bool {
+        self.parcels.iter().all(|(parcel, ..)| parcel.mapped.get().is_some())
+    }
+
+    /// Whether every byte has come. It polls the device, and never waits.
+    pub fn arrived(&mut self) -> Result<bool> {
+        if !self.settled() {
+            self.context.poll(wgpu::PollType::Poll)?;
+        }
+        for (parcel, ..) in &mut self.parcels {
+            let alone = Arc::get_mut(parcel).is_some();
+            match parcel.mapped.get() {
+                Some(Ok(())) => {}
+                Some(Err(error)) => return Err(self.context.lose(error)),
+                None if alone => {
+                    return Err(raise::backend(
+                        "reading a result",
+                        "its encoder was dropped without being submitted",
+                    ));
+                }
+                None => return Ok(false),
+            }
+        }
+        self.context.check().map(|()| true)
+    }
+
+    /// Once it has [`arrived`](Self::arrived), gives `sink` each piece with its source's number and its offset.
+    pub fn deliver(&self, mut sink: impl FnMut(usize, usize, &[u8])) -> Result<()> {
+        for (parcel, source, range) in &self.parcels {
+            if let Some(slot) = &parcel.slot {
+                let view = slot.buffer.get_mapped_range(..).map_err(|error| self.context.lose(error))?;
+                sink(*source, range.start, &view[..range.len()]);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! What differs between the versions of wgpu that are supported.
+
+pub(crate) use chosen::{give_up_graphics, submit};
+pub use chosen::{naga, wgpu};
+
+#[cfg(not(any(feature = "wgpu-30", feature = "wgpu-31")))]
+compile_error!("wavefold needs one of its features `wgpu-31` (the default) and `wgpu-30`");
+
+#[cfg(not(feature = "wgpu-30"))]
+mod chosen {
+    pub use {naga31 as naga, wgpu31 as wgpu};
+
+    /// Nothing if the queue refused it.
+    pub(crate) fn submit(queue: &wgpu::Queue, work: wgpu::CommandBuffer) -> Option<wgpu::SubmissionIndex> {
+        queue.submit([work])
+    }
+
+    /// wgpu raises the limit for every stage to that of these two, which no kernel uses.
+    pub(crate) fn give_up_graphics(limits: &mut wgpu::Limits) {
+        limits.max_storage_buffers_in_vertex_stage = 0;
+        limits.max_storage_buffers_in_fragment_stage = 0;
+    }
+}
+
+#[cfg(feature = "wgpu-30")]
+mod chosen {
+    pub use {naga30 as naga, wgpu30 as wgpu};
+
+    pub(crate) fn submit(queue: &wgpu::Queue, work: wgpu::CommandBuffer) -> Option<wgpu::SubmissionIndex> {
+        Some(queue.submit([work]))
+    }
+
+    pub(crate) fn give_up_graphics(_: &mut wgpu::Limits) {}
+}

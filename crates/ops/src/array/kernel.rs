@@ -1,0 +1,209 @@
+use std::fmt;
+use std::sync::Arc;
+
+use super::wgsl::exprs;
+use super::{Arguments, Array};
+use crate::expr::{Built, Expr};
+use crate::graph::{Launch, Slot};
+use crate::wgsl::{Binding, Source};
+use crate::{DType, Element};
+
+/// One dispatch of your own compute shader, from [`Wgsl::kernel`](crate::Wgsl::kernel).
+///
+/// Give an array to each buffer that it uses, by the variable's name; group and binding numbers do not
+/// matter. Its [`result`](Self::result)s are arrays like any others, and those asked for together share
+/// the dispatch.
+///
+/// An array's type must be that of the variable's scalars. Structs take `u32` too, as from
+/// [`Structs::words`](crate::Structs::words), and `u32` takes narrower types, packed. `arrayLength` is
+/// exact, but where a length is on the device it gives the capacity.
+///
+/// A source that defines a type `Value`, an operator on it as for [`Wgsl::reduce`](crate::Wgsl::reduce),
+/// and `const WORKGROUP`, its number of threads, can call these blocks. `WORKGROUP` is a multiple of 16,
+/// every thread must make each call, and `thread` is its `local_invocation_index`.
+///
+/// | Block | Gives each thread |
+/// |---|---|
+/// | `workgroup_reduce(value, thread) -> Value` | The total of all the threads' values |
+/// | `workgroup_scan(value, thread) -> Scanned` | `.before`, the total of the earlier threads', and `.total` |
+///
+/// ```
+/// use wavefold::{Array, Engine, Wgsl};
+///
+/// let wgsl = Wgsl::new("
+///     @group(0) @binding(0) var<storage, read> x: array<f32>;
+///     @group(0) @binding(1) var<storage, read_write> y: array<f32>;
+///     @compute @workgroup_size(64)
+///     fn reverse(@builtin(global_invocation_id) id: vec3<u32>) {
+///         if id.x < arrayLength(&y) { y[id.x] = x[arrayLength(&x) - 1u - id.x]; }
+///     }
+/// ")?;
+/// let x = Array::from_vec(vec![1.0_f32, 2.0, 3.0]);
+/// let y: Array<f32> = wgsl.kernel("reverse", [1, 1, 1]).input("x", &x).output("y", [3]).result("y");
+/// assert_eq!(Engine::gpu()?.read(&y)?, [3.0, 2.0, 1.0]);
+/// # Ok::<(), wavefold::Error>(())
+/// ```
+#[must_use]
+#[derive(Clone)]
+pub struct Kernel {
+    source: Arc<Source>,
+    name: String,
+    groups: [u32; 3],
+    given: Vec<Given>,
+}
+
+#[derive(Clone)]
+struct Given {
+    variable: String,
+    /// What it holds before the kernel runs, or the mistake in giving it.
+    array: Expr,
+    written: bool,
+    zeros: bool,
+}
+
+/// The words of a buffer that holds one value, from a scalar array for each of its scalars.
+fn pack(source: &Source, name: &str, binding: &Binding, scalars: &[Expr]) -> Built {
+    let leaves = source.leaves(binding)?;
+    let wanted: Vec<String> = leaves.iter().map(|leaf| leaf.dtype.to_string()).collect();
+    let given: Vec<String> = scalars.iter().map(|scalar| scalar.dtype.to_string()).collect();
+    if wanted != given {
+        Err(format!("`{name}` holds ({}), but was given ({})", wanted.join(", "), given.join(", ")))?;
+    }
+    let mut words = vec![Expr::full(DType::U32, &[1], 0); binding.bytes.div_ceil(4)];
+    for (leaf, scalar) in leaves.iter().zip(scalars) {
+        words[leaf.offset / 4] = scalar.bitcast(DType::U32).reshape(&[1]);
+    }
+    let words = Expr::concatenate(DType::U32, &words, 0);
+    Ok(words.bitcast(binding.dtype.unwrap_or(DType::U32)))
+}
+
+impl Given {
+    fn check(&self, binding: &Binding) -> Built<()> {
+        let (name, dtype, count) = (&self.variable, self.array.dtype, self.array.count()?);
+        let words = dtype == DType::U32 && binding.has_structs;
+        if !(binding.dtype == Some(dtype)
+            || words
+            || (binding.dtype == Some(DType::U32) && dtype.bytes() < 4))
+        {
+            let held = binding
+                .dtype
+                .map_or("several types, so it takes u32 words".to_owned(), |dtype| dtype.to_string());
+            Err(format!("`{name}` holds {held}, but was given an array of {dtype}"))?;
+        }
+        let (bytes, least) = ((count * dtype.bytes()).next_multiple_of(4), binding.bytes);
+        if bytes < least || (binding.repeats && !bytes.is_multiple_of(least)) {
+            let rule = if binding.repeats { "a positive multiple of" } else { "at least" };
+            Err(format!(
+                "`{name}` needs {rule} {least} bytes, but its {count} elements of {dtype} are {bytes}"
+            ))?;
+        }
+        Ok(())
+    }
+}
+
+impl Kernel {
+    pub(super) fn new(source: Arc<Source>, name: &str, groups: [u32; 3]) -> Self {
+        Self { source, name: name.to_owned(), groups, given: Vec::new() }
+    }
+
+    #[track_caller]
+    fn give(
+        mut self,
+        variable: &str,
+        written: bool,
+        zeros: bool,
+        make: impl FnOnce(&Source, &Binding) -> Built,
+    ) -> Self {
+        let array = Expr::attempt(DType::U32, || {
+            let binding = self.source.binding(variable)?;
+            if self.given.iter().any(|given| given.variable == variable) {
+                Err(format!("`{variable}` is given twice"))?;
+            }
+            if binding.written != written {
+                let advice = if written {
+                    "is read-only; give it as an `input`"
+                } else {
+                    "is read_write; give it as an `output` or an `update`"
+                };
+                Err(format!("`{variable}` {advice}"))?;
+            }
+            make(&self.source, &binding)
+        });
+        self.given.push(Given { variable: variable.to_owned(), array: array.located(), written, zeros });
+        self
+    }
+
+    /// Gives a read-only storage or uniform variable one array, or else one scalar for each of its own.
+    #[track_caller]
+    pub fn input(self, variable: &str, values: impl Arguments) -> Self {
+        self.give(variable, false, false, |source, binding| match &exprs(values)[..] {
+            [array] => Ok(array.clone()),
+            scalars => pack(source, variable, binding, scalars),
+        })
+    }
+
+    /// Gives a `read_write` variable an array of zeros. Its type is that of the variable's scalars, or
+    /// `u32` if it has structs, and `shape` counts those.
+    #[track_caller]
+    pub fn output(self, variable: &str, shape: impl AsRef<[usize]>) -> Self {
+        self.give(variable, true, true, |_, binding| {
+            let dtype = binding.dtype.filter(|_| !binding.has_structs).unwrap_or(DType::U32);
+            Ok(Expr::full(dtype, shape.as_ref(), 0))
+        })
+    }
+
+    /// Gives a `read_write` variable a copy of `array`, which itself stays as it is.
+    #[track_caller]
+    pub fn update<T: Element>(self, variable: &str, array: &Array<T>) -> Self {
+        self.give(variable, true, false, |_, _| Ok(array.expr.clone()))
+    }
+
+    /// What the kernel leaves in an [`output`](Self::output) or an [`update`](Self::update).
+    #[track_caller]
+    pub fn result<T: Element>(&self, variable: &str) -> Array<T> {
+        Array::new(Expr::attempt(T::DTYPE, || self.build(variable, T::DTYPE)))
+    }
+
+    fn build(&self, variable: &str, dtype: DType) -> Built {
+        self.given.iter().try_for_each(|given| given.array.shape().map(drop))?;
+        let (written, read): (Vec<&Given>, Vec<&Given>) = self.given.iter().partition(|given| given.written);
+        let number = written.iter().position(|given| given.variable == variable);
+        let number =
+            number.ok_or_else(|| format!("{variable:?} was not given as an `output` or an `update`"))?;
+        let before = &written[number].array;
+        if before.dtype != dtype {
+            Err(format!("`{variable}` is an array of {}, not of {dtype}", before.dtype))?;
+        }
+        let all = [read, written.clone()].concat();
+        let code = self
+            .source
+            .kernel(&self.name, &all.iter().map(|given| &given.variable[..]).collect::<Vec<_>>())?;
+        if self.groups.contains(&0) {
+            self.given.iter().for_each(|given| given.array.elide());
+            return Ok(before.clone());
+        }
+        let (mut inputs, mut slots) = (Vec::new(), Vec::new());
+        for given in all {
+            given.check(&self.source.binding(&given.variable)?)?;
+            let input = (!given.zeros).then_some(inputs.len());
+            inputs.extend(input.map(|_| given.array.clone()));
+            slots.push(Slot {
+                dtype: given.array.dtype,
+                count: given.array.count()?,
+                input,
+                written: given.written,
+            });
+        }
+        Expr::launch(Launch { code, groups: self.groups, slots }, &inputs, number, before)
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Kernel")
+            .field("name", &self.name)
+            .field("workgroups", &self.groups)
+            .finish_non_exhaustive()
+    }
+}

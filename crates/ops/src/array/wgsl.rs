@@ -1,0 +1,113 @@
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+
+use wavefold_core::Result;
+
+use super::values::sealed::Take;
+use super::{Arguments, Kernel, Results, Scan};
+use crate::DType;
+use crate::expr::{Built, Expr};
+use crate::wgsl::Source;
+
+/// Your own WGSL, as functions to [`call`](Self::call) on arrays, an operator to [`reduce`](Self::reduce)
+/// and [`scan`](Self::scan) with, or whole [`kernel`](Self::kernel)s.
+///
+/// The source is ordinary WGSL, and its names never meet wavefold's or another source's. It runs with
+/// all of wgpu's checks, and WGSL's own rules for NaN, overflow and accuracy. A clone is the same source.
+///
+/// ```
+/// use wavefold::{Array, Engine, Wgsl};
+///
+/// let wgsl = Wgsl::new("fn fade(x: f32, edge: f32) -> f32 { return smoothstep(0.0, edge, x); }")?;
+/// let x = Array::from_vec(vec![0.0_f32, 1.0, 4.0]);
+/// let faded: Array<f32> = wgsl.call("fade", (&x, 2.0_f32));
+/// assert_eq!(Engine::gpu()?.scalar(&faded.sum())?, 1.5); // one kernel
+/// # Ok::<(), wavefold::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Wgsl(pub(super) Arc<Source>);
+
+pub(super) fn exprs(arguments: impl Arguments) -> Vec<Expr> {
+    let mut exprs = Vec::new();
+    arguments.give(&mut exprs);
+    exprs
+}
+
+/// Fails if any has a mistake, which should be reported before those that follow from it.
+fn dtypes(exprs: &[Expr]) -> Built<Vec<DType>> {
+    exprs.iter().map(|expr| expr.shape().map(|_| expr.dtype)).collect()
+}
+
+/// The arrays that `build` gives, or else its mistake in each.
+#[track_caller]
+fn results<R: Take>(build: impl FnOnce() -> Built<Vec<Expr>>) -> R {
+    let (built, location, mut numbers) = (build(), Location::caller(), 0..);
+    R::take(&mut |dtype| {
+        let number = numbers.next().unwrap_or_default();
+        Expr::attempt(dtype, || built.as_ref().map(|exprs| exprs[number].clone()).map_err(Clone::clone))
+            .located_at(location)
+    })
+}
+
+impl Wgsl {
+    /// Checks `source`, without a device. An [`Error::Shader`](crate::Error::Shader) quotes the line at fault.
+    pub fn new(source: &str) -> Result<Self> {
+        Ok(Self(Arc::new(Source::new(source)?)))
+    }
+
+    /// Applies the function `name` to each element of the `arguments`, which broadcast. It fuses like a
+    /// built-in one.
+    ///
+    /// Its parameters and its result are made of `f32`, `i32`, `u32` and `bool`: vectors, matrices,
+    /// structs and fixed arrays have one Rust array for each scalar, in order. It may call other
+    /// functions, and use no variable outside them.
+    #[track_caller]
+    pub fn call<R: Results>(&self, name: &str, arguments: impl Arguments) -> R {
+        let (arguments, mut wanted) = (exprs(arguments), Vec::new());
+        R::dtypes(&mut wanted);
+        results(|| Expr::call(&self.0.function(name, &dtypes(&arguments)?, &wanted)?, &arguments, &wanted))
+    }
+
+    /// The total of all the `values` in row-major order, or the identity if there are none.
+    ///
+    /// The source's `fn identity() -> T` and `fn combine(a: T, b: T) -> T` are the operator. It must be
+    /// associative, and need not commute: `a` is always the earlier. `T` has up to 16 scalars, given as
+    /// for [`call`](Self::call).
+    ///
+    /// ```
+    /// # use wavefold::{Array, Engine, Wgsl};
+    /// // Each value is the map x * scale + shift, and they are applied one after another.
+    /// let affine = Wgsl::new("
+    ///     fn identity() -> vec2<f32> { return vec2(1.0, 0.0); }
+    ///     fn combine(a: vec2<f32>, b: vec2<f32>) -> vec2<f32> { return vec2(a.x * b.x, a.y * b.x + b.y); }
+    /// ")?;
+    /// let (scale, shift) = affine.reduce((0.5_f32, &Array::from_vec(vec![8.0_f32, 2.0, 1.0])));
+    /// assert_eq!(Engine::gpu()?.scalar((&scale, &shift))?, (0.125, 4.0));
+    /// # Ok::<(), wavefold::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn reduce<A: Arguments>(&self, values: A) -> A::Arrays {
+        let values = exprs(values);
+        results(|| Expr::fold_by(&self.0.operator(&dtypes(&values)?)?, &values))
+    }
+
+    /// The running totals of the `values`, by the operator of [`reduce`](Self::reduce), as a [`Scan`] says.
+    /// The last along an axis or a segment is its total.
+    #[track_caller]
+    pub fn scan<A: Arguments>(&self, values: A, how: Scan) -> A::Arrays {
+        let values = exprs(values);
+        results(|| Expr::scan_by(&self.0.operator(&dtypes(&values)?)?, &values, how.exclusive, &how.along))
+    }
+
+    /// The compute entry point `name`, to be dispatched with this many `workgroups` along each axis.
+    pub fn kernel(&self, name: &str, workgroups: [u32; 3]) -> Kernel {
+        Kernel::new(self.0.clone(), name, workgroups)
+    }
+}
+
+impl fmt::Debug for Wgsl {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Wgsl").finish_non_exhaustive()
+    }
+}

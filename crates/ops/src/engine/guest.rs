@@ -1,0 +1,113 @@
+//! An engine inside an application: on its device, and with its buffers.
+
+use std::panic::Location;
+
+use bytemuck::Pod;
+use pollster::block_on;
+use wavefold_core::wgpu::{self, BufferUsages};
+use wavefold_core::{Result, Wait, raise};
+
+use super::Engine;
+use super::run::Destination;
+use super::writes::{self, Write, check_room};
+use crate::expr::Expr;
+use crate::{Array, Element, Structs};
+
+impl Engine {
+    /// An engine on an application's own device, with whatever features and limits that has.
+    /// [`ask_for_speed`](crate::ask_for_speed) adds those that help to a request for one.
+    ///
+    /// The application's error and device-lost handlers stay as they are, and hear of none of the engine's
+    /// errors. A call that waits polls the device for at most a millisecond at a time.
+    pub fn from_wgpu(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
+        Self::builder().on_wgpu(device, queue)
+    }
+
+    /// The first `count` elements of a buffer of this engine's device, which must have the usage `STORAGE`.
+    ///
+    /// The array is a live view: a [`Plan`](crate::Plan) reads the buffer each time that it runs. Any
+    /// other call reads it after the work that has been submitted, and before any that is submitted later.
+    #[track_caller]
+    pub fn wrap<T: Element>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Array<T>> {
+        self.wrap_at(buffer, 0, count)
+    }
+
+    /// As [`wrap`](Self::wrap), from `offset` bytes on: a multiple of 4, and of the element's size.
+    #[track_caller]
+    pub fn wrap_at<T: Element>(&self, buffer: &wgpu::Buffer, offset: u64, count: usize) -> Result<Array<T>> {
+        let (location, dtype) = (Location::caller(), T::DTYPE);
+        let invalid = |reason: String| Err(raise::invalid(reason, location));
+        if !buffer.usage().contains(BufferUsages::STORAGE) {
+            return invalid(format!(
+                "to be wrapped, a buffer needs the usage STORAGE; add it to {:?}",
+                buffer.usage()
+            ));
+        }
+        let alignment = dtype.bytes().max(4) as u64;
+        if !offset.is_multiple_of(alignment) {
+            return invalid(format!(
+                "the offset of {dtype} in a buffer must be a multiple of {alignment} bytes, not {offset}"
+            ));
+        }
+        let bytes = (count as u64).saturating_mul(dtype.bytes() as u64);
+        let end = check_room(buffer, offset, bytes, &format!("{count} elements of {dtype}"), location)?;
+        let array = Array::new(Expr::borrowed(dtype, count, self.0.gpu.borrow(buffer, offset..end)));
+        array.size().map(|_| array)
+    }
+
+    /// As [`wrap`](Self::wrap), for `count` structs. For part of a buffer, give the words from
+    /// [`wrap_at`](Self::wrap_at) to [`Structs::from_words`].
+    #[track_caller]
+    pub fn wrap_structs<S: Pod>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Structs<S>> {
+        let (bytes, what) =
+            ((count as u64).saturating_mul(size_of::<S>() as u64), format!("{count} structs"));
+        let words = check_room(buffer, 0, bytes, &what, Location::caller())? / 4;
+        let structs = Structs::from_words(&self.wrap(buffer, words as usize)?);
+        structs.shape().map(|_| structs)
+    }
+
+    /// Computes an array into a new buffer that is yours to keep, with `usage` and `STORAGE`. The work has
+    /// been submitted, so anything submitted later can draw from it.
+    ///
+    /// Zeros follow the elements, up to a whole word or to the capacity of a length that is on the
+    /// device. For each frame, a [`Plan`](crate::Plan) writes to one buffer again and again.
+    #[track_caller]
+    pub fn to_buffer<T: Element>(&self, array: &Array<T>, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        block_on(self.to_buffer_with(Wait::Block, array, usage, Location::caller()))
+    }
+
+    /// As [`to_buffer`](Self::to_buffer), without blocking.
+    #[track_caller]
+    pub fn to_buffer_async<T: Element>(
+        &self,
+        array: &Array<T>,
+        usage: BufferUsages,
+    ) -> impl Future<Output = Result<wgpu::Buffer>> {
+        self.to_buffer_with(Wait::Yield, array, usage, Location::caller())
+    }
+
+    async fn to_buffer_with<T: Element>(
+        &self,
+        wait: Wait,
+        array: &Array<T>,
+        usage: BufferUsages,
+        location: &'static Location<'static>,
+    ) -> Result<wgpu::Buffer> {
+        let (gpu, bytes) =
+            (&self.0.gpu, (array.size()? as u64 * size_of::<T>() as u64).max(1).next_multiple_of(4));
+        if usage.intersects(BufferUsages::MAP_READ | BufferUsages::MAP_WRITE) {
+            return Err(raise::invalid(
+                "a result's buffer cannot be mappable; use `read` or `read_later`",
+                location,
+            ));
+        }
+        let allowed = gpu.device().limits().max_buffer_size;
+        if bytes > allowed {
+            return Err(raise::limit("one buffer for this array", "max_buffer_size", bytes, allowed));
+        }
+        let buffer = gpu.create_buffer(bytes, usage | BufferUsages::STORAGE)?;
+        let nodes = writes::arrange(gpu, &[Write::dense(&array.expr, &buffer, 0, location)])?.nodes;
+        self.0.run(wait, &nodes.iter().collect::<Vec<_>>(), Destination::Stream).await?;
+        Ok(buffer)
+    }
+}

@@ -1,0 +1,98 @@
+//! Results that come back in a later frame.
+
+use std::fmt;
+
+use pollster::block_on;
+use wavefold_core::{Readback, Recording, Result, Wait, wgpu};
+
+use super::outputs::{Sink, sink};
+use super::run::{Destination, Tape};
+use super::{Engine, Readable, exprs};
+use crate::expr::Expr;
+
+type Fetch<V> = Box<dyn FnMut() -> Result<Option<V>> + Send + Sync>;
+
+/// A result that is on its way to the host, from [`Engine::read_later`] or
+/// [`Plan::encode_timed`](crate::Plan::encode_timed). It may be dropped at any time.
+#[must_use = "the result is lost unless it is taken"]
+pub struct Later<V>(Option<Fetch<V>>);
+
+impl<V> Later<V> {
+    pub(super) fn new(fetch: impl FnMut() -> Result<Option<V>> + Send + Sync + 'static) -> Self {
+        Self(Some(Box::new(fetch)))
+    }
+
+    /// The result, the first time that this is called after its encoder's work has finished, and
+    /// otherwise nothing. It polls the device, and never waits.
+    ///
+    /// It is an error if the encoder was dropped without being submitted, or the device was lost.
+    pub fn try_take(&mut self) -> Result<Option<V>> {
+        let taken = self.0.as_mut().map_or(Ok(None), |fetch| fetch())?;
+        if taken.is_some() {
+            self.0 = None;
+        }
+        Ok(taken)
+    }
+}
+
+impl<V> fmt::Debug for Later<V> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Later").field("taken", &self.0.is_none()).finish()
+    }
+}
+
+/// Fills `vecs` from a readback of each array's capacity, and then of the sizes of those that are `varying`.
+fn collect<V: Send + Sync + 'static>(
+    mut readback: Readback,
+    vecs: V,
+    (capacities, varying): (Vec<usize>, Vec<usize>),
+    sinks_of: for<'a> fn(&'a mut V, &mut Vec<Sink<'a>>),
+    cut: fn(&mut V, &mut &[usize]),
+) -> Later<V> {
+    let mut waiting = Some(vecs);
+    Later::new(move || {
+        let arrived = readback.arrived()?;
+        let Some(mut vecs) = waiting.take_if(|_| arrived) else { return Ok(None) };
+        let (mut lengths, mut sinks) = (vec![0_u32; varying.len()], Vec::new());
+        sinks_of(&mut vecs, &mut sinks);
+        sinks.extend(lengths.chunks_mut(1).map(sink));
+        readback.deliver(|source, offset, bytes| (sinks[source].1)(offset, bytes))?;
+        drop(sinks);
+        let mut sizes = capacities.clone();
+        varying.iter().zip(lengths).for_each(|(&array, length)| sizes[array] = length as usize);
+        cut(&mut vecs, &mut &sizes[..]);
+        Ok(Some(vecs))
+    })
+}
+
+impl Engine {
+    /// As [`read`](Self::read), but the work goes into `encoder`, after what that has so far, and the
+    /// results come in a later frame.
+    ///
+    /// The first call with a new kind of expression compiles it; [`eval`](Self::eval) it on another thread
+    /// first if no frame may wait for that. A [`Param`](crate::Param) has the value that it was made with,
+    /// so give a changing value as a plain scalar, which compiles nothing either.
+    pub fn read_later<O: Readable>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        outputs: O,
+    ) -> Result<Later<O::Vecs>> {
+        let (gpu, mut tape) = (&self.0.gpu, Tape::default());
+        let results = block_on(self.0.eval(Wait::Block, &exprs(&outputs), Destination::Tape(&mut tape)))?;
+        let shaped = results.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
+        let capacities: Vec<usize> = shaped.iter().map(|shaped| shaped.node.count).collect();
+        let varying: Vec<usize> = (0..shaped.len()).filter(|&array| shaped[array].length.is_some()).collect();
+        let lengths = shaped.iter().filter_map(|shaped| Some(&shaped.length.as_ref()?.node));
+        let nodes = shaped.iter().map(|shaped| &shaped.node).chain(lengths);
+        let sources: Vec<_> = nodes
+            .filter_map(|node| {
+                Some((&**node.payload.storage()?, node.count as u64 * node.dtype.bytes() as u64))
+            })
+            .collect();
+
+        let vecs = outputs.allocate(&mut &capacities[..])?;
+        Recording::new(gpu, tape.commands, [tape.owned, tape.shared].concat(), false)?
+            .encode(gpu, encoder)?;
+        Ok(collect(gpu.read_back(encoder, &sources)?, vecs, (capacities, varying), O::sinks, O::cut))
+    }
+}

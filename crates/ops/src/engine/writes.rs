@@ -1,0 +1,198 @@
+//! Results that go into a host's buffers: checked, and made into nodes.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use wavefold_core::wgpu::{Buffer, BufferUsages};
+use wavefold_core::{Error, Gpu, Result, raise};
+
+use crate::expr::{Expr, Records};
+use crate::graph::{Dim, Graph, Layout, Node, Op, Payload, Placement};
+
+type Caller = &'static Location<'static>;
+
+/// Where `bytes` from `offset` on end, rounded up to a word, if the buffer reaches that far.
+pub(super) fn check_room(
+    buffer: &Buffer,
+    offset: u64,
+    bytes: u64,
+    what: &str,
+    location: Caller,
+) -> Result<u64> {
+    let (end, size) = (offset.saturating_add(bytes).saturating_add(3) / 4 * 4, buffer.size());
+    if end > size {
+        let reason =
+            format!("the buffer is too small: {what} at offset {offset} need {end} bytes, and it has {size}");
+        return Err(raise::invalid(reason, location));
+    }
+    Ok(end)
+}
+
+pub(super) struct Write {
+    values: Expr,
+    buffer: Buffer,
+    /// Where the first element goes, and how far apart the others are, in bytes.
+    offset: u64,
+    dims: Vec<Dim>,
+    location: Caller,
+}
+
+/// The nodes to compute. The first of them are to be copied, each to one of `copies`.
+pub(super) struct Arranged {
+    pub(super) nodes: Vec<Arc<Node>>,
+    /// Each buffer, with an offset and a size.
+    pub(super) copies: Vec<(Buffer, u64, u64)>,
+}
+
+impl Write {
+    pub(super) fn dense(values: &Expr, buffer: &Buffer, offset: u64, location: Caller) -> Self {
+        let dims =
+            vec![Dim { size: values.count().unwrap_or(0) as i64, stride: values.dtype.bytes() as i64 }];
+        Self { values: values.clone(), buffer: buffer.clone(), offset, dims, location }
+    }
+
+    /// Nothing if there are no structs.
+    pub(super) fn field(values: &Expr, field: &Records, location: Caller) -> Result<Option<Self>> {
+        let words = field.words.clone().located_at(location);
+        let node = &words.resolve()?.node;
+        let shape = field.shape().unwrap_or_default();
+        // A length on the device stays, and says how many structs are written.
+        let values = values.broadcast_to(&shape).located_at(location);
+        values.resolve()?;
+        match (&node.op, node.payload.storage().and_then(|storage| storage.borrowed()), &field.rows) {
+            _ if node.count == 0 => {
+                values.elide();
+                Ok(None)
+            }
+            (&Op::Borrowed(skipped), Some((buffer, start)), None) => {
+                let offset = start + skipped as u64 + field.offset as u64;
+                Ok(Some(Self { values, buffer: buffer.clone(), offset, dims: field.dims.clone(), location }))
+            }
+            _ => {
+                let reason = "a field can be written only in wrapped structs, or in those nested in them; to write some \
+                              of them, use `head` on the values, or `select` between new and old ones";
+                Err(raise::invalid(reason, location))
+            }
+        }
+    }
+
+    fn invalid(&self, reason: String) -> Error {
+        raise::invalid(reason, self.location)
+    }
+
+    /// The bytes from its first to its last.
+    fn span(&self) -> u64 {
+        let dims = &self.dims;
+        let last = dims.iter().map(|dim| ((dim.size - 1).max(0) * dim.stride) as u64).sum::<u64>();
+        if dims.iter().any(|dim| dim.size == 0) { 0 } else { last + self.values.dtype.bytes() as u64 }
+    }
+
+    /// The place of each byte that it writes of one struct, counted round and round the structs' size.
+    fn pattern(&self) -> Vec<u64> {
+        let bytes = Dim { size: self.values.dtype.bytes() as i64, stride: 1 };
+        let spread = |places: Vec<u64>, dim: &Dim| {
+            places
+                .iter()
+                .flat_map(|place| (0..dim.size).map(move |step| place + (step * dim.stride) as u64))
+                .collect()
+        };
+        let places = self.dims[1..].iter().chain([&bytes]).fold(vec![self.offset], spread);
+        let mut pattern: Vec<u64> =
+            places.into_iter().map(|place| place % self.dims[0].stride as u64).collect();
+        pattern.sort_unstable();
+        pattern
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        let end = (self.offset + self.span()).min(other.offset + other.span());
+        if self.buffer != other.buffer || self.offset.max(other.offset) >= end {
+            return false;
+        }
+        // Two fields of the same structs interleave.
+        self.dims[0].stride != other.dims[0].stride || {
+            let theirs = other.pattern();
+            self.pattern().iter().any(|place| theirs.binary_search(place).is_ok())
+        }
+    }
+
+    /// Checks it, and says whether a kernel can write it. If not, a copy can.
+    fn check(&self) -> Result<bool> {
+        let (shaped, dtype, usage) = (self.values.resolve()?, self.values.dtype, self.buffer.usage());
+        let (size, span) = (dtype.bytes() as u64, self.span());
+        if self
+            .dims
+            .iter()
+            .map(|dim| dim.stride as u64)
+            .chain([self.offset])
+            .any(|step| !step.is_multiple_of(size))
+        {
+            let offset = self.offset;
+            return Err(self.invalid(format!(
+                "{dtype} must be written at multiples of {size} bytes, and the offset is {offset}"
+            )));
+        }
+        let most = if shaped.length.is_some() { "up to " } else { "" };
+        check_room(
+            &self.buffer,
+            self.offset,
+            span,
+            &format!("{most}{} elements of {dtype}", shaped.node.count),
+            self.location,
+        )?;
+        let copies = shaped.length.is_none() && self.offset.is_multiple_of(4) && span.is_multiple_of(4);
+        match usage.contains(BufferUsages::STORAGE) {
+            false if !copies => Err(self.invalid(format!(
+                "to be written with part of a word, or a length that is on the device, a buffer needs the usage STORAGE; add it to {usage:?}"
+            ))),
+            false if !usage.contains(BufferUsages::COPY_DST) => {
+                Err(self.invalid(format!("to be written, a buffer needs the usage STORAGE or COPY_DST; add one to {usage:?}")))
+            }
+            by_kernel => Ok(by_kernel),
+        }
+    }
+
+    fn node(&self, gpu: &Gpu, buffer: usize, late: bool) -> Result<Arc<Node>> {
+        let values = if late { self.values.settled() } else { self.values.clone() };
+        let (shaped, size) = (values.resolve()?, values.dtype.bytes() as i64);
+        let (start, end) = (self.offset / 4 * 4, (self.offset + self.span()).next_multiple_of(4));
+        let (storage, skipped) = gpu.borrow(&self.buffer, start..end);
+        let dims = self.dims.iter().map(|&dim| Dim { stride: dim.stride / size, ..dim });
+        let layout = Layout::new(dims, (self.offset - start) as i64 / size);
+        let op = Op::Write(Placement { buffer, layout, skipped: skipped as usize, late });
+        let target = Payload::Device(Arc::new(storage));
+        let mut node = Node::new(op, vec![shaped.node.clone()], values.dtype, shaped.node.count, target);
+        node.limit = shaped.length.as_ref().map(|length| length.node.clone());
+        Ok(Arc::new(node))
+    }
+}
+
+/// Checks `writes`, and has every read of a buffer come before any write to it.
+pub(super) fn arrange(gpu: &Gpu, writes: &[Write]) -> Result<Arranged> {
+    let by_kernel = writes.iter().map(Write::check).collect::<Result<Vec<_>>>()?;
+    let mut sources = Vec::new();
+    for (number, write) in writes.iter().enumerate() {
+        if let Some(earlier) = writes[..number].iter().find(|earlier| earlier.overlaps(write)) {
+            return Err(write.invalid(format!("this write overlaps the one at {}", earlier.location)));
+        }
+        let shaped = write.values.resolve()?;
+        sources.extend(shaped.length.iter().map(|length| &length.node).chain([&shaped.node]));
+    }
+    let (_, payloads) = Graph::flatten(&sources);
+    let read: Vec<&Buffer> =
+        payloads.iter().filter_map(|payload| Some(payload.storage()?.borrowed()?.0)).collect();
+
+    let mut arranged = Arranged { nodes: Vec::new(), copies: Vec::new() };
+    for (write, by_kernel) in writes.iter().zip(by_kernel) {
+        let span = write.span();
+        if span == 0 {
+            write.values.elide();
+        } else if by_kernel {
+            let buffer = writes.iter().position(|other| other.buffer == write.buffer).unwrap_or(0);
+            arranged.nodes.push(write.node(gpu, buffer, read.contains(&&write.buffer))?);
+        } else {
+            arranged.nodes.insert(arranged.copies.len(), write.values.snapshot().resolve()?.node.clone());
+            arranged.copies.push((write.buffer.clone(), write.offset, span));
+        }
+    }
+    Ok(arranged)
+}

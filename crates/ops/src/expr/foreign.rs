@@ -1,0 +1,112 @@
+//! Work in the caller's own WGSL.
+
+use std::sync::Arc;
+
+use super::{Along, Built, Expr, Length, count_of};
+use crate::DType;
+use crate::graph::Function::Lt;
+use crate::graph::{Code, Dim, Launch, Op};
+
+/// Values of more words are first put in one array, so that they take one binding.
+const MOST_SEPARATE_WORDS: usize = 3;
+
+/// `values` broadcast together, each as words.
+fn as_words(values: &[Expr]) -> Built<Vec<Expr>> {
+    let (shape, length) = Expr::joint_shape(&values.iter().collect::<Vec<_>>())?;
+    let word = |value: &Expr| match value.dtype {
+        DType::Bool => value.cast(DType::U32),
+        _ => value.bitcast(DType::U32),
+    };
+    let mut words: Vec<Expr> = values.iter().map(|value| word(&value.whole()).broadcast_to(&shape)).collect();
+    if words.len() > MOST_SEPARATE_WORDS {
+        let flat: Vec<Expr> = words.iter().map(Expr::flatten).collect();
+        words = apart(&Expr::stack(DType::U32, &flat, 1).stored(), words.len(), &shape)?;
+    }
+    Ok(words.into_iter().map(|word| word.with_length(length)).collect())
+}
+
+/// An array of `shape` for each of the `words` that the values in `together` have.
+fn apart(together: &Expr, words: usize, shape: &[usize]) -> Built<Vec<Expr>> {
+    let dims = [Dim { size: count_of(shape)? as i64, stride: words as i64 }];
+    (0..words).map(|word| Ok(together.view(&dims, word as i64)?.reshape(shape))).collect()
+}
+
+fn as_values(words: Vec<Expr>, like: &[Expr]) -> Vec<Expr> {
+    let value = |(word, like): (Expr, &Expr)| match like.dtype {
+        DType::Bool => word.cast(DType::Bool),
+        dtype => word.bitcast(dtype),
+    };
+    words.into_iter().zip(like).map(value).collect()
+}
+
+fn run_over(op: Op, streams: &[Expr], results: &[usize], length: Option<&Length>) -> Expr {
+    let streams: Vec<Expr> = streams.iter().map(Expr::whole).collect();
+    Expr::derive(op, &streams.iter().collect::<Vec<_>>(), DType::U32, results).bounded(length)
+}
+
+impl Expr {
+    /// The results, of `dtypes`, of the function in `code` for each element of `arguments`.
+    pub(crate) fn call(code: &Arc<Code>, arguments: &[Self], dtypes: &[DType]) -> Built<Vec<Self>> {
+        let arguments: Vec<&Self> = arguments.iter().collect();
+        let (shape, length) = Self::joint_shape(&arguments)?;
+        // Kernels also compute on what lies past an array's end, which could keep a loop going for ever.
+        let valid = match code.has_loops {
+            true => {
+                Self::iota(&shape).binary(Lt, &length.map_or(Self::index(count_of(&shape)?), Length::count))
+            }
+            false => Self::constant(DType::Bool, 1.0),
+        };
+        let valid = valid.with_length(length.filter(|_| code.has_loops));
+        let inputs = [&[&valid], &arguments[..]].concat();
+        let result = |(number, &dtype)| Self::elementwise(Op::Call(code.clone(), number), &inputs, dtype);
+        Ok(dtypes.iter().enumerate().map(result).collect())
+    }
+
+    /// The running totals of `values`, which hold one word each of what the operator in `code` combines.
+    pub(crate) fn scan_by(
+        code: &Arc<Code>,
+        values: &[Self],
+        exclusive: bool,
+        along: &Along,
+    ) -> Built<Vec<Self>> {
+        let rows = as_words(values)?.iter().map(|word| along.arrange(word)).collect::<Built<Vec<_>>>()?;
+        let (shape, length, words) = (rows[0].shape()?, rows[0].length()?, rows.len());
+        let streams: Vec<Self> = rows.iter().cloned().chain(along.heads(&rows[0])?).collect();
+        let op = Op::UserScan { code: code.clone(), words, exclusive };
+        let totals = run_over(op, &streams, &[rows[0].count()?, words], length);
+        let totals =
+            apart(&totals, words, shape)?.into_iter().map(|word| along.restore(word.with_length(length)));
+        Ok(as_values(totals.collect(), values))
+    }
+
+    /// As [`scan_by`](Self::scan_by), for the last total of all.
+    pub(crate) fn fold_by(code: &Arc<Code>, values: &[Self]) -> Built<Vec<Self>> {
+        let mut totals: Vec<Self> = as_words(values)?.iter().map(Self::flatten).collect();
+        if totals[0].count()? == 0 {
+            totals = vec![Self::index(0).reshape(&[1]).head(&Self::index(0)); totals.len()];
+        }
+        loop {
+            let (tiles, words) = (totals[0].count()?.div_ceil(Op::FOLD_TILE), totals.len());
+            let folded = run_over(Op::UserFold(code.clone()), &totals, &[tiles, words], totals[0].length()?);
+            if tiles == 1 {
+                return Ok(as_values(apart(&folded, words, &[])?, values));
+            }
+            totals = apart(&folded, words, &[tiles])?;
+        }
+    }
+
+    /// The array that `launch` leaves in the slot that is `number` among those that it writes,
+    /// and that held `before`.
+    pub(crate) fn launch(launch: Launch, inputs: &[Self], number: usize, before: &Self) -> Built {
+        let written: Vec<_> = launch.slots.iter().copied().filter(|slot| slot.written).collect();
+        let inputs: Vec<Self> = inputs.iter().map(|input| input.whole().settled()).collect();
+        let inputs: Vec<&Self> = inputs.iter().collect();
+        let first =
+            Self::derive(Op::UserKernel(Arc::new(launch)), &inputs, written[0].dtype, &[written[0].count]);
+        let after = match number {
+            0 => first.reshape(before.shape()?),
+            _ => Self::derive(Op::Twin(number), &[&first], before.dtype, before.shape()?),
+        };
+        Ok(after.with_length(before.length()?))
+    }
+}

@@ -1,0 +1,91 @@
+//! What a scan combines its values with.
+
+use std::sync::Arc;
+
+use super::Target;
+use super::emit::{from_words, register, to_words};
+use super::grid::floor_power;
+use super::kernel::Kernel;
+use crate::DType;
+use crate::graph::{Code, Function};
+
+pub(super) enum Operator<'a> {
+    Builtin(Function, DType),
+    /// The caller's, on values of this many words.
+    Foreign(&'a Arc<Code>, usize),
+}
+
+impl Operator<'_> {
+    pub(super) fn words(&self) -> usize {
+        match self {
+            Self::Builtin(_, dtype) => dtype.bytes().div_ceil(4),
+            Self::Foreign(_, words) => *words,
+        }
+    }
+
+    /// The workgroup memory that a scan takes for each thread, at most.
+    pub(super) fn thread_bytes(&self) -> usize {
+        let state = match self {
+            Self::Builtin(..) => 8 * self.words(),
+            Self::Foreign(_, words) => 4 * (words + 1),
+        };
+        state + state.div_ceil(16) + 1
+    }
+
+    /// The threads of a workgroup that scans, and keeps little else in its memory.
+    pub(super) fn threads(&self, target: &Target) -> usize {
+        target.threads.min(floor_power(target.workgroup_bytes / self.thread_bytes()))
+    }
+
+    pub(super) fn loop_turns(&self) -> usize {
+        if let Self::Foreign(code, _) = self { code.loop_turns() } else { 0 }
+    }
+
+    /// Declares what `workgroup/scan.wgsl` needs, and how a value travels as words.
+    pub(super) fn declare(&self, kernel: &mut Kernel<'_>, segmented: bool) {
+        let each_word = |word: &dyn Fn(usize) -> String| {
+            format!("Words({})", (0..self.words()).map(word).collect::<Vec<_>>().join(", "))
+        };
+        let (value, [neutral, operate, packed, unpacked, shuffled]) = match *self {
+            Self::Builtin(function, dtype) => {
+                let (value, bits) = (register(dtype), function.neutral(dtype));
+                // An infinity cannot be a constant.
+                let hidden = if dtype.is_float() && bits != 0 { " ^ params.zero" } else { "" };
+                let shuffle = if dtype == DType::Bool { "flag" } else { value };
+                let code = [
+                    from_words(dtype, &format!("u32x2({}u{hidden}, {}u)", bits as u32, bits >> 32)),
+                    format!("{}_{value}(a, b)", function.name()),
+                    each_word(&|word| format!("{}[{word}]", to_words(dtype, "value"))),
+                    from_words(dtype, "u32x2(words[0], words[WORDS - 1u])"),
+                    format!("shuffle_{shuffle}(value, lane)"),
+                ];
+                (value, code)
+            }
+            Self::Foreign(code, _) => {
+                kernel.include(code);
+                let code = [
+                    format!("{}()", code.symbol("wavefold_neutral")),
+                    format!("{}(a, b)", code.symbol("wavefold_operate")),
+                    "value".to_owned(),
+                    "words".to_owned(),
+                    each_word(&|word| format!("subgroupShuffle(value[{word}], lane)")),
+                ];
+                ("Words", code)
+            }
+        };
+        let (shuffled, flag) = match kernel.target.subgroups {
+            true => (shuffled, "subgroupShuffle(u32(flag), lane) != 0u"),
+            false => ("value".to_owned(), "flag"),
+        };
+        kernel.turns("WORDS", self.words());
+        kernel.add(format!("alias Words = array<u32, WORDS>;\nalias Value = {value};"));
+        kernel.line("neutral() -> Value", format!("return {neutral};"));
+        kernel.line("operate(a: Value, b: Value) -> Value", format!("return {operate};"));
+        kernel.line("to_words(value: Value) -> Words", format!("return {packed};"));
+        kernel.line("from_words(words: Words) -> Value", format!("return {unpacked};"));
+        kernel.line("shuffle_value(value: Value, lane: u32) -> Value", format!("return {shuffled};"));
+        kernel.line("shuffle_flag(flag: bool, lane: u32) -> bool", format!("return {flag};"));
+        kernel.flag("SEGMENTED", segmented);
+        kernel.flag("COMMUTES", !segmented && matches!(self, Self::Builtin(..)));
+    }
+}
