@@ -42,15 +42,13 @@ struct Arrival {
     mapped: Arc<OnceLock<Result<(), BufferAsyncError>>>,
 }
 
-fn fill(mut target: WriteOnly<'_, [u8]>, source: &[u8]) {
-    if source.len() <= PARALLEL_COPY_BYTES {
-        return target.copy_from_slice(source);
-    }
-    let shares: Vec<_> = source
-        .chunks(PARALLEL_COPY_BYTES)
-        .filter_map(|share| Some((target.split_off(..share.len())?, share)))
-        .collect();
-    shares.into_par_iter().for_each(|(mut target, share)| target.copy_from_slice(share));
+fn fill(target: WriteOnly<'_, [u8]>, source: &[u8]) {
+    // Arrays, because wgpu 30 lets no other thread have a slice.
+    let (shares, mut rest) = target.into_chunks::<PARALLEL_COPY_BYTES>();
+    let (whole, last) = source.split_at(source.len() - rest.len());
+    rest.copy_from_slice(last);
+    let shares: Vec<_> = shares.into_iter().zip(whole.chunks(PARALLEL_COPY_BYTES)).collect();
+    shares.into_par_iter().for_each(|(target, share)| WriteOnly::<[u8]>::from(target).copy_from_slice(share));
 }
 
 impl Gpu {

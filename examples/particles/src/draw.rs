@@ -12,7 +12,10 @@ pub struct Draw {
 impl Draw {
     pub fn new(device: &wgpu::Device, format: wgpu::TextureFormat, simulation: &Simulation) -> Self {
         let module = &device.create_shader_module(wgpu::include_wgsl!("draw.wgsl"));
-        let options = wgpu::PipelineCompilationOptions { constants: &[("DISTANCE", DISTANCE.into())], ..Default::default() };
+        let options = wgpu::PipelineCompilationOptions {
+            constants: &[("DISTANCE", DISTANCE.into())],
+            ..Default::default()
+        };
         let indices = wgpu::VertexBufferLayout {
             array_stride: 4,
             step_mode: wgpu::VertexStepMode::Instance,
@@ -23,9 +26,22 @@ impl Draw {
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some("particles"),
             layout: None,
-            vertex: wgpu::VertexState { module, entry_point: None, compilation_options: options.clone(), buffers: &[Some(indices)] },
-            fragment: Some(wgpu::FragmentState { module, entry_point: None, compilation_options: options, targets }),
-            primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: options.clone(),
+                buffers: &[Some(indices)],
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: options,
+                targets,
+            }),
+            primitive: wgpu::PrimitiveState {
+                topology: wgpu::PrimitiveTopology::TriangleStrip,
+                ..Default::default()
+            },
             depth_stencil: None,
             multisample: Default::default(),
             multiview_mask: None,
@@ -34,7 +50,10 @@ impl Draw {
         let bindings = device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some("particles"),
             layout: &pipeline.get_bind_group_layout(0),
-            entries: &[wgpu::BindGroupEntry { binding: 0, resource: simulation.particles.as_entire_binding() }],
+            entries: &[wgpu::BindGroupEntry {
+                binding: 0,
+                resource: simulation.particles.as_entire_binding(),
+            }],
         });
         Self { pipeline, bindings }
     }

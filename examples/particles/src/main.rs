@@ -38,7 +38,12 @@ impl egui_wgpu::CallbackTrait for Particles {
         Vec::new()
     }
 
-    fn paint(&self, _: egui::PaintCallbackInfo, pass: &mut wgpu::RenderPass<'static>, _: &egui_wgpu::CallbackResources) {
+    fn paint(
+        &self,
+        _: egui::PaintCallbackInfo,
+        pass: &mut wgpu::RenderPass<'static>,
+        _: &egui_wgpu::CallbackResources,
+    ) {
         let scene = self.scene.lock();
         scene.draw.paint(pass, &scene.simulation);
     }
@@ -61,7 +66,11 @@ impl eframe::App for Particles {
         self.settings.seconds = ui.input(|input| input.stable_dt).min(0.05) * 0.5;
         egui::Panel::left("controls").exact_size(260.0).resizable(false).show(ui, |ui| {
             ui.add_space(8.0);
-            ui.add(egui::Slider::new(&mut self.settings.count, 0..=CAPACITY as u32).logarithmic(true).text("particles"));
+            ui.add(
+                egui::Slider::new(&mut self.settings.count, 0..=CAPACITY as u32)
+                    .logarithmic(true)
+                    .text("particles"),
+            );
             ui.add(egui::Slider::new(&mut self.settings.far, 0.0..=FURTHEST).text("far plane"));
             ui.separator();
             let scene = self.scene.lock();
@@ -73,7 +82,10 @@ impl eframe::App for Particles {
             }
         });
         egui::CentralPanel::default().frame(egui::Frame::NONE.fill(egui::Color32::BLACK)).show(ui, |ui| {
-            let square = egui::Rect::from_center_size(ui.max_rect().center(), egui::Vec2::splat(ui.max_rect().size().min_elem()));
+            let square = egui::Rect::from_center_size(
+                ui.max_rect().center(),
+                egui::Vec2::splat(ui.max_rect().size().min_elem()),
+            );
             ui.painter().add(egui_wgpu::Callback::new_paint_callback(square, self.clone()));
         });
         ui.ctx().request_repaint();
@@ -98,7 +110,11 @@ fn main() -> eframe::Result {
         context.egui_ctx.set_theme(egui::Theme::Dark);
         let state = context.wgpu_render_state.as_ref().ok_or("eframe is not using wgpu")?;
         let simulation = Simulation::new(Engine::from_wgpu(&state.device, &state.queue)?)?;
-        let scene = Scene { draw: Draw::new(&state.device, state.target_format, &simulation), simulation, error: None };
+        let scene = Scene {
+            draw: Draw::new(&state.device, state.target_format, &simulation),
+            simulation,
+            error: None,
+        };
         let settings = Settings { count: 60_000, far: 3.8, seconds: 0.0 };
         Ok(Box::new(Particles { scene: Arc::new(Mutex::new(scene)), settings }) as Box<dyn eframe::App>)
     };

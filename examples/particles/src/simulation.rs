@@ -69,7 +69,8 @@ impl Simulation {
     pub fn new(engine: Engine) -> Result<Self> {
         let particles = engine.to_buffer(&disc().words(), BufferUsages::empty())?;
         let order = engine.to_buffer(&Array::<u32>::zeros([CAPACITY]), BufferUsages::VERTEX)?;
-        let draw_arguments = engine.to_buffer(&Array::from_vec(vec![4_u32, 0, 0, 0]), BufferUsages::INDIRECT)?;
+        let draw_arguments =
+            engine.to_buffer(&Array::from_vec(vec![4_u32, 0, 0, 0]), BufferUsages::INDIRECT)?;
         let (count, far, seconds) = (Param::new(0), Param::new(0.0), Param::new(0.0));
 
         // A spring pulls each particle to the centre.
@@ -78,7 +79,9 @@ impl Simulation {
         for axis in 0..3 {
             let position = before.field(|p| &p.position[axis]);
             let velocity = before.field(|p| &p.velocity[axis]) - &position * &seconds;
-            moved = moved.with(|p| &p.position[axis], position + &velocity * &seconds).with(|p| &p.velocity[axis], velocity);
+            moved = moved
+                .with(|p| &p.position[axis], position + &velocity * &seconds)
+                .with(|p| &p.velocity[axis], velocity);
         }
 
         let depth = depth(&before);
@@ -91,7 +94,18 @@ impl Simulation {
             .write(&sorted.length(), &draw_arguments, 4)
             .build()?;
         let statistics = Default::default();
-        Ok(Self { particles, order, draw_arguments, statistics, coming: None, engine, plan, count, far, seconds })
+        Ok(Self {
+            particles,
+            order,
+            draw_arguments,
+            statistics,
+            coming: None,
+            engine,
+            plan,
+            count,
+            far,
+            seconds,
+        })
     }
 
     /// Encodes one frame. It never waits: the statistics are taken whenever they have come.
@@ -108,7 +122,8 @@ impl Simulation {
             }
         }
         if self.coming.is_none() {
-            let live = self.engine.wrap_structs(&self.particles, CAPACITY)?.head(Array::scalar(settings.count));
+            let live =
+                self.engine.wrap_structs(&self.particles, CAPACITY)?.head(Array::scalar(settings.count));
             let depths = depth(&live).histogram(&Bins::even(BINS, 0.0, FURTHEST));
             let visible = self.engine.wrap_at::<u32>(&self.draw_arguments, 4, 1)?;
             self.coming = Some(self.engine.read_later(encoder, (&depths, &visible))?);
