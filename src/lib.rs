@@ -1,6 +1,6 @@
 //! Fast array computation on any GPU, with NumPy's vocabulary and NumPy's answers.
 //!
-//! An [`Array`] describes a computation, and an [`Engine`] runs it on Vulkan, Metal or DX12. Steps are
+//! An [`Array`] describes a computation, and an [`Engine`] runs it on Vulkan, Metal, DX12 or the CPU. Steps are
 //! fused, so a chain of elementwise work and the reductions that follow it are one pass over memory.
 //!
 //! ```
@@ -34,8 +34,8 @@
 
 pub use wavefold_core::{Adapter, Error, Result, Stats, ask_for_speed, wgpu};
 pub use wavefold_ops::{
-    AnyArray, Arguments, Array, Axes, Bins, Bitwise, Count, DType, Element, Engine, EngineBuilder, Field,
-    Float, Integer, Kernel, KernelReport, Later, MAX_DIMENSIONS, MAX_ELEMENTS, Number, Operand, Order,
-    Outputs, Param, Plan, PlanBuilder, Readable, Results, Scan, Signed, Structs, Wgsl, adapters,
-    adapters_async, f16,
+    AnyArray, Arguments, Array, Axes, Bins, Bitwise, Count, DType, Element, Engine, EngineBuilder, Estimate,
+    Field, Float, Integer, Kernel, KernelReport, Later, MAX_DIMENSIONS, MAX_ELEMENTS, Number, Operand, Order,
+    Outputs, Param, Plan, PlanBuilder, Progress, Readable, Results, Scan, Side, Signed, Speeds, Structs,
+    Wgsl, adapters, adapters_async, f16,
 };

@@ -2,7 +2,9 @@
 //
 // Only those that land from `params.first_place` up to `params.end_place` are written, so that an output
 // in more chunks than there are bindings can be filled by several sweeps.
-// Needs: Kept, store, store_count, and what `look_back.wgsl` needs.
+// Places wrap at `params.ring`, a mask, within the page that the tile lies in; it is all ones unless the
+// output is streamed.
+// Needs: Kept, store, store_count, note_count, and what `look_back.wgsl` needs.
 
 // A part's survivors are lined up here, so that their writes coalesce.
 var<workgroup> survivors: array<Kept, PART>;
@@ -40,12 +42,15 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
         workgroupBarrier();
         for (var slot = thread; slot < part.total.value; slot += WORKGROUP) {
             if first + slot - params.first_place < params.end_place - params.first_place {
-                store(first + slot, survivors[slot]);
+                store(((number * PART) & ~params.ring) + ((first + slot) & params.ring), survivors[slot]);
             }
         }
         first += part.total.value;
     }
     if tile == last && thread == 0u {
         store_count(0u, first);
+    }
+    if (tile == last || tile + 1u == params.tile_end) && thread == 0u {
+        note_count(first);
     }
 }

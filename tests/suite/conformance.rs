@@ -29,6 +29,11 @@ macro_rules! topics {
             }
 
             #[test]
+            fn cpu() {
+                assert_eq!(failures(&Engine::cpu().unwrap(), concat!(stringify!($topic), "/")), Vec::<String>::new());
+            }
+
+            #[test]
             fn portable() {
                 passes(Profile::Portable);
             }
@@ -41,7 +46,7 @@ macro_rules! topics {
     };
 }
 
-topics!(pitfalls map reduce rows rearrange random graphs scan filter sort select histogram segments buffers structs wgsl);
+topics!(pitfalls map reduce rows rearrange random graphs scan filter sort select histogram segments buffers structs wgsl streaming);
 
 #[test]
 fn scans_filters_and_sorts_finish_when_tiles_stall() {
@@ -55,14 +60,26 @@ fn scans_filters_and_sorts_finish_when_tiles_stall() {
 }
 
 #[test]
+fn arrays_larger_than_the_budget_are_streamed() {
+    for limits in [Profile::Best, Profile::Portable] {
+        let engine = Profile::Streamed.apply(limits.apply(Engine::builder())).gpu().unwrap();
+        assert_eq!(failures(&engine, "streaming/"), Vec::<String>::new());
+        assert_eq!(engine.stats().cpu_jobs, 0);
+    }
+}
+
+#[test]
 fn the_topics_cover_every_check() {
     assert!(checks().iter().all(|check| TOPICS.contains(&check.to_string().split('/').next().unwrap())));
 }
 
 #[test]
 fn the_maths_is_within_its_bounds_on_a_sample() {
-    for function in accuracy::functions() {
-        let worst = accuracy::sweep(&ENGINE, function, NonZeroU32::new(20_011).unwrap()).unwrap();
+    let engines = [ENGINE.clone(), Engine::cpu().unwrap()];
+    for (engine, function) in
+        engines.iter().flat_map(|engine| accuracy::functions().map(move |function| (engine, function)))
+    {
+        let worst = accuracy::sweep(engine, function, NonZeroU32::new(20_011).unwrap()).unwrap();
         assert!(worst.ulps > 0.0 && worst.ulps <= worst.allowed, "{function:?}: {worst:?}");
     }
 }

@@ -6,6 +6,8 @@ mod embedding;
 mod errors;
 mod fusion;
 mod memory;
+mod placement;
+mod streaming;
 mod threads;
 mod wgsl;
 

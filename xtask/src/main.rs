@@ -1,13 +1,11 @@
-//! `cargo xtask test` runs the tests, and `cargo xtask run ARGUMENTS` runs the `wavefold` program.
-//!
-//! Both first see that the machine has an adapter, and on Debian install a software one if it has none.
+//! `cargo xtask test` runs the tests. It first sees that the machine has an adapter, and on Debian installs
+//! a software one if it has none.
 
 use std::env;
 use std::io;
 use std::process::{Command, ExitCode, Stdio};
 
-const USAGE: &str =
-    "usage: cargo xtask test [CARGO TEST ARGUMENTS]\n       cargo xtask run WAVEFOLD ARGUMENTS";
+const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS]";
 const PACKAGES: [&str; 2] = ["mesa-vulkan-drivers", "libvulkan1"];
 
 fn cargo(arguments: &[&str]) -> Command {
@@ -41,8 +39,8 @@ fn apt_get(arguments: &[&str]) -> io::Result<()> {
     )
 }
 
-/// `build` is the arguments that choose how the program is built.
-fn ensure_adapter(build: &[&str]) -> io::Result<()> {
+fn ensure_adapter() -> io::Result<()> {
+    let build = ["--bin", "wavefold", "--features", "ndarray"];
     must(cargo(&["build"]).args(build))?;
     let devices = || {
         let mut command = cargo(&["run", "--quiet"]);
@@ -70,17 +68,13 @@ fn ensure_adapter(build: &[&str]) -> io::Result<()> {
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
-    let (build, task): (&[&str], &[&str]) = match arguments.first().and_then(|task| task.to_str()) {
-        Some("test") => (&["--bin", "wavefold", "--features", "ndarray"], &["test", "--features", "ndarray"]),
-        Some("run") => {
-            (&["--bin", "wavefold", "--release"], &["run", "--quiet", "--bin", "wavefold", "--release", "--"])
-        }
-        _ => {
-            eprintln!("{USAGE}");
-            return ExitCode::from(2);
-        }
-    };
-    match ensure_adapter(build).and_then(|()| cargo(task).args(&arguments[1..]).status()) {
+    if arguments.first().is_none_or(|task| task != "test") {
+        eprintln!("{USAGE}");
+        return ExitCode::from(2);
+    }
+    match ensure_adapter()
+        .and_then(|()| cargo(&["test", "--features", "ndarray"]).args(&arguments[1..]).status())
+    {
         Ok(status) => ExitCode::from(status.code().map_or(1, |code| code as u8)),
         Err(error) => {
             eprintln!("error: {error}");

@@ -35,9 +35,11 @@ fn verdict(outcome: Result<(), Failure>) -> (bool, String) {
 }
 
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
-    let engines = Profile::ALL
+    // The profiles differ only in what they ask of an adapter.
+    let profiles = if device.is_cpu() { &[Profile::Best] } else { Profile::ALL };
+    let engines = profiles
         .iter()
-        .map(|profile| profile.apply(device.builder()).gpu())
+        .map(|profile| device.one_side(profile.apply(device.builder())))
         .collect::<Result<Vec<_>, _>>()?;
     let checks = checks();
     let mut jobs: Vec<Job<'_>> = Vec::new();
@@ -60,7 +62,7 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
             jobs.push((format!("{kind:?}").to_lowercase(), Box::new(job)));
         }
     } else {
-        for ((profile, engine), check) in Profile::ALL.iter().zip(&engines).flat_map(|pair| {
+        for ((profile, engine), check) in profiles.iter().zip(&engines).flat_map(|pair| {
             checks.iter().filter(move |check| pair.0.affects(check)).map(move |check| (pair, check))
         }) {
             let job = || verdict(check.run(engine, options.seed));

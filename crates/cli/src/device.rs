@@ -1,28 +1,42 @@
-//! The `--device` option.
+//! The `--device` and `--budget` options.
 
-use anyhow::{Result, bail};
-use wavefold::{Engine, EngineBuilder, wgpu};
+use wavefold::{Engine, EngineBuilder, Result, wgpu};
 
-use crate::BadCall;
-
+#[derive(clap::Args)]
 pub(crate) struct Choice {
-    /// Part of an adapter's name, if one was asked for.
-    pub(crate) adapter: Option<String>,
+    /// Where to run: wherever is faster, only on the best adapter, only on the CPU, or only on the adapter
+    /// with this in its name
+    #[arg(long, global = true, default_value = "auto", value_name = "auto|gpu|cpu|ADAPTER")]
+    device: String,
+    /// Keep at most this many MiB of arrays on the GPU, and stream larger ones through it
+    #[arg(long, global = true, value_name = "MIB", value_parser = clap::value_parser!(u32).range(2..))]
+    budget: Option<u32>,
 }
 
 impl Choice {
-    pub(crate) fn new(text: &str) -> Result<Self> {
-        match text {
-            "auto" | "gpu" => Ok(Self { adapter: None }),
-            "cpu" => bail!(BadCall(
-                "this version has no CPU executor; use --device gpu, or name a software adapter".to_owned()
-            )),
-            name => Ok(Self { adapter: Some(name.to_owned()) }),
-        }
+    /// Part of an adapter's name, if one was asked for.
+    pub(crate) fn adapter(&self) -> Option<&str> {
+        Some(&self.device[..]).filter(|name| !["auto", "gpu", "cpu"].contains(name))
+    }
+
+    pub(crate) fn is_cpu(&self) -> bool {
+        self.device == "cpu"
     }
 
     pub(crate) fn builder(&self) -> EngineBuilder {
-        self.adapter.iter().fold(Engine::builder(), EngineBuilder::adapter)
+        let builder = self.adapter().into_iter().fold(Engine::builder(), EngineBuilder::adapter);
+        self.budget
+            .into_iter()
+            .fold(builder, |builder, mebibytes| builder.memory_budget(u64::from(mebibytes) << 20))
+    }
+
+    /// An engine that stays on one side, for checking or timing it. `auto` is then the adapter.
+    pub(crate) fn one_side(&self, builder: EngineBuilder) -> Result<Engine> {
+        if self.is_cpu() { builder.cpu() } else { builder.gpu() }
+    }
+
+    pub(crate) fn open(&self) -> Result<Engine> {
+        if self.device == "auto" { self.builder().auto() } else { self.one_side(self.builder()) }
     }
 }
 
@@ -30,10 +44,14 @@ pub(crate) fn is_software(device: &wgpu::Device) -> bool {
     device.adapter_info().device_type == wgpu::DeviceType::Cpu
 }
 
-/// The adapter that an engine runs on, for people to read.
+pub(crate) fn describe_cpu() -> String {
+    format!("the CPU ({} threads)", rayon::current_num_threads())
+}
+
+/// The adapter that an engine has, or else the CPU, for people to read.
 pub(crate) fn describe(engine: &Engine) -> String {
     let info = engine.device().map(|device| device.adapter_info());
-    info.map_or("the CPU".to_owned(), |info| {
+    info.map_or_else(describe_cpu, |info| {
         format!("{} ({:?}, {} {})", info.name, info.backend, info.driver, info.driver_info)
     })
 }

@@ -56,10 +56,16 @@ fn plain(value: &Value) -> String {
 }
 
 pub(crate) fn run(device: &Choice, json: bool) -> Result<()> {
-    let wanted =
-        device.adapter.clone().or_else(|| std::env::var("WGPU_ADAPTER_NAME").ok()).unwrap_or_default();
+    let wanted = device
+        .adapter()
+        .map(String::from)
+        .or_else(|| std::env::var("WGPU_ADAPTER_NAME").ok())
+        .unwrap_or_default();
     let matches = |adapter: &&Adapter| adapter.info().name.to_lowercase().contains(&wanted.to_lowercase());
-    let found: Vec<_> = wavefold::adapters().iter().filter(matches).map(facts).collect();
+    let found: Vec<_> = match device.is_cpu() {
+        true => vec![vec![("name", json!("CPU")), ("threads", json!(rayon::current_num_threads()))]],
+        false => wavefold::adapters().iter().filter(matches).map(facts).collect(),
+    };
     if found.is_empty() {
         // The engine's error says what was looked for, and what to install.
         device.builder().gpu()?;

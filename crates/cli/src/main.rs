@@ -19,9 +19,8 @@ use clap::{Parser, Subcommand};
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// Where to run: auto, gpu, or part of an adapter's name
-    #[arg(long, global = true, default_value = "auto", value_name = "auto|gpu|ADAPTER")]
-    device: String,
+    #[command(flatten)]
+    device: device::Choice,
     /// Print JSON instead of text
     #[arg(long, global = true)]
     json: bool,
@@ -31,7 +30,7 @@ struct Arguments {
 enum Command {
     /// List the adapters and what they can do
     Devices,
-    /// Run the conformance suite on this machine's adapter
+    /// Run the conformance suite on this machine's adapter, or on its CPU
     Check(check::Options),
     /// Time the benchmark's cases, and check their results
     Bench(bench::Options),
@@ -59,12 +58,12 @@ fn main() -> ExitCode {
     }
     env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("wavefold=warn")).init();
     let Arguments { command, device, json } = Arguments::parse();
-    let outcome = device::Choice::new(&device).and_then(|device| match command {
+    let outcome = match command {
         Command::Devices => devices::run(&device, json),
         Command::Check(options) => check::run(&options, &device, json),
         Command::Bench(options) => bench::run(&options, &device, json),
         Command::Eval(options) => eval::run(&options, &device, json),
-    });
+    };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

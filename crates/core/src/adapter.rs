@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use crate::wgpu::{AdapterInfo, Backends, DeviceType, Features, Limits};
 
+use crate::sharing::Sharing;
 use crate::{Error, Result, raise, version, wgpu};
 
 /// The optional features that some kernel or measurement can use.
@@ -13,6 +14,10 @@ const USEFUL: Features = Features::SUBGROUP
     .union(Features::SHADER_F16)
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64);
+
+fn useful(adapter: &wgpu::Adapter) -> Features {
+    adapter.features() & (USEFUL | Sharing::feature(adapter.get_info().device_type))
+}
 
 const DRIVER_ADVICE: &str = if cfg!(target_os = "linux") {
     "install your GPU's Vulkan driver, or a software one (Debian: mesa-vulkan-drivers and libvulkan1)"
@@ -103,7 +108,7 @@ async fn choose(name: Option<String>) -> Result<Adapter> {
 
 /// Adds to `descriptor` the features and limits of `adapter` that make kernels faster, or possible.
 pub fn ask_for_speed(adapter: &wgpu::Adapter, descriptor: &mut wgpu::DeviceDescriptor<'_>) {
-    descriptor.required_features |= adapter.features() & USEFUL;
+    descriptor.required_features |= useful(adapter);
     let (asked, best) = (&mut descriptor.required_limits, adapter.limits());
     macro_rules! raise {
         ($($limit:ident)*) => { $(asked.$limit = asked.$limit.max(best.$limit);)* };
@@ -126,7 +131,7 @@ pub(crate) async fn open(options: &DeviceOptions) -> Result<(wgpu::Device, wgpu:
     version::give_up_graphics(&mut required_limits);
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("wavefold"),
-        required_features: (adapter.features() & USEFUL).difference(options.disabled_features),
+        required_features: useful(&adapter.0).difference(options.disabled_features),
         required_limits,
         // The pool already keeps memory for reuse; large allocator blocks would only add to it.
         memory_hints: wgpu::MemoryHints::MemoryUsage,

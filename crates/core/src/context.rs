@@ -102,7 +102,8 @@ impl Context {
         size: u64,
         usage: wgpu::BufferUsages,
     ) -> Result<wgpu::Buffer> {
-        let mapped_at_creation = usage.contains(wgpu::BufferUsages::MAP_WRITE);
+        // Only a staging buffer for uploads is wanted mapped.
+        let mapped_at_creation = usage == wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
         let descriptor = wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation };
         self.counters.buffers_created.add(1);
         self.guard(&format!("allocating {size} bytes"), || self.device.create_buffer(&descriptor))

@@ -83,6 +83,10 @@ pub enum Error {
         action: String,
     },
 
+    /// The caller's progress callback asked to stop.
+    #[error("the job was cancelled")]
+    Cancelled,
+
     /// The device is gone, or work submitted to it failed. Every later call on this engine fails too.
     #[error("the device was lost: {reason}")]
     #[non_exhaustive]

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::context::Context;
 use crate::pool::Pool;
+use crate::sharing::Sharing;
 use crate::staging::Ring;
 use crate::stream::Stream;
 use crate::{
@@ -20,6 +21,7 @@ pub struct Gpu {
     pub(crate) stream: Arc<Stream>,
     pub(crate) uploads: Arc<Ring>,
     pub(crate) downloads: Arc<Ring>,
+    pub(crate) sharing: Sharing,
     pool: Arc<Pool>,
     pipelines: Mutex<Cache<String, Arc<Pipeline>>>,
     /// By the ids of the pipeline and its buffers. Cleared when the pool frees a buffer, which a bind
@@ -48,13 +50,14 @@ impl Gpu {
         if largest < *CHUNK_BYTES.start() {
             return Err(raise::limit("wavefold", limit, *CHUNK_BYTES.start(), largest));
         }
-        let context = Arc::new(context);
+        let (sharing, context) = (Sharing::of(&context.device), Arc::new(context));
         Ok(Self {
             stream: Stream::new(context.clone())?,
             context,
             uploads: Ring::uploads(),
             downloads: Ring::downloads(),
-            pool: Arc::new(Pool::new(budget)),
+            sharing,
+            pool: Arc::new(Pool::new(budget, sharing.0)),
             pipelines: Mutex::new(Cache::new(512)),
             bind_groups: Mutex::new(Cache::new(512)),
 
@@ -80,6 +83,11 @@ impl Gpu {
     /// Whether `storage` is on this device.
     pub fn owns(&self, storage: &Storage) -> bool {
         Arc::ptr_eq(&self.pool, &storage.pool)
+    }
+
+    /// What the memory budget has left, unless that is less than `bytes`.
+    pub fn admit(&self, bytes: u64) -> Result<u64> {
+        self.pool.admit(bytes)
     }
 
     /// Storage with unspecified contents. If the device is out of memory, this frees what it can and

@@ -12,6 +12,7 @@ mod pool;
 mod progress;
 mod readback;
 mod recording;
+mod sharing;
 mod staging;
 mod stats;
 mod storage;
@@ -31,7 +32,7 @@ pub use readback::Readback;
 pub use recording::{Recording, Timing};
 pub use stats::Stats;
 pub use storage::{Chunk, Storage};
-pub use transfer::{Download, PARALLEL_COPY_BYTES};
+pub use transfer::{Deliver, Inbox, PARALLEL_COPY_BYTES};
 pub use version::{naga, wgpu};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

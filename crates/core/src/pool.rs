@@ -20,6 +20,7 @@ const USAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).
 pub(crate) struct Pool {
     state: Mutex<State>,
     budget: u64,
+    usage: BufferUsages,
 }
 
 #[derive(Default)]
@@ -80,13 +81,13 @@ fn size_class(bytes: u64) -> u64 {
 }
 
 impl Pool {
-    pub(crate) fn new(budget: Option<u64>) -> Self {
-        Self { state: Mutex::default(), budget: budget.unwrap_or(u64::MAX) }
+    pub(crate) fn new(budget: Option<u64>, mappable: BufferUsages) -> Self {
+        Self { state: Mutex::default(), budget: budget.unwrap_or(u64::MAX), usage: USAGE | mappable }
     }
 
-    /// Fails unless `bytes` more would fit the budget.
-    pub(crate) fn admit(&self, bytes: u64) -> Result<()> {
-        self.room(&lock(&self.state), bytes).map(drop)
+    /// What the budget has left, unless that is less than `bytes`.
+    pub(crate) fn admit(&self, bytes: u64) -> Result<u64> {
+        self.room(&lock(&self.state), bytes)
     }
 
     fn room(&self, state: &State, requested: u64) -> Result<u64> {
@@ -118,7 +119,7 @@ impl Pool {
         if state.shrink_to(keep) {
             on_free();
         }
-        let buffer = context.create_buffer("wavefold array", size, USAGE)?;
+        let buffer = context.create_buffer("wavefold array", size, self.usage)?;
         state.clock += 1;
         state.claim(size);
         Ok(Lease { buffer, id: state.clock, pool: self.clone() })

@@ -24,6 +24,10 @@ pub struct Stats {
     pub dispatches: u64,
     /// Batches submitted to the queue.
     pub submissions: u64,
+    /// Calls that were computed on the CPU.
+    pub cpu_jobs: u64,
+    /// Calls that were computed on the GPU, plans apart.
+    pub gpu_jobs: u64,
 }
 
 #[derive(Default)]

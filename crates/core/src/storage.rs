@@ -28,6 +28,13 @@ impl Storage {
         self.chunks.iter().map(Chunk::bytes).sum()
     }
 
+    /// Up to `bytes` from `start` on, as far as the end of that chunk.
+    pub fn part(&self, start: u64, bytes: u64) -> Chunk {
+        let size = self.chunks[0].bytes;
+        let (chunk, within) = (&self.chunks[(start / size) as usize], start % size);
+        Chunk::part(&chunk.buffer, chunk.offset + within, bytes.min(chunk.bytes - within))
+    }
+
     /// The host's buffer and where in it this starts, if it is part of one.
     pub fn borrowed(&self) -> Option<(&wgpu::Buffer, u64)> {
         self.chunks.first().filter(|chunk| chunk.lease.is_none()).map(|chunk| (&chunk.buffer, chunk.offset))

@@ -15,17 +15,6 @@ use crate::{Chunk, Command, Gpu, Result, Storage, Wait, raise};
 /// The share of a large copy that one thread takes at a time: one core cannot fill a PCIe link.
 pub const PARALLEL_COPY_BYTES: usize = 512 << 10;
 
-/// A request to read the start of a storage.
-pub struct Download<'a> {
-    /// What to read.
-    pub storage: &'a Storage,
-    /// How much of it.
-    pub bytes: u64,
-    /// Is given each piece in order, with its offset in bytes. Pieces hold whole elements.
-    #[allow(clippy::type_complexity)]
-    pub sink: Box<dyn FnMut(usize, &[u8]) + Send + 'a>,
-}
-
 /// A stretch of a storage that lies in one chunk and fits one slot.
 pub(crate) struct Piece {
     /// It is rounded up to whole words.
@@ -35,14 +24,28 @@ pub(crate) struct Piece {
 }
 
 /// A piece on its way to the host.
-struct Arrival {
-    request: usize,
+struct Arrival<T> {
+    tag: T,
     piece: Piece,
     slot: Slot,
     mapped: Arc<OnceLock<Result<(), BufferAsyncError>>>,
 }
 
-fn fill(target: WriteOnly<'_, [u8]>, source: &[u8]) {
+/// Downloads that are under way, in order, each with a tag that says what it is for.
+pub struct Inbox<T>(VecDeque<Arrival<T>>);
+
+impl<T> Default for Inbox<T> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+/// Is given each piece of each download, in order, with its tag and its offset. Pieces hold whole elements.
+pub trait Deliver<T>: FnMut(T, usize, &[u8]) {}
+
+impl<T, F: FnMut(T, usize, &[u8])> Deliver<T> for F {}
+
+pub(crate) fn fill(target: WriteOnly<'_, [u8]>, source: &[u8]) {
     // Arrays, because wgpu 30 lets no other thread have a slice.
     let (shares, mut rest) = target.into_chunks::<PARALLEL_COPY_BYTES>();
     let (whole, last) = source.split_at(source.len() - rest.len());
@@ -73,6 +76,9 @@ impl Gpu {
     /// Copies `bytes` to new storage. Returns once they have left the slice; the copy may still be running.
     pub async fn upload(&self, wait: Wait, bytes: &[u8]) -> Result<Storage> {
         let storage = self.allocate(wait, bytes.len() as u64).await?;
+        if self.sharing.writes(bytes.len() as u64) {
+            return self.write_in_place(wait, &storage, bytes).await.map(|()| storage);
+        }
         for piece in self.pieces(&storage, bytes.len() as u64, &self.uploads) {
             let size = piece.part.bytes();
             let slot = self.upload_slot(wait, size).await?;
@@ -113,32 +119,45 @@ impl Gpu {
         }
     }
 
-    /// Reads several storages. Small ones share a single round trip.
-    pub async fn download(&self, wait: Wait, requests: &mut [Download<'_>]) -> Result<()> {
-        let mut arrivals = VecDeque::new();
-        for request in 0..requests.len() {
-            for piece in self.pieces(requests[request].storage, requests[request].bytes, &self.downloads) {
-                let size = piece.part.bytes();
-                let slot = loop {
-                    let slot = self.downloads.take(&self.context, size, arrivals.is_empty())?;
-                    if let Some(slot) = slot {
-                        break slot;
-                    }
-                    if let Some(oldest) = arrivals.pop_front() {
-                        self.receive(wait, oldest, requests).await?;
-                    }
-                };
-                arrivals.push_back(self.send_for(request, piece, slot)?);
-                self.stream.pace_copy(wait, size).await?;
-            }
+    /// Sends for the first `bytes` of `storage`. To make room it may `deliver` earlier downloads.
+    pub async fn fetch<T: Copy>(
+        &self,
+        wait: Wait,
+        inbox: &mut Inbox<T>,
+        (storage, bytes): (&Storage, u64),
+        tag: T,
+        deliver: &mut impl Deliver<T>,
+    ) -> Result<()> {
+        for piece in self.pieces(storage, bytes, &self.downloads) {
+            let size = piece.part.bytes();
+            let slot = loop {
+                if let Some(slot) = self.downloads.take(&self.context, size, inbox.0.is_empty())? {
+                    break slot;
+                }
+                if let Some(oldest) = inbox.0.pop_front() {
+                    self.receive(wait, oldest, deliver).await?;
+                }
+            };
+            inbox.0.push_back(self.send_for(tag, piece, slot)?);
+            self.stream.pace_copy(wait, size).await?;
         }
-        for arrival in arrivals {
-            self.receive(wait, arrival, requests).await?;
+        Ok(())
+    }
+
+    /// Waits for all that has been sent for. Small downloads share a single round trip.
+    pub async fn collect<T>(
+        &self,
+        wait: Wait,
+        inbox: &mut Inbox<T>,
+        deliver: &mut impl Deliver<T>,
+    ) -> Result<()> {
+        while let Some(arrival) = inbox.0.pop_front() {
+            self.receive(wait, arrival, deliver).await?;
         }
         self.context.check()
     }
 
-    fn send_for(&self, request: usize, piece: Piece, slot: Slot) -> Result<Arrival> {
+    fn send_for<T>(&self, tag: T, piece: Piece, slot: Slot) -> Result<Arrival<T>> {
         let bytes = piece.part.bytes();
         let copy = Command::copy(&piece.part, &Chunk::part(&slot.buffer, 0, bytes), bytes);
         let mapped = Arc::new(OnceLock::new());
@@ -149,11 +168,11 @@ impl Gpu {
             });
         });
         self.stream.record(copy, bytes, Some(map))?;
-        Ok(Arrival { request, piece, slot, mapped })
+        Ok(Arrival { tag, piece, slot, mapped })
     }
 
-    async fn receive(&self, wait: Wait, arrival: Arrival, requests: &mut [Download<'_>]) -> Result<()> {
-        let Arrival { request, piece, slot, mapped } = arrival;
+    async fn receive<T>(&self, wait: Wait, arrival: Arrival<T>, deliver: &mut impl Deliver<T>) -> Result<()> {
+        let Arrival { tag, piece, slot, mapped } = arrival;
         self.stream.flush()?;
         self.stream.progress.until(wait, || mapped.get().is_some()).await?;
         if let Some(Err(error)) = mapped.get() {
@@ -162,7 +181,7 @@ impl Gpu {
         {
             let view = slot.buffer.get_mapped_range(..piece.part.bytes());
             let view = view.map_err(|error| raise::backend("reading a result", error))?;
-            (requests[request].sink)(piece.range.start, &view[..piece.range.len()]);
+            deliver(tag, piece.range.start, &view[..piece.range.len()]);
         }
         self.context.guard("unmapping a staging buffer", || slot.buffer.unmap())?;
         self.context.counters.downloaded_bytes.add(piece.range.len() as u64);

@@ -5,11 +5,11 @@ use std::fmt::Debug;
 use half::f16;
 
 use crate::DType;
+use crate::host::Sink;
 
 pub(crate) mod sealed {
     pub trait Stored: bytemuck::NoUninit + bytemuck::Zeroable {
-        /// Fills `values` from their bytes, whatever the bytes' alignment.
-        fn decode(values: &mut [Self], bytes: &[u8]);
+        fn sink(values: &mut [Self]) -> crate::host::Sink<'_>;
 
         /// Its bytes, in the low end of a word.
         fn bits(self) -> u64 {
@@ -44,8 +44,8 @@ pub trait Float: Signed + Into<f64> {}
 macro_rules! numbers {
     ($($type:ty: $dtype:ident, $sum:ty, $running:ty, $real:ty, $($class:ident)+;)*) => {$(
         impl sealed::Stored for $type {
-            fn decode(values: &mut [Self], bytes: &[u8]) {
-                bytemuck::cast_slice_mut(values).copy_from_slice(bytes);
+            fn sink(values: &mut [Self]) -> Sink<'_> {
+                Sink::Bytes(bytemuck::cast_slice_mut(values))
             }
         }
         impl Element for $type {
@@ -74,8 +74,8 @@ numbers! {
 }
 
 impl sealed::Stored for bool {
-    fn decode(values: &mut [Self], bytes: &[u8]) {
-        values.iter_mut().zip(bytes).for_each(|(value, &byte)| *value = byte != 0);
+    fn sink(values: &mut [Self]) -> Sink<'_> {
+        Sink::Flags(values)
     }
 }
 

@@ -1,16 +1,21 @@
 //! Internal to [wavefold](https://docs.rs/wavefold), with no promise of stability: arrays, and the way
 //! from an array to the commands that compute it.
 //!
-//! Each module uses only those before it: `element`, `graph`, `expr`, `wgsl`, `array`, `schedule`, `lower`, `engine`.
+//! Each module uses only those before it: `graph`, `host`, `element`, `expr`, `wgsl`, `array`, `schedule`,
+//! `lower`, `watch`, `cpu`, `place`, `engine`.
 
 mod array;
+mod cpu;
 mod dtype;
 mod element;
 mod engine;
 mod expr;
 mod graph;
+mod host;
 mod lower;
+mod place;
 mod schedule;
+mod watch;
 mod wgsl;
 
 pub use array::{
@@ -25,6 +30,8 @@ pub use engine::{
 };
 pub use expr::{Axes, MAX_DIMENSIONS, MAX_ELEMENTS};
 pub use half::f16;
+pub use place::{Estimate, Side, Speeds};
+pub use watch::Progress;
 
 /// Calls a macro with the type names and the indices of each tuple of one to twelve.
 macro_rules! for_each_tuple {

@@ -164,7 +164,7 @@ fn other_lengths_offsets_and_buffers_compile_nothing_on_any_thread() -> Result<(
     let plan = std::thread::scope(|scope| scope.spawn(|| build(1024, 0)).join().unwrap())?;
     plan.encode(&mut host.encoder())?;
     let compiled = host.engine.stats().pipelines_compiled;
-    for (count, offset) in [(1, 0), (3, 4), (1025, 260), (3_000_001, 0)] {
+    for (count, offset) in [(2, 0), (3, 4), (1025, 260), (3_000_001, 0)] {
         build(count, offset)?;
         assert_eq!(host.engine.stats().pipelines_compiled, compiled, "{count} at {offset}");
     }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
-use wavefold::{Array, Engine};
+use wavefold::{Array, Engine, EngineBuilder};
 use wavefold_validation::{Generator, Sample};
 
 /// One input, on both sides.
@@ -15,13 +15,15 @@ pub(super) struct Input {
 
 pub(super) struct Data {
     pub(super) engine: Engine,
+    /// For cases that need another engine on the same adapter.
+    pub(super) builder: EngineBuilder,
     pub(super) count: usize,
     inputs: [OnceCell<Input>; 3],
 }
 
 impl Data {
-    pub(super) fn new(engine: Engine, count: usize) -> Self {
-        Self { engine, count, inputs: Default::default() }
+    pub(super) fn new(engine: Engine, builder: EngineBuilder, count: usize) -> Self {
+        Self { engine, builder, count, inputs: Default::default() }
     }
 
     /// One of three arrays of uniform random floats, made when first asked for.

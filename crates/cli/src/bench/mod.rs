@@ -1,9 +1,12 @@
 //! `wavefold bench`: wall-clock times through the public API, with each result checked.
 
+mod by_hand;
 mod cases;
 mod data;
 mod embedding;
 mod ordering;
+mod placement;
+mod stream;
 mod timing;
 
 use anyhow::{Context, Result, bail};
@@ -16,27 +19,43 @@ use crate::terminal::{mebibytes, note, progress_bar, say};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// The cases to run; all if none is named
+    /// The cases to run; all but stream_sum_f32, which writes a large file, if none is named
     cases: Vec<String>,
-    /// Use 2^N elements [default: 28, or 20 on a software adapter]
+    /// Use 2^N elements [default: 28, or 24 on the CPU, or 20 on a software adapter]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(12..=29))]
     log2n: Option<u32>,
+    /// Instead, time jobs of every size on both sides, and see how often the automatic choice is the faster
+    #[arg(long, conflicts_with = "cases")]
+    placement: bool,
 }
 
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
-    let all = [cases::CASES, ordering::CASES, embedding::CASES].concat();
+    let streamed: &[(&str, cases::Case)] = &[(stream::NAME, stream::run)];
+    let own = if device.is_cpu() { [by_hand::CASES, &[]] } else { [embedding::CASES, streamed] };
+    let all = [cases::CASES, ordering::CASES, own[0], own[1]].concat();
     let names: Vec<&str> = all.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = options.cases.iter().find(|case| !names.contains(&case.as_str())) {
         bail!(BadCall(format!("there is no case {unknown:?}; the cases are {}", names.join(", "))));
     }
-    let engine = device.builder().gpu()?;
+    let engine = device.one_side(device.builder())?;
     let software = engine.device().is_some_and(is_software);
-    let log2n = options.log2n.unwrap_or(if software { 20 } else { 28 });
+    let log2n = options.log2n.unwrap_or(if software {
+        20
+    } else if device.is_cpu() {
+        24
+    } else {
+        28
+    });
     note(format_args!("timing 2^{log2n} elements on {}", describe(&engine)));
-    let data = Data::new(engine, 1 << log2n);
+    let data = Data::new(engine, device.builder(), 1 << log2n);
+    if options.placement {
+        return placement::run(&data, json);
+    }
 
     // The copy always runs, since it is the ceiling that the others are held against.
-    let wanted = |name: &str| options.cases.is_empty() || options.cases.iter().any(|case| case == name);
+    let wanted = |name: &str| {
+        (options.cases.is_empty() && name != stream::NAME) || options.cases.iter().any(|case| case == name)
+    };
     let cases: Vec<_> = all.iter().filter(|(name, _)| wanted(name) || *name == cases::COPY).collect();
     let bar = progress_bar(cases.len() as u64, "{pos}/{len}");
     let (mut rows, mut ceiling) = (Vec::new(), f64::NAN);

@@ -25,7 +25,7 @@ pub(super) const CASES: &[(&str, Case)] = &[
     ("segments_skewed_f32", |data| segments(data, |segment, _, _| segment)),
 ];
 
-fn keys(data: &Data) -> Vec<u32> {
+pub(super) fn keys(data: &Data) -> Vec<u32> {
     (0..data.count).into_par_iter().map(|index| Generator::new(index as u64).bits() as u32).collect()
 }
 

@@ -1,22 +1,21 @@
 //! `wavefold eval`.
 
 mod explain;
+mod progress;
 mod summary;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
-use wavefold::{AnyArray, Engine, KernelReport};
+use wavefold::{AnyArray, DType, Engine, KernelReport};
 use wavefold_validation::with_type;
 
 use crate::device::Choice;
 use crate::formula::{Formula, is_name};
-use crate::terminal::{progress_bar, say};
+use crate::terminal::say;
 use crate::{BadCall, npy};
 
 #[derive(clap::Args)]
@@ -58,33 +57,13 @@ fn load_inputs(options: &Options) -> Result<HashMap<&str, AnyArray>> {
 
 /// The library's advice names Rust's type, which a formula does not know.
 fn in_formula_terms(error: anyhow::Error) -> anyhow::Error {
-    match error.to_string().strip_suffix("cast to f32 first") {
-        Some(cause) => anyhow!("{}convert with float32(...) first", cause.replace("f64", "float64")),
+    match error.root_cause().to_string().strip_suffix("cast to f32 first") {
+        Some(cause) => anyhow!(
+            "{}convert with float32(...) first, or use --device auto",
+            cause.replace("f64", "float64")
+        ),
         None => error,
     }
-}
-
-/// Runs `work`, and if it is slow, shows how much of `bytes` the engine has moved.
-fn with_progress<R>(engine: &Engine, bytes: usize, work: impl FnOnce() -> R) -> R {
-    let (running, finished) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            let bar = progress_bar(bytes as u64, "{bytes}/{total_bytes}");
-            while finished.recv_timeout(Duration::from_millis(200)) == Err(mpsc::RecvTimeoutError::Timeout) {
-                let stats = engine.stats();
-                bar.set_position(stats.uploaded_bytes + stats.downloaded_bytes);
-            }
-        });
-        let _running = running;
-        work()
-    })
-}
-
-fn bytes_of<'a>(arrays: impl IntoIterator<Item = &'a AnyArray>) -> usize {
-    let bytes = |array: &AnyArray| {
-        array.shape().map_or(0, |shape| shape.iter().product::<usize>() * array.dtype().bytes())
-    };
-    arrays.into_iter().map(bytes).sum()
 }
 
 /// The engine, opened when first needed so that a bad formula fails at once, and what has run on it.
@@ -99,17 +78,11 @@ impl Runner<'_> {
     fn engine(&self) -> Result<&Engine> {
         match self.engine.get() {
             Some(engine) => Ok(engine),
-            None => self
-                .device
-                .builder()
-                .gpu()
-                .map(|engine| self.engine.get_or_init(|| engine))
-                .map_err(Into::into),
+            None => self.device.open().map(|engine| self.engine.get_or_init(|| engine)).map_err(Into::into),
         }
     }
 
-    fn eval(&self, outputs: Vec<&AnyArray>) -> Result<Vec<AnyArray>> {
-        let engine = self.engine()?;
+    fn eval(&self, engine: &Engine, outputs: Vec<&AnyArray>) -> Result<Vec<AnyArray>> {
         let results = match &self.kernels {
             None => engine.eval(outputs),
             Some(kernels) => engine.explain(outputs).map(|(results, reports)| {
@@ -117,11 +90,11 @@ impl Runner<'_> {
                 results
             }),
         };
-        results.map_err(|error| in_formula_terms(error.into()))
+        Ok(results?)
     }
 
     fn settle(&self, array: &AnyArray) -> Result<AnyArray> {
-        let result = self.eval(vec![array])?.remove(0);
+        let result = self.eval(self.engine()?, vec![array])?.remove(0);
         let settled = with_type!(Element T = result.dtype() => {
             let result = result.cast::<T>();
             result.resize(self.engine()?.scalar(&result.length())? as usize).into()
@@ -130,12 +103,26 @@ impl Runner<'_> {
     }
 }
 
+/// Computes `array` straight into a file.
+fn save(engine: &Engine, array: &AnyArray, file: npy::Output) -> Result<()> {
+    // A file's bytes need not be valid as `bool`, so those are written as numbers.
+    let stored = if array.dtype() == DType::Bool { DType::U8 } else { array.dtype() };
+    file.write(array.dtype(), array.shape()?, |bytes| {
+        let count = with_type!(Number T = stored => engine.read_into(&array.cast::<T>(), bytemuck::cast_slice_mut(bytes))?);
+        Ok(count.unwrap_or(0))
+    })
+}
+
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
+    evaluate(options, device, json).map_err(in_formula_terms)
+}
+
+fn evaluate(options: &Options, device: &Choice, json: bool) -> Result<()> {
     let formula = Formula::parse(&options.formula)?;
     let inputs = load_inputs(options)?;
     let kernels = (options.explain || options.wgsl).then(RefCell::default);
     let runner = Runner { device, engine: OnceCell::new(), kernels };
-    let outputs = formula.evaluate(&inputs, &|array| runner.settle(array))?;
+    let mut outputs = formula.evaluate(&inputs, &|array| runner.settle(array))?;
     if options.output.is_some() && outputs.len() != 1 {
         bail!(BadCall(format!(
             "a .npy file holds one array, and the formula gives {}; join them with stack",
@@ -144,28 +131,25 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     }
     let mut file = options.output.as_deref().map(npy::Output::new).transpose()?;
 
-    let engine = runner.engine()?;
-    let summaries = with_progress(engine, bytes_of(inputs.values().chain(&outputs)), || -> Result<_> {
-        let mut summaries = Vec::new();
-        for result in &runner.eval(outputs.iter().collect())? {
-            let shape = result.shape()?;
+    let engine = &progress::watched(runner.engine()?, file.is_some());
+    let estimate = runner.kernels.as_ref().map(|_| engine.estimate(Vec::from_iter(&outputs))).transpose()?;
+    // A lone result is read without being kept on the device, so it may be larger than that.
+    if outputs.len() > 1 || estimate.is_some() || (json && file.is_some()) {
+        outputs = runner.eval(engine, outputs.iter().collect())?;
+    }
+    let mut summaries = Vec::new();
+    for result in &outputs {
+        if json || file.is_none() {
             with_type!(Element T = result.dtype() => {
                 let values = engine.read(&result.cast::<T>())?;
-                if json {
-                    summaries.push(summary::json(shape, &values));
-                } else if file.is_none() {
-                    summaries.push(summary::text(shape, &values).into());
-                }
-                if let Some(file) = file.take() {
-                    file.write(result.dtype(), shape, bytemuck::cast_slice(&values))?;
-                }
+                let shape = if result.has_fixed_length() { result.shape()? } else { &[values.len()] };
+                summaries.push(if json { summary::json(shape, &values) } else { summary::text(shape, &values).into() });
             });
         }
-        Ok(summaries)
-    })?;
-
-    if let Some(kernels) = &runner.kernels {
-        explain::show(engine, &kernels.borrow(), options.wgsl);
+        file.take().map_or(Ok(()), |file| save(engine, result, file))?;
+    }
+    if let Some((kernels, estimate)) = runner.kernels.as_ref().zip(estimate) {
+        explain::show(engine, device, &estimate, &kernels.borrow(), options.wgsl);
     }
     if json {
         return Ok(say(Value::from(summaries))?);

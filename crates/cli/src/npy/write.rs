@@ -5,10 +5,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use fs4::FileExt;
+use memmap2::MmapMut;
 use tempfile::NamedTempFile;
 use wavefold::DType;
 
 use super::header::Header;
+
+/// A file of this many bytes is written as its array is computed.
+const LARGE: usize = 1 << 20;
 
 /// A file to be written whole or not at all.
 pub(crate) struct Output {
@@ -37,13 +42,13 @@ impl Output {
         // Through a link, it is the file behind it that is replaced.
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let output = Self { path, direct: false };
-        // Only a trial: a draft kept through the work would be left behind by an interrupt.
+        // Only a trial: interrupts are not yet handled, and one would leave a draft behind.
         output.draft()?;
         Ok(output)
     }
 
     fn draft(&self) -> std::io::Result<NamedTempFile> {
-        let create = |path: &Path| File::options().write(true).create_new(true).open(path);
+        let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
         let folder = self.path.parent().unwrap_or(&self.path);
         let draft = tempfile::Builder::new().prefix(".wavefold-").make_in(folder, create)?;
         if let Ok(existing) = fs::metadata(&self.path) {
@@ -52,19 +57,44 @@ impl Output {
         Ok(draft)
     }
 
-    /// Writes an array whose little-endian, row-major elements are `data`.
-    pub(crate) fn write(self, dtype: DType, shape: &[usize], data: &[u8]) -> Result<()> {
-        let fill = |mut file: &File| {
-            file.write_all(&Header::write(dtype, shape)).and_then(|()| file.write_all(data))
+    /// Writes an array of at most `shape`. `fill` is given room for it, and returns how many elements it put
+    /// there, which may be fewer only along one axis. A large file is that room itself.
+    pub(crate) fn write(
+        self,
+        dtype: DType,
+        shape: &[usize],
+        fill: impl FnOnce(&mut [u8]) -> Result<usize>,
+    ) -> Result<()> {
+        let failure = || format!("cannot write {}", self.path.display());
+        // Any one-dimensional array's header has the same length.
+        let start = Header::write(dtype, shape).len();
+        let size = start + shape.iter().product::<usize>() * dtype.bytes();
+        let draft = (!self.direct).then(|| self.draft()).transpose().with_context(failure)?;
+        // With its blocks reserved first, a full disk is an error and not a fault in the middle of the work.
+        let in_place = draft
+            .as_ref()
+            .map(NamedTempFile::as_file)
+            .filter(|file| size >= LARGE && file.allocate(size as u64).is_ok());
+        let mut room = match in_place {
+            // SAFETY: this program has just made the file, under a name of its own, and nothing else resizes it.
+            Some(file) => file.set_len(size as u64).and_then(|()| unsafe { MmapMut::map_mut(file) }),
+            None => MmapMut::map_anon(size),
+        }
+        .with_context(failure)?;
+
+        let count = fill(&mut room[start..])?;
+        let (end, length) = (start + count * dtype.bytes(), [count]);
+        room[..start].copy_from_slice(&Header::write(dtype, if shape.len() == 1 { &length } else { shape }));
+        let written = match (in_place, &draft) {
+            (Some(file), _) => {
+                drop(room);
+                file.set_len(end as u64)
+            }
+            (None, Some(draft)) => draft.as_file().write_all(&room[..end]),
+            (None, None) => File::create(&self.path).and_then(|mut file| file.write_all(&room[..end])),
         };
-        let written = if self.direct {
-            File::create(&self.path).and_then(|file| fill(&file))
-        } else {
-            self.draft().and_then(|draft| {
-                fill(draft.as_file())?;
-                Ok(draft.persist(&self.path).map(drop)?)
-            })
-        };
-        written.with_context(|| format!("cannot write {}", self.path.display()))
+        written
+            .and_then(|()| draft.map_or(Ok(()), |draft| Ok(draft.persist(&self.path).map(drop)?)))
+            .with_context(failure)
     }
 }

@@ -59,7 +59,6 @@ fn impossible_work_is_a_failure() {
         ("[[1], [2, 3]]", "cannot be stacked"),
         ("[[[[[[[[[1]]]]]]]]]", "9 dimensions"),
         ("()", "no result"),
-        ("exp(d)", "float32(...)"),
     ] {
         folder.eval(&[formula]).fails(1, cause);
     }

@@ -1,6 +1,6 @@
 //! Each command's options and reports.
 
-use crate::folder::Folder;
+use crate::folder::{Folder, Run, npy};
 
 #[test]
 fn devices_lists_an_adapter() {
@@ -44,9 +44,52 @@ fn a_formula_may_start_with_a_minus() {
 fn explain_shows_the_kernels() {
     let folder = Folder::stocked();
     for (option, has_source) in [("--explain", false), ("--wgsl", true)] {
-        let run = folder.eval(&[option, "v * 2 + 1"]);
+        let run = folder.eval(&[option, "v * 2 + 1", "--device", "gpu"]);
         assert_eq!(run.text(), "float32 (3,)\n[3.0, 5.0, 8.0]\n");
         assert!(run.errors().contains("1 kernel on") && run.errors().contains("GB/s"));
         assert_eq!(run.errors().contains("@compute"), has_source);
     }
+}
+
+#[test]
+fn with_no_adapter_auto_uses_the_cpu_and_gpu_does_not() {
+    let folder = Folder::empty();
+    let run =
+        |arguments: &[&str]| Run(folder.command(arguments).env("WGPU_BACKEND", "noop").output().unwrap());
+    let auto = run(&["eval", "sum(arange(5))", "--explain"]);
+    assert_eq!(auto.text(), "10\n");
+    assert!(
+        ["on the CPU", "predicted on the GPU: cannot run", "no GPU adapter"]
+            .iter()
+            .all(|part| auto.errors().contains(part))
+    );
+    run(&["eval", "sum(arange(5))", "--device", "gpu"]).fails(1, "no GPU adapter");
+    run(&["check"]).fails(1, "no GPU adapter");
+    assert!(run(&["check", "--device", "cpu", "pitfalls"]).text().ends_with("1 of 1 checks passed\n"));
+    assert_eq!(run(&["devices", "--device", "cpu", "--json"]).rows()[0]["name"], "CPU");
+}
+
+#[test]
+fn only_the_gpu_lacks_double_precision_functions() {
+    let folder = Folder::stocked();
+    folder.expect_on("auto", &[("exp(d - d)", "float64 [2] [1.0,1.0]")]);
+    folder.eval(&["exp(d)", "--device", "gpu"]).fails(1, "float32(...)");
+}
+
+#[test]
+fn a_result_larger_than_the_budget_goes_to_its_file() {
+    let values: Vec<i32> = (0..1_000_000).collect();
+    let folder = Folder::empty().with("x", &npy("<i4", "(1000000,)", &values));
+    let thirds: Vec<i32> = values.iter().copied().step_by(3).collect();
+    for device in ["gpu", "cpu"] {
+        for (formula, want) in
+            [("x[x % 3 == 0]", npy("<i4", "(333334,)", &thirds)), ("-(-x)", folder.read("x.npy"))]
+        {
+            folder.eval(&[formula, "-o", "out.npy", "--device", device, "--budget", "2"]).text();
+            assert!(folder.read("out.npy") == want, "{formula} on the {device}");
+        }
+    }
+    // The draft is under way when this fails.
+    folder.eval(&["sort(x)", "-o", "out.npy", "--device", "gpu", "--budget", "2"]).fails(1, "budget");
+    assert!(folder.read("out.npy") == folder.read("x.npy") && folder.file_count() == 2);
 }

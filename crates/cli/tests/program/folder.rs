@@ -95,10 +95,15 @@ impl Folder {
         fs::read_dir(self.folder.path()).unwrap().count()
     }
 
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wavefold"));
+        command.args(arguments).current_dir(self.folder.path());
+        command
+    }
+
     pub(crate) fn piped(&self, arguments: &[&str], input: &[u8]) -> Run {
-        let mut child = Command::new(env!("CARGO_BIN_EXE_wavefold"))
-            .args(arguments)
-            .current_dir(self.folder.path())
+        let mut child = self
+            .command(arguments)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -117,11 +122,17 @@ impl Folder {
         self.run(&[&["eval"], arguments, &inputs].concat())
     }
 
-    /// Evaluates the formulas in one run. Each expects its type, its shape and its values in row order.
+    /// Evaluates the formulas in one run on each side. Each expects its type, its shape and its values in row order.
     #[track_caller]
     pub(crate) fn expect(&self, cases: &[(&str, &str)]) {
+        self.expect_on("gpu", cases);
+        self.expect_on("cpu", cases);
+    }
+
+    #[track_caller]
+    pub(crate) fn expect_on(&self, device: &str, cases: &[(&str, &str)]) {
         let formula: String = cases.iter().map(|(formula, _)| format!("{formula}, ")).collect();
-        let rows = self.eval(&[&formula, "--json"]).rows();
+        let rows = self.eval(&[&formula, "--json", "--device", device]).rows();
         assert_eq!(rows.len(), cases.len());
         let wrong: Vec<String> = std::iter::zip(cases, rows)
             .filter_map(|((formula, expected), row)| {

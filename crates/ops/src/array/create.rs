@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 
 use super::Array;
 use crate::expr::Expr;
@@ -19,7 +20,8 @@ impl<T: Element, S: AsRef<[T]> + Send + Sync> HostData for Shared<T, S> {
 impl<T: Element> Array<T> {
     /// A one-dimensional array that lives on the host, without copying.
     ///
-    /// Each call that needs it sends it to the device. To send it once, [`eval`](crate::Engine::eval) it.
+    /// The CPU reads it in place. Each call that runs on the GPU sends it there, in pieces if it is large; to
+    /// send it once, [`upload`](crate::Engine::upload) it instead.
     #[track_caller]
     pub fn from_vec(values: Vec<T>) -> Self {
         Self::from_shared(values)
@@ -29,7 +31,7 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub fn from_shared(values: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
         let shape = [values.as_ref().len()];
-        Self::new(Expr::input(T::DTYPE, &shape, Payload::Host(Box::new(Shared(values, PhantomData)))))
+        Self::new(Expr::input(T::DTYPE, &shape, Payload::Host(Arc::new(Shared(values, PhantomData)))))
     }
 
     /// `value` everywhere. It takes no memory until it is evaluated.

@@ -1,5 +1,6 @@
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use wavefold_core::Result;
@@ -109,7 +110,7 @@ impl<S: Pod> Structs<S> {
         S: Send + Sync,
     {
         let shape = [size_of_val(&values[..]) / 4];
-        Self::from_words(&Array::new(Expr::input(DType::U32, &shape, Payload::Host(Box::new(Owned(values))))))
+        Self::from_words(&Array::new(Expr::input(DType::U32, &shape, Payload::Host(Arc::new(Owned(values))))))
     }
 
     /// The structs whose bytes are `words`.

@@ -1,8 +1,12 @@
 use std::sync::Arc;
 
-use wavefold_core::{Adapter, DeviceOptions, Gpu, Result, wgpu};
+use wavefold_core::{Adapter, DeviceOptions, Error, Gpu, Result, raise, wgpu};
 
-use super::{Engine, Runner};
+use super::Engine;
+use super::device::Device;
+use super::runner::{Policy, Runner};
+use crate::Speeds;
+use crate::lower::Target;
 
 /// The adapters that an engine can be opened on, best first: hardware before software.
 pub fn adapters() -> Vec<Adapter> {
@@ -33,6 +37,7 @@ pub struct EngineBuilder {
     options: DeviceOptions,
     rewrite: Option<Rewrite>,
     stalls: bool,
+    speeds: Option<Speeds>,
 }
 
 pub(super) type Rewrite = fn(&str) -> String;
@@ -56,10 +61,16 @@ impl EngineBuilder {
         self
     }
 
-    /// Holds at most `bytes` of arrays and scratch on the device; work that needs more is an error.
-    /// The staging buffers for transfers are apart from this, and have their own bound.
+    /// Holds at most `bytes` of arrays and scratch on the device. Work that needs more is streamed if
+    /// it can be, and is otherwise an error. The staging buffers for transfers are apart from this, and have their own bound.
     pub fn memory_budget(mut self, bytes: u64) -> Self {
         self.options.budget = Some(bytes);
+        self
+    }
+
+    /// Places jobs by these figures, rather than by those that are typical of the adapter's kind.
+    pub fn speeds(mut self, speeds: Speeds) -> Self {
+        self.speeds = Some(speeds);
         self
     }
 
@@ -79,16 +90,49 @@ impl EngineBuilder {
     /// Makes the engine on a host's device, as [`Engine::from_wgpu`] does. The choice of adapter, limits and
     /// features is the host's, so those options do not apply.
     pub fn on_wgpu(self, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Engine> {
-        self.on(Gpu::guest(device, queue, self.options.budget)?)
+        self.on(Some(Gpu::guest(device, queue, self.options.budget)?), Policy::Gpu)
     }
 
-    fn on(&self, gpu: Gpu) -> Result<Engine> {
-        Ok(Engine(Arc::new(Runner::new(gpu, self.rewrite, self.stalls)?)))
+    /// Makes the engine, as [`Engine::cpu`] does. Only its [`speeds`](Self::speeds) apply.
+    pub fn cpu(self) -> Result<Engine> {
+        self.on(None, Policy::Cpu)
+    }
+
+    /// Opens the engine, as [`Engine::new`] does. It is an error if an [`adapter`](Self::adapter) was named
+    /// and cannot be opened.
+    pub fn auto(self) -> Result<Engine> {
+        pollster::block_on(self.auto_async())
+    }
+
+    /// As [`auto`](Self::auto), without blocking.
+    pub async fn auto_async(self) -> Result<Engine> {
+        match Gpu::open(&self.options).await.and_then(|gpu| self.on(Some(gpu), Policy::Faster)) {
+            Err(error) if self.options.adapter.is_none() => {
+                let level =
+                    if let Error::NoAdapter { .. } = error { log::Level::Info } else { log::Level::Warn };
+                log::log!(level, "using only the CPU: {error}");
+                self.cpu()
+            }
+            opened => opened,
+        }
+    }
+
+    fn on(&self, gpu: Option<Gpu>, policy: Policy) -> Result<Engine> {
+        if let Some(speeds) = self.speeds.as_ref().filter(|speeds| !speeds.is_possible()) {
+            return Err(raise::invalid(
+                format!("every figure must be positive in {speeds:?}"),
+                std::panic::Location::caller(),
+            ));
+        }
+        let device =
+            |gpu| Target::of(&gpu, self.stalls).map(|target| Device { gpu, target, rewrite: self.rewrite });
+        let device = gpu.map(device).transpose()?;
+        Ok(Engine(Arc::new(Runner::new(device, policy, self.speeds.clone())), None))
     }
 
     /// As [`gpu`](Self::gpu), without blocking.
     pub async fn gpu_async(self) -> Result<Engine> {
-        self.on(Gpu::open(&self.options).await?)
+        self.on(Some(Gpu::open(&self.options).await?), Policy::Gpu)
     }
 }
 

@@ -51,7 +51,8 @@ impl Engine {
         }
         let bytes = (count as u64).saturating_mul(dtype.bytes() as u64);
         let end = check_room(buffer, offset, bytes, &format!("{count} elements of {dtype}"), location)?;
-        let array = Array::new(Expr::borrowed(dtype, count, self.0.gpu.borrow(buffer, offset..end)));
+        let array =
+            Array::new(Expr::borrowed(dtype, count, self.0.gpu("`wrap`")?.borrow(buffer, offset..end)));
         array.size().map(|_| array)
     }
 
@@ -93,8 +94,10 @@ impl Engine {
         usage: BufferUsages,
         location: &'static Location<'static>,
     ) -> Result<wgpu::Buffer> {
-        let (gpu, bytes) =
-            (&self.0.gpu, (array.size()? as u64 * size_of::<T>() as u64).max(1).next_multiple_of(4));
+        let (gpu, bytes) = (
+            self.0.gpu("`to_buffer`")?,
+            (array.size()? as u64 * size_of::<T>() as u64).max(1).next_multiple_of(4),
+        );
         if usage.intersects(BufferUsages::MAP_READ | BufferUsages::MAP_WRITE) {
             return Err(raise::invalid(
                 "a result's buffer cannot be mappable; use `read` or `read_later`",
@@ -107,7 +110,7 @@ impl Engine {
         }
         let buffer = gpu.create_buffer(bytes, usage | BufferUsages::STORAGE)?;
         let nodes = writes::arrange(gpu, &[Write::dense(&array.expr, &buffer, 0, location)])?.nodes;
-        self.0.run(wait, &nodes.iter().collect::<Vec<_>>(), Destination::Stream).await?;
+        self.0.run_on_gpu(&nodes.iter().collect::<Vec<_>>(), wait, Destination::Stream).await?;
         Ok(buffer)
     }
 }

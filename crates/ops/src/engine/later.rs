@@ -5,10 +5,10 @@ use std::fmt;
 use pollster::block_on;
 use wavefold_core::{Readback, Recording, Result, Wait, wgpu};
 
-use super::outputs::{Sink, sink};
+use super::results::{exprs, nodes, resolve};
 use super::run::{Destination, Tape};
-use super::{Engine, Readable, exprs};
-use crate::expr::Expr;
+use super::{Engine, Readable};
+use crate::host::Sink;
 
 type Fetch<V> = Box<dyn FnMut() -> Result<Option<V>> + Send + Sync>;
 
@@ -55,8 +55,8 @@ fn collect<V: Send + Sync + 'static>(
         let Some(mut vecs) = waiting.take_if(|_| arrived) else { return Ok(None) };
         let (mut lengths, mut sinks) = (vec![0_u32; varying.len()], Vec::new());
         sinks_of(&mut vecs, &mut sinks);
-        sinks.extend(lengths.chunks_mut(1).map(sink));
-        readback.deliver(|source, offset, bytes| (sinks[source].1)(offset, bytes))?;
+        sinks.extend(lengths.iter_mut().map(|length| Sink::Bytes(bytemuck::bytes_of_mut(length))));
+        readback.deliver(|source, offset, bytes| sinks[source].put(offset, bytes))?;
         drop(sinks);
         let mut sizes = capacities.clone();
         varying.iter().zip(lengths).for_each(|(&array, length)| sizes[array] = length as usize);
@@ -77,18 +77,15 @@ impl Engine {
         encoder: &mut wgpu::CommandEncoder,
         outputs: O,
     ) -> Result<Later<O::Vecs>> {
-        let (gpu, mut tape) = (&self.0.gpu, Tape::default());
-        let results = block_on(self.0.eval(Wait::Block, &exprs(&outputs), Destination::Tape(&mut tape)))?;
-        let shaped = results.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
-        let capacities: Vec<usize> = shaped.iter().map(|shaped| shaped.node.count).collect();
-        let varying: Vec<usize> = (0..shaped.len()).filter(|&array| shaped[array].length.is_some()).collect();
-        let lengths = shaped.iter().filter_map(|shaped| Some(&shaped.length.as_ref()?.node));
-        let nodes = shaped.iter().map(|shaped| &shaped.node).chain(lengths);
-        let sources: Vec<_> = nodes
-            .filter_map(|node| {
-                Some((&**node.payload.storage()?, node.count as u64 * node.dtype.bytes() as u64))
-            })
-            .collect();
+        let (gpu, mut tape, exprs) = (self.0.gpu("`read_later`")?, Tape::default(), exprs(&outputs));
+        let arrays = resolve(&exprs)?;
+        let nodes = nodes(&arrays);
+        let results = block_on(self.0.run_on_gpu(&nodes, Wait::Block, Destination::Tape(&mut tape)))?;
+        let capacities: Vec<usize> = arrays.iter().map(|array| array.node.count).collect();
+        let varying: Vec<usize> = (0..arrays.len()).filter(|&array| arrays[array].length.is_some()).collect();
+        let sizes = nodes.iter().map(|node| node.count as u64 * node.dtype.bytes() as u64);
+        let sources: Vec<_> =
+            results.iter().filter_map(|result| Some(&**result.storage()?)).zip(sizes).collect();
 
         let vecs = outputs.allocate(&mut &capacities[..])?;
         Recording::new(gpu, tape.commands, [tape.owned, tape.shared].concat(), false)?

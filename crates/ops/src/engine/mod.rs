@@ -1,42 +1,51 @@
 //! The engine's public calls. Each that waits is written once, as a future, for both ways of waiting.
 
 mod builder;
+mod device;
 mod guest;
 mod kernels;
 mod later;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod outputs;
+mod paging;
 mod plan;
+mod prepared;
+mod report;
+mod results;
 mod run;
 mod runner;
 mod writes;
 
 use std::fmt;
+use std::ops::ControlFlow;
 use std::panic::Location;
 use std::sync::Arc;
 
 pub use builder::{EngineBuilder, adapters, adapters_async, testing};
 use bytemuck::Pod;
-pub use kernels::KernelReport;
 pub use later::Later;
 pub use outputs::{Outputs, Readable};
 pub use plan::{Plan, PlanBuilder};
 use pollster::block_on;
+pub use report::KernelReport;
+use results::{check_room, exprs, nodes, resolve};
 use run::Destination;
 use runner::Runner;
-use wavefold_core::{Result, Stats, Wait, raise, wgpu};
+use wavefold_core::{Gpu, Result, Stats, Wait, raise, wgpu};
 
 use crate::expr::Expr;
-use crate::{Array, Element, Structs};
+use crate::watch::Watcher;
+use crate::{Array, Element, Estimate, Progress, Structs};
 
-/// Computes arrays on one device.
+/// Computes arrays on a GPU, on the CPU, or on whichever is faster.
 ///
 /// An engine keeps the device's memory pool and compiled kernels, so make one and share it: a clone
 /// is another handle to the same engine, and any thread may use it. The first call with a new kind of
 /// expression compiles its kernels. New scalars and new data never compile anything.
 ///
-/// Every call that may wait has an `_async` twin, which completes under any executor.
+/// Every call that may wait has an `_async` twin, which completes under any executor. Work on the CPU
+/// still happens within the poll that reaches it.
 ///
 /// ```
 /// use wavefold::Engine;
@@ -48,16 +57,29 @@ use crate::{Array, Element, Structs};
 /// # Ok::<(), wavefold::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Engine(Arc<Runner>);
-
-fn exprs(outputs: &impl Outputs) -> Vec<Expr> {
-    let mut exprs = Vec::new();
-    outputs.collect(&mut exprs);
-    exprs
-}
+pub struct Engine(Arc<Runner>, Option<Arc<Watcher>>);
 
 impl Engine {
-    /// An engine on the best adapter: hardware if there is any, else software.
+    /// An engine that runs each job where it should be faster, counting transfers: see [`estimate`](Self::estimate).
+    ///
+    /// What the GPU cannot do goes to the CPU. With no adapter, or only a software one, all that can runs on
+    /// the CPU. Float results may round differently on the two.
+    pub fn new() -> Result<Self> {
+        Self::builder().auto()
+    }
+
+    /// As [`new`](Self::new), without blocking.
+    pub async fn new_async() -> Result<Self> {
+        Self::builder().auto_async().await
+    }
+
+    /// An engine on the CPU alone, with rayon's threads. It has every operation and type, but cannot run
+    /// [`Wgsl`](crate::Wgsl) or use wgpu's buffers.
+    pub fn cpu() -> Result<Self> {
+        Self::builder().cpu()
+    }
+
+    /// An engine on the best adapter: hardware if there is any, else software. It never uses the CPU's executor.
     ///
     /// The environment variables `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` narrow the choice.
     pub fn gpu() -> Result<Self> {
@@ -74,7 +96,7 @@ impl Engine {
         EngineBuilder::default()
     }
 
-    /// Copies `values` to the device, as a one-dimensional array.
+    /// Copies `values` to the device, as a one-dimensional array. Where all jobs run on the CPU, that is the host.
     #[track_caller]
     pub fn upload<T: Element>(&self, values: &[T]) -> Result<Array<T>> {
         block_on(self.upload_with(Wait::Block, values))
@@ -89,10 +111,17 @@ impl Engine {
     #[track_caller]
     fn upload_with<T: Element>(&self, wait: Wait, values: &[T]) -> impl Future<Output = Result<Array<T>>> {
         let fits = Array::<T>::zeros([values.len()]).size();
-        async move { Ok(Array::new(self.0.upload(wait, T::DTYPE, &[fits?], bytemuck::cast_slice(values)).await?)) }
+        async move {
+            let shape = [fits?];
+            Ok(Array::new(Expr::input(
+                T::DTYPE,
+                &shape,
+                self.0.upload(wait, bytemuck::cast_slice(values)).await?,
+            )))
+        }
     }
 
-    /// Computes an array, or a tuple or `Vec` of them together, and keeps the results on the device.
+    /// Computes an array, or a tuple or `Vec` of them together, and keeps the results where they were computed.
     ///
     /// The results have no history, so using them repeats no work. This does not wait for the GPU
     /// unless much work is already in flight. Small jobs are batched, and start with the next large
@@ -104,16 +133,6 @@ impl Engine {
     /// As [`eval`](Self::eval), without blocking.
     pub async fn eval_async<O: Outputs>(&self, outputs: O) -> Result<O::Arrays> {
         self.eval_with(Wait::Yield, outputs, Destination::Stream).await
-    }
-
-    async fn eval_with<O: Outputs>(
-        &self,
-        wait: Wait,
-        outputs: O,
-        destination: Destination<'_>,
-    ) -> Result<O::Arrays> {
-        let results = self.0.eval(wait, &exprs(&outputs), destination).await?;
-        Ok(outputs.rebuild(&mut &results[..]))
     }
 
     /// As [`eval`](Self::eval), but runs the kernels one at a time and reports on each.
@@ -138,18 +157,27 @@ impl Engine {
         self.read_with(Wait::Yield, outputs).await
     }
 
-    async fn read_with<O: Readable>(&self, wait: Wait, outputs: O) -> Result<O::Vecs> {
-        let results = self.0.eval(wait, &exprs(&outputs), Destination::Stream).await?;
-        let sizes = self.0.sizes(wait, &results).await?;
-        let (mut vecs, mut sinks) = (outputs.allocate(&mut &sizes[..])?, Vec::new());
-        O::sinks(&mut vecs, &mut sinks);
-        self.0.download(wait, &results, sinks).await?;
-        Ok(vecs)
+    #[track_caller]
+    fn read_with<O: Readable>(&self, wait: Wait, outputs: O) -> impl Future<Output = Result<O::Vecs>> {
+        let location = Location::caller();
+        async move {
+            let exprs = exprs(&outputs);
+            let arrays = resolve(&exprs)?;
+            let capacities: Vec<usize> = arrays.iter().map(|array| array.node.count).collect();
+            let (mut vecs, mut sinks) = (outputs.allocate(&mut &capacities[..])?, Vec::new());
+            O::sinks(&mut vecs, &mut sinks);
+            let sizes = self.fetch(wait, &arrays, sinks, location).await?;
+            O::cut(&mut vecs, &mut &sizes[..]);
+            Ok(vecs)
+        }
     }
 
-    /// As [`read`](Self::read), into a slice of exactly the array's size. This is the fastest way back.
+    /// As [`read`](Self::read), into a slice of exactly the array's size, which it returns. This is the fastest
+    /// way back, and work on the CPU or streamed work writes the slice as it goes, so it may be a mapped file.
+    ///
+    /// Where the length is on the device, the slice may be longer, and the rest of it is left unspecified.
     #[track_caller]
-    pub fn read_into<T: Element>(&self, array: &Array<T>, values: &mut [T]) -> Result<()> {
+    pub fn read_into<T: Element>(&self, array: &Array<T>, values: &mut [T]) -> Result<usize> {
         block_on(self.read_into_with(Wait::Block, array, values))
     }
 
@@ -159,7 +187,7 @@ impl Engine {
         &self,
         array: &Array<T>,
         values: &mut [T],
-    ) -> impl Future<Output = Result<()>> {
+    ) -> impl Future<Output = Result<usize>> {
         self.read_into_with(Wait::Yield, array, values)
     }
 
@@ -169,18 +197,15 @@ impl Engine {
         wait: Wait,
         array: &Array<T>,
         values: &mut [T],
-    ) -> impl Future<Output = Result<()>> {
+    ) -> impl Future<Output = Result<usize>> {
         let location = Location::caller();
         async move {
-            let results = self.0.eval(wait, &exprs(&array), Destination::Stream).await?;
-            let (size, room) = (self.0.sizes(wait, &results).await?[0], values.len());
-            if size != room {
-                return Err(raise::invalid(
-                    format!("the array has {size} elements, but the slice has {room}"),
-                    location,
-                ));
+            let exprs = exprs(&array);
+            let arrays = resolve(&exprs)?;
+            if array.has_fixed_length() {
+                check_room(array.size()?, values.len(), true, location)?;
             }
-            self.0.download(wait, &results, vec![outputs::sink(values)]).await
+            Ok(self.fetch(wait, &arrays, vec![T::sink(values)], location).await?[0])
         }
     }
 
@@ -230,37 +255,85 @@ impl Engine {
 
     /// Starts all the work asked for so far, and waits until it is done.
     pub fn wait(&self) -> Result<()> {
-        block_on(self.0.gpu.finish(Wait::Block))
+        self.own_gpu().map_or(Ok(()), |gpu| block_on(gpu.finish(Wait::Block)))
     }
 
     /// As [`wait`](Self::wait), without blocking.
     pub async fn wait_async(&self) -> Result<()> {
-        self.0.gpu.finish(Wait::Yield).await
+        match self.own_gpu() {
+            Some(gpu) => gpu.finish(Wait::Yield).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Is the GPU worth it? Predicts the time of a [`read`](Self::read) on each side, with the inputs where
+    /// they are now. It runs and compiles nothing, and the times leave out compiling.
+    ///
+    /// ```
+    /// use wavefold::{Array, Engine, Side};
+    ///
+    /// let estimate = Engine::new()?.estimate(&Array::from_vec(vec![1.0_f32; 1000]).sum())?;
+    /// assert_eq!(estimate.choice, Side::Cpu);
+    /// # Ok::<(), wavefold::Error>(())
+    /// ```
+    pub fn estimate(&self, outputs: impl Outputs) -> Result<Estimate> {
+        self.0.estimate(&nodes(&resolve(&exprs(&outputs))?))
+    }
+
+    /// Another handle to this engine, whose calls tell `watcher` how far they have come: between the pages of
+    /// streamed work, and every few million elements on the CPU. If it breaks, the call stops with
+    /// [`Error::Cancelled`](crate::Error::Cancelled). It runs on the calling thread.
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    /// use wavefold::{Array, Engine, Error};
+    ///
+    /// let engine = Engine::cpu()?.with_progress(|progress| match progress.done > progress.total / 2 {
+    ///     true => ControlFlow::Break(()),
+    ///     false => ControlFlow::Continue(()),
+    /// });
+    /// assert!(matches!(engine.read(&Array::<u32>::arange(1000)), Err(Error::Cancelled)));
+    /// # Ok::<(), wavefold::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_progress(
+        &self,
+        watcher: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self(self.0.clone(), Some(Arc::new(watcher)))
     }
 
     /// Frees the memory that the engine keeps for reuse, and starts [`Stats::peak_bytes`] afresh.
     pub fn trim(&self) {
-        self.0.gpu.trim();
+        self.0.pool.trim();
+        self.own_gpu().into_iter().for_each(Gpu::trim);
     }
 
     /// What the engine holds, and what it has done.
     pub fn stats(&self) -> Stats {
-        self.0.gpu.stats()
+        self.0.stats()
     }
 
-    /// The wgpu device, which knows its adapter, features and limits. Nothing if the engine uses no GPU.
+    fn own_gpu(&self) -> Option<&Gpu> {
+        self.0.device.as_ref().map(|device| &device.gpu)
+    }
+
+    /// The wgpu device, which knows its adapter, features and limits. Nothing if the engine has only the CPU.
     pub fn device(&self) -> Option<&wgpu::Device> {
-        Some(self.0.gpu.device())
+        self.own_gpu().map(Gpu::device)
     }
 
     /// That device's queue.
     pub fn queue(&self) -> Option<&wgpu::Queue> {
-        Some(self.0.gpu.queue())
+        self.own_gpu().map(Gpu::queue)
     }
 }
 
 impl fmt::Debug for Engine {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_tuple("Engine").field(&self.0.gpu.device().adapter_info().name).finish()
+        formatter
+            .debug_tuple("Engine")
+            .field(&self.device().map_or("CPU".to_owned(), |device| device.adapter_info().name))
+            .finish()
     }
 }

@@ -1,28 +1,10 @@
 //! What an engine can be asked for: an array, or tuples and `Vec`s of them.
 
-use rayon::prelude::*;
-use wavefold_core::{PARALLEL_COPY_BYTES, Result, raise};
+use wavefold_core::{Result, raise};
 
 use crate::expr::Expr;
+use crate::host::Sink;
 use crate::{AnyArray, Array, Element};
-
-/// How many bytes it takes, and what takes each piece of them with its offset.
-pub(super) type Sink<'a> = (usize, Box<dyn FnMut(usize, &[u8]) + Send + 'a>);
-
-pub(super) fn sink<T: Element>(values: &mut [T]) -> Sink<'_> {
-    let room = size_of_val(values);
-    let take = move |offset: usize, bytes: &[u8]| {
-        let size = size_of::<T>();
-        let values = &mut values[offset / size..][..bytes.len() / size];
-        if bytes.len() <= PARALLEL_COPY_BYTES {
-            return T::decode(values, bytes);
-        }
-        let shares =
-            values.par_chunks_mut(PARALLEL_COPY_BYTES / size).zip(bytes.par_chunks(PARALLEL_COPY_BYTES));
-        shares.for_each(|(values, bytes)| T::decode(values, bytes));
-    };
-    (room, Box::new(take))
-}
 
 mod sealed {
     pub trait Sealed {}
@@ -108,11 +90,12 @@ impl<T: Element> Readable for &Array<T> {
     }
 
     fn sinks<'a>(values: &'a mut Vec<T>, sinks: &mut Vec<Sink<'a>>) {
-        sinks.push(sink(values));
+        sinks.push(T::sink(values));
     }
 
     fn cut(values: &mut Vec<T>, sizes: &mut &[usize]) {
         values.truncate(next(sizes));
+        values.shrink_to_fit();
     }
 
     fn scalars(values: Vec<T>) -> T {

@@ -9,12 +9,13 @@ use bytemuck::Pod;
 use pollster::block_on;
 use wavefold_core::{Chunk, Command, Recording, Result, Wait, raise, wgpu};
 
-use super::kernels::words_of;
-use super::run::{Destination, Patch, Tape};
+use super::run::{Destination, Patch, Tape, words_of};
 use super::writes::{self, Write};
 use super::{Engine, KernelReport, Later};
 use crate::array::locate;
 use crate::{Array, Element, Field, Param, Structs};
+
+const WHAT: &str = "a plan";
 
 /// The results that a [`Plan`] will write, from [`Engine::plan`]. A mistake is reported by [`build`](Self::build).
 #[must_use]
@@ -26,7 +27,7 @@ pub struct PlanBuilder {
 /// Work that is compiled and allocated once, and then runs in the host's own command encoders.
 ///
 /// All of a plan's reads come before its writes, so a result may go over its own input. Building a plan
-/// again for other lengths or buffers compiles nothing, and any thread may build one. It may be dropped at
+/// again for other buffers, or other lengths above 1, compiles nothing, and any thread may build one. It may be dropped at
 /// any time: its memory stays reserved until each encoder that has it is done or dropped.
 ///
 /// ```
@@ -108,11 +109,13 @@ impl PlanBuilder {
 
     async fn build_with(self, wait: Wait) -> Result<Plan> {
         let (Self { engine, writes }, mut tape) = (self, Tape::default());
-        let gpu = &engine.0.gpu;
+        let gpu = engine.0.gpu(WHAT)?;
         let arranged = writes::arrange(gpu, &writes?)?;
         let nodes: Vec<_> = arranged.nodes.iter().collect();
-        let results = engine.0.run(wait, &nodes, Destination::Tape(&mut tape)).await?;
-        for (storage, (buffer, offset, bytes)) in results.iter().zip(&arranged.copies) {
+        let results = engine.0.run_on_gpu(&nodes, wait, Destination::Tape(&mut tape)).await?;
+        for (storage, (buffer, offset, bytes)) in
+            results.iter().filter_map(|result| result.storage()).zip(&arranged.copies)
+        {
             for (chunk, start) in storage.chunks().iter().zip((0..*bytes).step_by(gpu.chunk_bytes() as usize))
             {
                 let size = gpu.chunk_bytes().min(bytes - start);
@@ -149,14 +152,14 @@ impl Plan {
     /// Nor does it create a buffer, unless the device has no immediates and more encodes with different
     /// parameters are unfinished than ever before. At least eight fit from the start.
     pub fn encode(&self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        self.recording.encode(&self.engine.0.gpu, encoder)
+        self.recording.encode(self.engine.0.gpu(WHAT)?, encoder)
     }
 
     /// As [`encode`](Self::encode), and reports on each kernel in a later frame. Times need the device
     /// feature `TIMESTAMP_QUERY`. Each dispatch has a pass of its own, so the whole takes a little longer.
     pub fn encode_timed(&self, encoder: &mut wgpu::CommandEncoder) -> Result<Later<Vec<KernelReport>>> {
         let (mut timing, kernels) =
-            (self.recording.encode_timed(&self.engine.0.gpu, encoder)?, self.kernels.clone());
+            (self.recording.encode_timed(self.engine.0.gpu(WHAT)?, encoder)?, self.kernels.clone());
         Ok(Later::new(move || {
             if !timing.readback.arrived()? {
                 return Ok(None);

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use wavefold_core::{Chunk, Command, Dispatch, Gpu, Interface, Result, Storage, Wait, raise};
+use wavefold_core::{Chunk, Command, Gpu, Interface, Pipeline, Result, Storage, Wait, raise};
 use wavefold_shaders::kernels;
 
 use super::KernelReport;
-use crate::graph::{Id, Payload, Variable};
+use crate::graph::{Graph, Id, Payload, Variable};
+use crate::lower::{Fill, Launch, Step};
+use crate::{DType, Side};
 
 /// Where a parameter's value goes in a recorded command.
 pub(super) struct Patch {
@@ -39,15 +41,24 @@ pub(super) enum Destination<'a> {
     Tape(&'a mut Tape),
 }
 
-pub(super) struct Run<'a> {
+impl Destination<'_> {
+    /// Forgets the reports of an attempt that failed.
+    pub(super) fn restart(&mut self) {
+        if let Self::Timed(reports) = self {
+            reports.clear();
+        }
+    }
+}
+
+pub(super) struct Run<'a, 'b> {
     pub(super) gpu: &'a Gpu,
     pub(super) wait: Wait,
     pub(super) payloads: Vec<&'a Payload>,
-    pub(super) destination: Destination<'a>,
+    pub(super) destination: &'a mut Destination<'b>,
     pub(super) vertices: Vec<Option<Arc<Storage>>>,
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     fn own(&mut self, storage: Storage) -> Arc<Storage> {
         let storage = Arc::new(storage);
         if let Destination::Tape(tape) = &mut self.destination {
@@ -105,7 +116,7 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn record(&mut self, command: Command, traffic: u64) -> Result<()> {
+    fn record(&mut self, command: Command, traffic: u64) -> Result<()> {
         match &mut self.destination {
             Destination::Tape(tape) => tape.commands.push(command),
             _ => self.gpu.record(command, traffic)?,
@@ -113,34 +124,57 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Records a dispatch with scalar vertices at some words of its parameters. Gives its time if that is known.
+    /// Records one of a step's dispatches on `chunks`, and adds to `time` as long as that is known.
     pub(super) async fn launch(
         &mut self,
-        dispatch: Dispatch,
-        scalars: &[(usize, Id)],
-        traffic: u64,
-    ) -> Result<Option<Duration>> {
-        match &mut self.destination {
-            Destination::Timed(_) => return self.gpu.time(self.wait, dispatch).await,
-            Destination::Tape(tape) => {
-                tape.dispatches += 1;
-                for &(word, id) in scalars {
-                    if let Payload::Variable(variable) = self.payloads[id] {
-                        tape.patches.push(Patch {
-                            variable: variable.clone(),
-                            command: tape.commands.len(),
-                            word,
-                        });
-                    }
-                }
+        graph: &Graph,
+        (step, pipeline): (&Step, &Arc<Pipeline>),
+        launch: &Launch,
+        chunks: Vec<&Chunk>,
+        time: &mut Option<Duration>,
+    ) -> Result<()> {
+        let mut parameters = launch.parameters.clone();
+        for &(word, id) in &step.scalars {
+            let words = words_of(self.payloads[id].bits().unwrap_or(0), graph[id].dtype);
+            parameters[word..][..words.len()].copy_from_slice(&words);
+            if let (Payload::Variable(variable), Destination::Tape(tape)) =
+                (self.payloads[id], &mut *self.destination)
+            {
+                tape.patches.push(Patch { variable: variable.clone(), command: tape.commands.len(), word });
             }
+        }
+        let front =
+            |(chunk, &(place, _)): (&&Chunk, &(usize, usize))| Some(chunk.front(step.places[place].bytes?));
+        let fronts: Option<Vec<Chunk>> = chunks.iter().zip(&launch.bindings).map(front).collect();
+        let chunks = fronts.as_ref().map_or(chunks, |fronts| fronts.iter().collect());
+        let dispatch = self.gpu.dispatch(pipeline, &chunks, parameters, launch.groups)?;
+        match &mut self.destination {
+            Destination::Timed(_) => {
+                *time =
+                    time.zip(self.gpu.time(self.wait, dispatch).await?).map(|(before, this)| before + this);
+                return Ok(());
+            }
+            Destination::Tape(tape) => tape.dispatches += 1,
             Destination::Stream => {}
         }
-        self.record(dispatch.into(), traffic).map(|()| None)
+        self.record(dispatch.into(), step.traffic / step.launches.len() as u64)
+    }
+
+    /// Gives new storage what it must hold.
+    pub(super) async fn fill(&mut self, graph: &Graph, fill: Fill, storage: &Storage) -> Result<()> {
+        match fill {
+            Fill::Anything => Ok(()),
+            Fill::Zeros => storage.chunks().iter().try_for_each(|chunk| self.clear(chunk)),
+            Fill::CopyOf(id) => {
+                let (from, bytes) =
+                    (self.vertex(id, graph[id].bytes()).await?, graph[id].bytes().next_multiple_of(4));
+                self.record(Command::copy(&from.chunks()[0], &storage.chunks()[0], bytes), 2 * bytes)
+            }
+        }
     }
 
     /// A kernel clears a small buffer, since a clear command would end the pass that batches dispatches.
-    pub(super) fn clear(&mut self, chunk: &Chunk) -> Result<()> {
+    fn clear(&mut self, chunk: &Chunk) -> Result<()> {
         const BYTES_PER_GROUP: u64 = 512;
         const MOST_GROUPS: u32 = 2048;
         let (gpu, groups) = (self.gpu, chunk.bytes().div_ceil(BYTES_PER_GROUP) as u32);
@@ -160,13 +194,20 @@ impl Run<'_> {
         self.record(dispatch.into(), chunk.bytes())
     }
 
-    /// Follows a kernel's last dispatch.
-    pub(super) async fn finish_kernel(&mut self, report: impl FnOnce() -> KernelReport) -> Result<()> {
+    /// Follows a step's last dispatch.
+    pub(super) async fn finish_kernel(&mut self, step: &Step, time: Option<Duration>) -> Result<()> {
+        let (name, bytes, dispatches) = (&step.name, step.traffic, step.launches.len());
+        let report = || KernelReport {
+            name: name.clone(),
+            bytes,
+            dispatches,
+            time,
+            side: Side::Gpu,
+            wgsl: step.source.to_string(),
+        };
         match &mut self.destination {
             Destination::Tape(tape) => {
-                let report = report();
-                let first = tape.dispatches - report.dispatches;
-                tape.kernels.push((report, first));
+                tape.kernels.push((report(), tape.dispatches - dispatches));
                 return Ok(());
             }
             Destination::Timed(reports) => reports.push(report()),
@@ -174,4 +215,9 @@ impl Run<'_> {
         }
         self.gpu.pace(self.wait).await
     }
+}
+
+/// A scalar's bits, as a kernel's parameters hold them.
+pub(super) fn words_of(bits: u64, dtype: DType) -> Vec<u32> {
+    [bits as u32, (bits >> 32) as u32][..dtype.bytes().div_ceil(4)].to_vec()
 }

@@ -1,125 +1,242 @@
-//! The engine without element types: from expressions to storage and back.
+//! The engine without element types: places each job, and runs it there.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use wavefold_core::{Cache, Download, Error, Gpu, Result, Storage, Wait, lock};
+use wavefold_core::{Cache, Error, Gpu, Result, Stats, Wait, lock, raise, wgpu};
 
-use super::builder::Rewrite;
-use super::kernels::Kernels;
-use super::outputs::{Sink, sink};
+use super::KernelReport;
+use super::device::Device;
+use super::prepared::Prepared;
 use super::run::Destination;
-use crate::DType;
-use crate::expr::Expr;
-use crate::graph::{Graph, Node, Payload};
-use crate::lower::Target;
+use crate::cpu::Job;
+use crate::graph::{Graph, Node, Op, Payload};
+use crate::host::{HostMemory, Pool, Sink, Targets};
+use crate::place::Demand;
+use crate::watch::Meter;
+use crate::{Estimate, Side, Speeds};
 
-/// The plans of this many recent structures are kept.
-const PLANS: usize = 128;
+/// What has been worked out for this many recent structures is kept.
+const STRUCTURES: usize = 128;
+
+/// Where jobs run.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Policy {
+    Gpu,
+    /// On the CPU if they can, and otherwise on any adapter.
+    Cpu,
+    Faster,
+}
+
+/// One job's circumstances.
+pub(super) struct Call<'a, 'b> {
+    pub(super) wait: Wait,
+    pub(super) destination: Destination<'a>,
+    pub(super) meter: Meter<'a>,
+    /// Present if the results are wanted on the host.
+    pub(super) targets: Option<&'a mut Targets<'b>>,
+}
 
 pub(super) struct Runner {
-    pub(super) gpu: Gpu,
-    target: Target,
-    plans: Mutex<Cache<Graph, Arc<Kernels>>>,
-    rewrite: Option<Rewrite>,
+    pub(super) device: Option<Device>,
+    pub(super) policy: Policy,
+    pub(super) speeds: Speeds,
+    pub(super) pool: Pool,
+    prepared: Mutex<Cache<Arc<Graph>, Arc<Prepared>>>,
+    cpu_jobs: AtomicU64,
+    gpu_jobs: AtomicU64,
 }
 
 impl Runner {
-    pub(super) fn new(gpu: Gpu, rewrite: Option<Rewrite>, stalls: bool) -> Result<Self> {
-        Ok(Self { target: Target::of(&gpu, stalls)?, gpu, plans: Mutex::new(Cache::new(PLANS)), rewrite })
-    }
-
-    pub(super) async fn upload(
-        &self,
-        wait: Wait,
-        dtype: DType,
-        shape: &[usize],
-        bytes: &[u8],
-    ) -> Result<Expr> {
-        Ok(Expr::input(dtype, shape, Payload::Device(Arc::new(self.gpu.upload(wait, bytes).await?))))
-    }
-
-    fn plan(&self, graph: Graph) -> Result<Arc<Kernels>> {
-        if let Some(plan) = lock(&self.plans).get(&graph) {
-            return Ok(plan);
+    pub(super) fn new(device: Option<Device>, policy: Policy, speeds: Option<Speeds>) -> Self {
+        let kind = device
+            .as_ref()
+            .map_or(wgpu::DeviceType::Cpu, |device| device.gpu.device().adapter_info().device_type);
+        // A software adapter is only a slower way to use the CPU.
+        let software = policy == Policy::Faster
+            && (device.is_none() || (kind == wgpu::DeviceType::Cpu && speeds.is_none()));
+        Self {
+            device,
+            policy: if software { Policy::Cpu } else { policy },
+            speeds: speeds.unwrap_or_else(|| Speeds::typical(kind)),
+            pool: Pool::default(),
+            prepared: Mutex::new(Cache::new(STRUCTURES)),
+            cpu_jobs: 0.into(),
+            gpu_jobs: 0.into(),
         }
-        let plan = Arc::new(Kernels::new(&graph, &self.gpu, &self.target, self.rewrite)?);
-        lock(&self.plans).insert(graph, plan.clone());
-        Ok(plan)
     }
 
-    /// Records the work that computes `nodes`, and returns their storage.
-    pub(super) async fn run(
-        &self,
-        wait: Wait,
-        nodes: &[&Arc<Node>],
-        destination: Destination<'_>,
-    ) -> Result<Vec<Arc<Storage>>> {
+    /// The GPU, which `what` cannot do without.
+    pub(super) fn gpu(&self, what: &str) -> Result<&Gpu> {
+        let missing = || raise::unsupported(what, "a GPU adapter, and this engine has only the CPU");
+        self.device.as_ref().map(|device| &device.gpu).ok_or_else(missing)
+    }
+
+    pub(super) fn stats(&self) -> Stats {
+        let mut stats = self.device.as_ref().map(|device| device.gpu.stats()).unwrap_or_default();
+        (stats.cpu_jobs, stats.gpu_jobs) = (self.cpu_jobs.load(Relaxed), self.gpu_jobs.load(Relaxed));
+        stats
+    }
+
+    pub(super) async fn upload(&self, wait: Wait, bytes: &[u8]) -> Result<Payload> {
+        Ok(match self.device.as_ref().filter(|_| self.policy != Policy::Cpu) {
+            Some(device) => Payload::Device(Arc::new(device.gpu.upload(wait, bytes).await?)),
+            None => Payload::Host(Arc::new(self.pool.copy(bytes)?)),
+        })
+    }
+
+    fn prepare<'a>(&self, nodes: &[&'a Arc<Node>]) -> Result<(Arc<Prepared>, Vec<&'a Payload>)> {
         let (graph, payloads) = Graph::flatten(nodes);
-        let stored = || payloads.iter().filter_map(|payload| payload.storage());
-        if stored().any(|storage| !self.gpu.owns(storage)) {
+        let own = |storage| self.device.as_ref().is_some_and(|device| device.gpu.owns(storage));
+        if !payloads.iter().filter_map(|payload| payload.storage()).all(|storage| own(storage)) {
             return Err(Error::ForeignArray);
         }
-        let (kernels, streams) = (self.plan(graph)?, !matches!(destination, Destination::Tape(_)));
-        let borrowed = || stored().filter_map(|storage| Some(storage.borrowed()?.0));
-        // Work on a host's buffer goes at once, so that it keeps its place among the host's submissions.
-        let at_once = streams && borrowed().next().is_some();
-        if at_once {
-            self.gpu.try_out(borrowed())?;
-        }
-        let results = kernels.run(&self.gpu, wait, &payloads, destination).await;
-        if at_once {
-            self.gpu.flush()?;
-        }
-        if streams {
-            self.gpu.pace(wait).await?;
-        }
-        results
+        let mut cache = lock(&self.prepared);
+        let prepared = cache.get(&graph).unwrap_or_else(|| {
+            let prepared = Arc::new(Prepared::new(Arc::new(graph)));
+            cache.insert(prepared.graph.clone(), prepared.clone());
+            prepared
+        });
+        Ok((prepared, payloads))
     }
 
-    /// The same arrays, on the device.
-    pub(super) async fn eval(
+    /// The device, if the job should run on it.
+    fn choose(&self, prepared: &Prepared, payloads: &[&Payload], reading: bool) -> Option<&Device> {
+        let device = self.device.as_ref()?;
+        let Some(jobs) =
+            Some(prepared).filter(|_| self.policy != Policy::Gpu).and_then(|prepared| prepared.jobs().ok())
+        else {
+            return Some(device);
+        };
+        let faster = || Demand::new(&prepared.graph, &jobs.jobs, payloads, reading).faster(&self.speeds, 1.0);
+        (self.policy == Policy::Faster && faster() == Side::Gpu && prepared.kernels(device).is_ok())
+            .then_some(device)
+    }
+
+    pub(super) fn estimate(&self, nodes: &[&Arc<Node>]) -> Result<Estimate> {
+        let (prepared, payloads) = self.prepare(nodes)?;
+        let (jobs, speeds, chosen) = (prepared.jobs(), &self.speeds, self.choose(&prepared, &payloads, true));
+        match chosen {
+            Some(device) => prepared.kernels(device).map(drop)?,
+            None => jobs.as_ref().map(drop).map_err(Clone::clone)?,
+        }
+        let on_gpu = self.device.as_ref().is_some_and(|device| prepared.kernels(device).is_ok());
+        let demand =
+            Demand::new(&prepared.graph, jobs.as_ref().map_or(&[], |jobs| &jobs.jobs), &payloads, true);
+        let (time, (gpu, transfers)) = (
+            |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX),
+            demand.gpu(speeds, 1.0),
+        );
+        Ok(Estimate {
+            cpu: jobs.is_ok().then(|| time(demand.cpu(speeds, 1.0))),
+            gpu: on_gpu.then(|| time(gpu)),
+            transfer_share: if on_gpu && gpu > 0.0 { transfers / gpu } else { 0.0 },
+            choice: if chosen.is_some() { Side::Gpu } else { Side::Cpu },
+            size: demand.size,
+            flips_at: demand.flips_at(speeds).filter(|_| on_gpu && jobs.is_ok()),
+        })
+    }
+
+    /// Computes `nodes` on the GPU, or records that work.
+    pub(super) async fn run_on_gpu(
         &self,
+        nodes: &[&Arc<Node>],
         wait: Wait,
-        exprs: &[Expr],
         destination: Destination<'_>,
-    ) -> Result<Vec<Expr>> {
-        let exprs: Vec<Expr> = exprs.iter().map(Expr::snapshot).collect();
-        let shaped = exprs.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
-        let lengths = shaped.iter().filter_map(|shaped| Some(&shaped.length.as_ref()?.node));
-        let nodes: Vec<_> = shaped.iter().map(|shaped| &shaped.node).chain(lengths).collect();
-        let mut results = self.run(wait, &nodes, destination).await?;
-        let mut lengths = results.split_off(shaped.len()).into_iter();
-        Ok(shaped
-            .iter()
-            .zip(results)
-            .map(|(shaped, storage)| shaped.evaluated(storage, &mut lengths))
-            .collect())
+    ) -> Result<Vec<Payload>> {
+        let (prepared, payloads) = self.prepare(nodes)?;
+        let device = self.device.as_ref().ok_or(Error::ForeignArray)?;
+        device
+            .run(
+                &prepared,
+                &payloads,
+                &self.pool,
+                &mut Call { wait, destination, meter: Meter::new(None), targets: None },
+            )
+            .await
     }
 
-    /// The number of elements in each result of [`eval`](Self::eval), fetched if it is on the device.
-    pub(super) async fn sizes(&self, wait: Wait, results: &[Expr]) -> Result<Vec<usize>> {
-        let shaped = results.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
-        let mut sizes: Vec<u32> = shaped.iter().map(|shaped| shaped.node.count as u32).collect();
-        let lengths =
-            shaped.iter().zip(&mut sizes).filter_map(|(shaped, size)| Some((shaped.length.as_ref()?, size)));
-        let mut requests: Vec<_> = lengths
-            .filter_map(|(length, size)| request(&length.node, sink(std::slice::from_mut(size))))
-            .collect();
-        self.gpu.download(wait, &mut requests).await?;
-        drop(requests);
-        Ok(shaped.iter().zip(sizes).map(|(shaped, size)| shaped.node.count.min(size as usize)).collect())
-    }
-
-    /// Reads results of [`eval`](Self::eval), each into its sink.
-    pub(super) async fn download(&self, wait: Wait, results: &[Expr], sinks: Vec<Sink<'_>>) -> Result<()> {
-        let mut requests = Vec::new();
-        for (result, sink) in results.iter().zip(sinks) {
-            requests.extend(request(&result.resolve()?.node, sink));
+    /// Computes `nodes`. A result that went straight to its target is nothing.
+    pub(super) async fn run(&self, nodes: &[&Arc<Node>], mut call: Call<'_, '_>) -> Result<Vec<Payload>> {
+        let (prepared, payloads) = self.prepare(nodes)?;
+        if let Some(device) = self.choose(&prepared, &payloads, call.targets.is_some()) {
+            match device.run(&prepared, &payloads, &self.pool, &mut call).await {
+                Err(error @ (Error::OverBudget { .. } | Error::OutOfMemory { .. }))
+                    if self.policy != Policy::Gpu && prepared.jobs().is_ok() =>
+                {
+                    log::info!("using the CPU: {error}");
+                    call.destination.restart();
+                }
+                done => return done.inspect(|_| _ = self.gpu_jobs.fetch_add(1, Relaxed)),
+            }
         }
-        self.gpu.download(wait, &mut requests).await
+        self.run_on_cpu(&prepared, &payloads, call).await.inspect(|_| _ = self.cpu_jobs.fetch_add(1, Relaxed))
     }
-}
 
-fn request<'a>(node: &'a Node, (bytes, sink): Sink<'a>) -> Option<Download<'a>> {
-    Some(Download { storage: node.payload.storage()?, bytes: bytes as u64, sink })
+    async fn run_on_cpu(
+        &self,
+        prepared: &Prepared,
+        payloads: &[&Payload],
+        call: Call<'_, '_>,
+    ) -> Result<Vec<Payload>> {
+        let (graph, jobs, Call { wait, destination, mut meter, targets }) =
+            (&*prepared.graph, prepared.jobs()?, call);
+        let mut memory = HostMemory::new(&self.pool, graph, payloads, targets.unwrap_or_default())?;
+        let wanted = |&id: &usize| {
+            payloads[id].storage().is_some()
+                && jobs.jobs.iter().any(|job| job.stage.loads().any(|load| load == id))
+        };
+        let fetched: Vec<usize> = (0..payloads.len()).filter(wanted).collect();
+        if let Some(device) = self.device.as_ref().filter(|_| !fetched.is_empty()) {
+            let mut sources = Vec::new();
+            for &id in &fetched {
+                let (vertex, mut source) = (&graph[id], payloads[id].clone());
+                // A host's buffer may not allow copies from it.
+                if let Op::Borrowed(_) = vertex.op {
+                    let live = Arc::new(Node::new(
+                        vertex.op.clone(),
+                        Vec::new(),
+                        vertex.dtype,
+                        vertex.count,
+                        source,
+                    ));
+                    let snapshot = Arc::new(Node::new(
+                        Op::Stored,
+                        vec![live],
+                        vertex.dtype,
+                        vertex.count,
+                        Payload::None,
+                    ));
+                    source = self.run_on_gpu(&[&snapshot], wait, Destination::Stream).await?.remove(0);
+                }
+                sources.push((source, vertex.bytes() as usize));
+            }
+            let mut spaces = fetched.iter().map(|&id| memory.take(id)).collect::<Result<Vec<_>>>()?;
+            device
+                .download(
+                    wait,
+                    &mut sources,
+                    &mut Vec::from_iter(spaces.iter_mut().map(|space| Sink::Bytes(space))),
+                )
+                .await?;
+            fetched.into_iter().zip(spaces).for_each(|(id, space)| memory.put(id, space));
+        }
+        let reports = if let Destination::Timed(reports) = destination { Some(reports) } else { None };
+        let timed = reports.map(|reports| {
+            |job: &Job, start: Instant| {
+                let (time, name) = (Some(start.elapsed()), job.name(graph));
+                reports.push(KernelReport {
+                    name,
+                    bytes: job.bytes,
+                    dispatches: 1,
+                    time,
+                    side: Side::Cpu,
+                    wgsl: String::new(),
+                });
+            }
+        });
+        jobs.run(graph, payloads, &mut memory, &mut meter, timed)?;
+        memory.finish(|_| None)
+    }
 }

@@ -190,7 +190,9 @@ pub(super) fn arrange(gpu: &Gpu, writes: &[Write]) -> Result<Arranged> {
             let buffer = writes.iter().position(|other| other.buffer == write.buffer).unwrap_or(0);
             arranged.nodes.push(write.node(gpu, buffer, read.contains(&&write.buffer))?);
         } else {
-            arranged.nodes.insert(arranged.copies.len(), write.values.snapshot().resolve()?.node.clone());
+            let mut values = write.values.clone();
+            values.freeze();
+            arranged.nodes.insert(arranged.copies.len(), values.resolve()?.node.clone());
             arranged.copies.push((write.buffer.clone(), write.offset, span));
         }
     }

@@ -3,7 +3,7 @@
 use super::{Built, Expr};
 use crate::DType::{self, U32, U64};
 use crate::graph::Function::{Add, And, Div, Eq, Lt, Maximum, Minimum, Mul, Rem, Sub};
-use crate::graph::{Op, Payload, Search};
+use crate::graph::{Op, Search};
 
 /// The edges of some bins, and how to find a value's.
 #[derive(Clone)]
@@ -90,14 +90,11 @@ impl Binning {
                     shaped.shape
                 ))?;
             }
-            if let Payload::Host(data) = &shaped.node.payload {
+            if let Some(given) = shaped.node.payload.given() {
                 let bits =
                     |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                let numbers: Vec<_> = data
-                    .bytes()
-                    .chunks(edges.dtype.bytes())
-                    .map(|bytes| number(edges.dtype, bits(bytes)))
-                    .collect();
+                let numbers: Vec<_> =
+                    given.chunks(edges.dtype.bytes()).map(|bytes| number(edges.dtype, bits(bytes))).collect();
                 if let Some(pair) = numbers
                     .windows(2)
                     .find(|pair| pair[0].partial_cmp(&pair[1]).is_none_or(|order| order.is_gt()))

@@ -7,7 +7,6 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use foldhash::quality::FixedState;
-use wavefold_core::Storage;
 
 use super::view::ends;
 use super::{Built, Expr, Shaped};
@@ -42,24 +41,15 @@ impl Length {
 }
 
 impl Shaped {
-    /// The same array, in `storage`. If it has a length, that is in the next of `lengths`.
-    pub(crate) fn evaluated(
-        &self,
-        storage: Arc<Storage>,
-        lengths: &mut impl Iterator<Item = Arc<Storage>>,
-    ) -> Expr {
-        let input = |dtype, count, storage| {
-            Arc::new(Node::new(Op::Input, Vec::new(), dtype, count, Payload::Device(storage)))
-        };
+    /// The same array, as `data`. If it has a length, that is the next of `lengths`.
+    pub(crate) fn evaluated(&self, data: Payload, lengths: &mut impl Iterator<Item = Payload>) -> Expr {
+        let input = |dtype, count, data| Arc::new(Node::new(Op::Input, Vec::new(), dtype, count, data));
         let length = self
             .length
             .as_ref()
             .and_then(|old| Some(Length { node: input(DType::U32, 1, lengths.next()?), origin: old.origin }));
         let Node { dtype, count, .. } = *self.node;
-        Expr {
-            built: Ok(Self { node: input(dtype, count, storage), shape: self.shape.clone(), length }),
-            dtype,
-        }
+        Expr { built: Ok(Self { node: input(dtype, count, data), shape: self.shape.clone(), length }), dtype }
     }
 }
 

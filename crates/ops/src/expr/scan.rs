@@ -29,10 +29,11 @@ impl Expr {
         if self.get().is_ok_and(|shaped| in_memory(&shaped.node.op)) { self.clone() } else { self.stored() }
     }
 
-    /// The same array, which as a result does not change with a host's buffer.
-    pub(crate) fn snapshot(&self) -> Self {
-        let live = self.get().is_ok_and(|shaped| matches!(shaped.node.op, Op::Borrowed(_)));
-        if live { self.stored() } else { self.clone() }
+    /// Sees that as a result it does not change with a host's buffer.
+    pub(crate) fn freeze(&mut self) {
+        if self.get().is_ok_and(|shaped| matches!(shaped.node.op, Op::Borrowed(_))) {
+            *self = self.stored();
+        }
     }
 
     /// With `axis` swapped into last place. A transposed array is stored, so that it is read in order.

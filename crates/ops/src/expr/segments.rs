@@ -5,7 +5,7 @@
 use super::{Along, Built, Expr};
 use crate::DType;
 use crate::graph::Function::{self, And, Le, Lt, Sub};
-use crate::graph::{Op, Payload, Search};
+use crate::graph::{Op, Search};
 
 /// Offsets on the host are checked here. Those on the device cannot be.
 fn check(offsets: &Expr, count: usize) -> Built<()> {
@@ -15,11 +15,11 @@ fn check(offsets: &Expr, count: usize) -> Built<()> {
             "offsets must be one-dimensional, with one more than there are segments, not of shape {shape:?}"
         ))?;
     }
-    let (Payload::Host(data), None) = (&offsets.get()?.node.payload, offsets.length()?) else {
+    let (Some(bytes), None) = (offsets.get()?.node.payload.given(), offsets.length()?) else {
         return Ok(());
     };
     let mut before = 0;
-    for (position, &offset) in bytemuck::cast_slice::<u8, u32>(data.bytes()).iter().enumerate() {
+    for (position, offset) in bytes.chunks_exact(4).map(bytemuck::pod_read_unaligned::<u32>).enumerate() {
         if offset < before {
             Err(format!("offsets must not decrease, but offset {position} is {offset}, after {before}"))?;
         }

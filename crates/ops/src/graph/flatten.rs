@@ -36,7 +36,7 @@ impl Vertex {
 /// The structure of a computation, without its data or scalars: the key of the plan cache.
 ///
 /// Each vertex comes after its inputs, and no two compute the same thing.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Graph {
     pub(crate) vertices: Vec<Vertex>,
     pub(crate) outputs: Vec<Id>,
@@ -73,6 +73,19 @@ impl Graph {
         }
         let outputs = outputs.iter().map(|&node| visited[&Arc::as_ptr(node)]).collect();
         (Self { vertices, outputs }, payloads)
+    }
+
+    /// For each of some steps, those of the vertices that it uses which no later one does, and are not outputs.
+    pub(crate) fn last_uses<S: Iterator<Item = Id>>(
+        &self,
+        steps: impl DoubleEndedIterator<Item = S>,
+    ) -> Vec<Vec<Id>> {
+        let mut needed = vec![false; self.vertices.len()];
+        self.outputs.iter().for_each(|&id| needed[id] = true);
+        let last = |step: S| step.filter(|&id| !std::mem::replace(&mut needed[id], true)).collect();
+        let mut spent: Vec<Vec<Id>> = steps.rev().map(last).collect();
+        spent.reverse();
+        spent
     }
 }
 

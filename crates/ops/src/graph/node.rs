@@ -11,6 +11,11 @@ use crate::DType;
 /// Elements in host memory.
 pub(crate) trait HostData: Send + Sync {
     fn bytes(&self) -> &[u8];
+
+    /// Whether an engine made it. Then it is treated alike on every side: as if only a device could see it.
+    fn is_result(&self) -> bool {
+        false
+    }
 }
 
 /// A scalar that each plan can give another value.
@@ -21,11 +26,12 @@ pub(crate) struct Variable {
 }
 
 /// What a node holds besides its structure: it can change without changing the plan.
+#[derive(Clone)]
 pub(crate) enum Payload {
     None,
     Scalar(u64),
     Variable(Arc<Variable>),
-    Host(Box<dyn HostData>),
+    Host(Arc<dyn HostData>),
     Device(Arc<Storage>),
 }
 
@@ -35,6 +41,14 @@ impl Payload {
         match self {
             Self::Scalar(bits) => Some(*bits),
             Self::Variable(variable) => Some(variable.bits),
+            _ => None,
+        }
+    }
+
+    /// The bytes of an array that the caller made on the host.
+    pub(crate) fn given(&self) -> Option<&[u8]> {
+        match self {
+            Self::Host(data) if !data.is_result() => Some(data.bytes()),
             _ => None,
         }
     }

@@ -323,34 +323,6 @@ impl<'a> Emitter<'a> {
     }
 }
 
-/// A few of the functions that a program calls, to name its kernel by.
-pub(super) fn summary(program: &Program) -> Vec<&str> {
-    let mut names = Vec::new();
-    for (instr, _) in &program.instrs {
-        match instr {
-            Instr::Call(function, _)
-                if *function != Function::Mirror && !names.contains(&function.name()) =>
-            {
-                names.push(function.name())
-            }
-            Instr::Foreign(code, ..) if !names.contains(&&code.title[..]) => names.push(&code.title),
-            _ => {}
-        }
-    }
-    if names.len() > 6 {
-        names.splice(5.., ["..."]);
-    }
-    names
-}
-
-/// A kernel's name, with the functions fused into it.
-pub(super) fn titled(title: &str, body: &Program) -> String {
-    match summary(body).join(", ") {
-        fused if fused.is_empty() => title.to_owned(),
-        fused => format!("{title} with {fused}"),
-    }
-}
-
 /// The size of the widest element that a program loads, or 4 if it loads none.
 pub(super) fn widest_load(kernel: &Kernel<'_>, program: &Program) -> usize {
     program.loads().map(|(id, _)| kernel.graph[id].dtype.bytes()).max().unwrap_or(4)

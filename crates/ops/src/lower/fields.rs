@@ -3,7 +3,7 @@
 use wavefold_core::Result;
 use wavefold_shaders::kernels;
 
-use super::emit::{Emitter, Lanes, Variable, quad, summary};
+use super::emit::{Emitter, Lanes, Variable, quad};
 use super::grid::{Domain, floor_power};
 use super::kernel::Kernel;
 use super::map::linear_pass;
@@ -72,6 +72,6 @@ pub(super) fn lower(
     kernel.line("word_at(index: u32) -> u32", format!("return read_{array}({base} + index);"));
     kernel.constant("WORKGROUP", threads);
     kernel.turns("SPAN", 4 * width);
-    let name = format!("fields({})", summary(&stage.body).join(", "));
+    let name = format!("fields({})", stage.body.summary().join(", "));
     kernel.finish(name, &[kernels::FIELDS], &[linear_pass(count, threads * 4)], count)
 }

@@ -4,11 +4,11 @@ use wavefold_core::Result;
 use wavefold_shaders::{kernels, workgroup};
 
 use super::Step;
-use super::emit::{Emitter, Lanes, register, titled};
+use super::emit::{Emitter, Lanes, register};
 use super::grid::{Domain, Pass, Tiles};
 use super::kernel::Kernel;
 use super::look_back::Board;
-use super::operand::Reach;
+use super::operand::{Access, Reach};
 use super::operator::Operator;
 use super::store::{self, Given};
 use crate::DType;
@@ -35,26 +35,35 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
     let operator = Operator::Builtin(Function::Add, DType::U32);
     operator.declare(&mut kernel, false);
 
+    let page = target.chunk_bytes as usize / dtype.bytes();
+    let running_count = (target.paged && kept.is_some() && count > page).then(|| kernel.places());
+    let noting = running_count.map(|_| format!("write_{}(0u, total);", kernel.bind_words(1, Access::Write)));
+    kernel.line("note_count(total: u32)", noting.unwrap_or_default());
+
     // Any tile may write anywhere before itself, so each sweep fills only as many chunks as it can bind.
     let chunks = (target.bindings * 3 / 8).max(1) as u64;
-    let places = if kept.is_some() {
-        (chunks * target.window_bytes / dtype.bytes() as u64).min(count as u64) as usize
-    } else {
-        count
+    let places = match kept.is_some() && running_count.is_none() {
+        true => (chunks * target.window_bytes / dtype.bytes() as u64).min(count as u64) as usize,
+        false => count,
     };
     let sweeps = count.div_ceil(places);
     let board = Board::declare(&mut kernel, &stage.body, count, &operator, dtype.bytes().max(4), sweeps)?;
     let pass = |sweep: usize| {
         let Pass { mut parameters, grid, spans } = board.pass(sweep);
         let (first, end) = (sweep * places, count.min((sweep + 1) * places));
-        parameters.extend([("first_place", first), ("end_place", end)]);
+        parameters.extend([
+            ("first_place", first),
+            ("end_place", end),
+            ("ring", if running_count.is_some() { page - 1 } else { u32::MAX as usize }),
+        ]);
         let spans = Box::new(move |tiles: &Tiles| {
             let [body, ..] = spans(tiles);
-            let written = if body.is_empty() { 0..0 } else { first..end };
+            let written = if body.is_empty() || running_count.is_some() { body.clone() } else { first..end };
             [body, written, 0..0]
         });
         Pass { parameters, grid, spans }
     };
     let files = [kernels::FILTER, kernel.entry(), workgroup::LOOK_BACK, workgroup::TILE, workgroup::SCAN];
-    kernel.finish(titled("filter", &stage.body), &files, &(0..sweeps).map(pass).collect::<Vec<_>>(), count)
+    let passes: Vec<_> = (0..sweeps).map(pass).collect();
+    Ok(Step { running_count, ..kernel.finish(stage.body.titled("filter"), &files, &passes, count)? })
 }

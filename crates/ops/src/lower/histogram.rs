@@ -4,7 +4,7 @@ use wavefold_core::Result;
 use wavefold_shaders::kernels;
 
 use super::Step;
-use super::emit::{Emitter, Lanes, titled};
+use super::emit::{Emitter, Lanes};
 use super::grid::{Domain, floor_power};
 use super::kernel::Kernel;
 use super::map::{LIGHT, linear_pass};
@@ -52,5 +52,5 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
     let mut pass = linear_pass(count, tile);
     let copies = floor_power(cells / bins).min(MAX_COPIES);
     pass.parameters.extend([("bins", bins), ("copies", copies), ("tile_length", tile)]);
-    kernel.finish(titled("histogram", &stage.body), &[kernels::HISTOGRAM], &[pass], count)
+    kernel.finish(stage.body.titled("histogram"), &[kernels::HISTOGRAM], &[pass], count)
 }

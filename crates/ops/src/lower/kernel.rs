@@ -161,6 +161,27 @@ impl<'a> Kernel<'a> {
         })
     }
 
+    /// Binds scratch of `count` words.
+    pub(super) fn bind_words(&mut self, count: usize, access: Access) -> String {
+        let (place, cell, reaches) =
+            (Place::Scratch(count as u64 * 4), "u32".to_owned(), vec![Reach::Anywhere]);
+        self.bind(Operand {
+            place,
+            access,
+            cell,
+            cell_bytes: 4,
+            element_bytes: 4,
+            count,
+            skipped: 0,
+            reaches,
+        })
+    }
+
+    /// How many places have been bound.
+    pub(super) fn places(&self) -> usize {
+        self.operands.len()
+    }
+
     /// How many indices of `domain` a dispatch may cover.
     pub(super) fn window(&self, domain: Domain) -> usize {
         let follows = |reach: &Reach| matches!(reach, Reach::From(from, _) if *from == domain);
@@ -237,10 +258,12 @@ impl<'a> Kernel<'a> {
                 .map(|operand| Bound {
                     place: operand.place,
                     fill: if operand.access == Access::Atomic { Fill::Zeros } else { Fill::Anything },
+                    written: operand.access != Access::Read,
                     bytes: None,
                 })
                 .collect(),
             launches,
+            running_count: None,
             traffic: self.traffic(visited),
         })
     }

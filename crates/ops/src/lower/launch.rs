@@ -25,7 +25,7 @@ pub(super) fn lower(
                 input.map_or(Fill::Zeros, Fill::CopyOf),
             ),
         };
-        Bound { place, fill, bytes: Some(bytes) }
+        Bound { place, fill, written: slot.written, bytes: Some(bytes) }
     };
     let places: Vec<Bound> = slots.iter().enumerate().map(place).collect();
     let sizes = || places.iter().filter_map(|bound| bound.bytes);
@@ -54,6 +54,7 @@ pub(super) fn lower(
         scalars: Vec::new(),
         traffic: sizes().sum(),
         places,
+        running_count: None,
         launches: vec![Launch { groups: *groups, parameters: Vec::new(), bindings }],
     })
 }

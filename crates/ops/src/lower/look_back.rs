@@ -2,12 +2,11 @@
 
 use wavefold_core::{Result, raise};
 
-use super::Place;
 use super::emit::widest_load;
 use super::grid::{Domain, Pass, floor_power};
 use super::kernel::Kernel;
 use super::map::{LIGHT, linear_pass};
-use super::operand::{Access, Operand, Reach};
+use super::operand::Access;
 use super::operator::Operator;
 use super::reduce::most_turns;
 use crate::schedule::Program;
@@ -43,7 +42,7 @@ impl Board {
         sweeps: usize,
     ) -> Result<Self> {
         let target = kernel.target;
-        let window = kernel.window(Domain::Body);
+        let window = kernel.window(Domain::Body).min(kernel.window(Domain::Results));
         let threads = operator.threads(target);
         let room = (target.workgroup_bytes / threads - operator.thread_bytes()) / (4 * staged).max(1);
         // The quads that a thread takes of a part, and of a tile, were fastest on an H100.
@@ -67,16 +66,7 @@ impl Board {
         let halves = 2 * operator.words();
         let entries = tiles + (LEVELS as usize - 1) * (tiles / radix + 1);
         let words = sweeps + entries * halves;
-        let array = kernel.bind(Operand {
-            place: Place::Scratch(words as u64 * 4),
-            access: Access::Atomic,
-            cell: "u32".to_owned(),
-            cell_bytes: 4,
-            element_bytes: 4,
-            count: words,
-            skipped: 0,
-            reaches: vec![Reach::Anywhere],
-        });
+        let array = kernel.bind_words(words, Access::Atomic);
         kernel.line("read_board(at: u32) -> u32", format!("return read_{array}(at);"));
         kernel.line("write_board(at: u32, word: u32)", format!("write_{array}(at, word);"));
         kernel.line("add_board(at: u32, word: u32) -> u32", format!("return add_{array}(at, word);"));

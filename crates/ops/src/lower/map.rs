@@ -4,7 +4,7 @@ use wavefold_core::Result;
 use wavefold_shaders::kernels;
 
 use super::Step;
-use super::emit::{Emitter, Lanes, summary, widest_load};
+use super::emit::{Emitter, Lanes, widest_load};
 use super::grid::{Domain, Pass, Tiles, fold, unfold};
 use super::kernel::Kernel;
 use crate::schedule::Stage;
@@ -35,6 +35,6 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, count: usize) -> Resu
     let threads = kernel.target.threads;
     kernel.constant("WORKGROUP", threads);
     kernel.constant("UNROLL", unroll);
-    let name = format!("map({})", summary(&stage.body).join(", "));
+    let name = format!("map({})", stage.body.summary().join(", "));
     kernel.finish(name, &[kernels::MAP], &[linear_pass(count, threads * 4 * unroll)], count)
 }

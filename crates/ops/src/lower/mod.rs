@@ -55,6 +55,7 @@ pub(crate) enum Fill {
 pub(crate) struct Bound {
     pub(crate) place: Place,
     pub(crate) fill: Fill,
+    pub(crate) written: bool,
     /// How much of it to bind, if the kernel can tell.
     pub(crate) bytes: Option<u64>,
 }
@@ -77,6 +78,9 @@ pub(crate) struct Step {
     pub(crate) scalars: Vec<(usize, Id)>,
     pub(crate) places: Vec<Bound>,
     pub(crate) launches: Vec<Launch>,
+    /// For a filter into pages: the place of its count so far. Each page then holds the survivors of its
+    /// own stretch of the input, each at its place in the whole result, counted round and round the page.
+    pub(crate) running_count: Option<usize>,
     /// The bytes that it must move, counting each element once.
     pub(crate) traffic: u64,
 }

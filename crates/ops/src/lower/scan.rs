@@ -6,7 +6,7 @@ use wavefold_core::Result;
 use wavefold_shaders::{kernels, workgroup};
 
 use super::Step;
-use super::emit::{Emitter, Lanes, Variable, titled};
+use super::emit::{Emitter, Lanes, Variable};
 use super::grid::Domain;
 use super::kernel::Kernel;
 use super::look_back::Board;
@@ -85,7 +85,7 @@ pub(super) fn lower(
     kernel.function("store(at: u32, room: u32, totals: array<Value, 4>)", lines);
     kernel.flag("EXCLUSIVE", exclusive);
     let board = Board::declare(&mut kernel, &stage.body, count, operator, 0, 1)?;
-    let name = titled(&format!("{}scan({title})", if segmented { "segmented " } else { "" }), &stage.body);
+    let name = stage.body.titled(&format!("{}scan({title})", if segmented { "segmented " } else { "" }));
     let files = [
         kernels::SCAN,
         kernel.entry(),
@@ -108,5 +108,5 @@ pub(super) fn lower_fold(mut kernel: Kernel<'_>, stage: &Stage, id: Id, code: &A
     let mut pass = linear_pass(count, Op::FOLD_TILE);
     pass.parameters.push(("parts", Op::FOLD_TILE / (4 * threads)));
     let files = [kernels::FOLD, kernel.entry(), workgroup::QUAD, workgroup::TILE, workgroup::SCAN];
-    kernel.finish(titled(&format!("reduce({})", code.title), &stage.body), &files, &[pass], count)
+    kernel.finish(stage.body.titled(&format!("reduce({})", code.title)), &files, &[pass], count)
 }

@@ -3,7 +3,7 @@
 use wavefold_core::{Result, raise};
 use wavefold_shaders::{kernels, workgroup};
 
-use super::emit::{Emitter, Lanes, from_words, register, titled, to_words};
+use super::emit::{Emitter, Lanes, from_words, register, to_words};
 use super::grid::{Domain, Pass, Tiles, flat, floor_power, fold, unfold};
 use super::kernel::Kernel;
 use super::operand::{Access, Reach};
@@ -106,7 +106,7 @@ pub(super) fn lower_count(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: 
     kernel.constant("WORKGROUP", kernel.target.widest(1).min((digit.tile / 16).max(32)));
     kernel.constant("TILE", digit.tile);
     kernel.finish(
-        titled("sort count", &stage.body),
+        stage.body.titled("sort count"),
         &[kernels::SORT_COUNT, kernels::SORT_DIGIT],
         &[radix_pass(count, digit)],
         count,
@@ -146,7 +146,7 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit
     kernel.turns("KEYS", tiling.keys);
     kernel.turns("TEAMS", tiling.threads / 16);
     let files = [kernels::SORT_SCATTER, kernels::SORT_DIGIT, kernel.entry(), workgroup::SCAN];
-    kernel.finish(titled("sort scatter", &stage.body), &files, &[radix_pass(count, digit)], count)
+    kernel.finish(stage.body.titled("sort scatter"), &files, &[radix_pass(count, digit)], count)
 }
 
 pub(super) fn lower_rows(mut kernel: Kernel<'_>, stage: &Stage, id: Id, order: Order) -> Result<Step> {
@@ -172,7 +172,7 @@ pub(super) fn lower_rows(mut kernel: Kernel<'_>, stage: &Stage, id: Id, order: O
     let parameters =
         [("rows", rows), ("length", length), ("padded", padded)].into_iter().chain(masks).collect();
     kernel.finish(
-        titled("sort rows", &stage.body),
+        stage.body.titled("sort rows"),
         &[kernels::SORT_ROWS],
         &[Pass { parameters, grid: [x, y, 1], spans }],
         count,

@@ -2,7 +2,7 @@
 
 use wavefold_shaders::workgroup;
 
-use super::emit::{Emitter, Lanes, each_lane, register, titled};
+use super::emit::{Emitter, Lanes, each_lane, register};
 use super::grid::Domain;
 use super::kernel::Kernel;
 use crate::schedule::Stage;
@@ -71,6 +71,5 @@ pub(super) fn epilogue(kernel: &mut Kernel<'_>, stage: &Stage) -> Vec<String> {
 }
 
 pub(super) fn name(kind: &str, stage: &Stage) -> String {
-    let reducers = members(stage, |number| stage.reductions[number].reducer.name().to_owned());
-    titled(&format!("{kind}({reducers})"), &stage.body)
+    stage.body.titled(&format!("{kind}({})", stage.reducers()))
 }

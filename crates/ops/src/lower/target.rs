@@ -19,6 +19,8 @@ pub(crate) struct Target {
     pub(crate) chunk_bytes: u64,
     /// The most of one dense array that a dispatch covers. At most a chunk.
     pub(crate) window_bytes: u64,
+    /// Whether the chunks are pages, which are on the device only while dispatches bind them.
+    pub(crate) paged: bool,
     pub(crate) bindings: usize,
     pub(crate) groups_per_axis: u32,
     /// Threads in an ordinary workgroup: a power of two.
@@ -74,6 +76,7 @@ impl Target {
             known_lanes: known_lanes.unwrap_or(1),
             chunk_bytes: gpu.chunk_bytes(),
             window_bytes: gpu.chunk_bytes(),
+            paged: false,
             bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(1)),
             groups_per_axis: limits.max_compute_workgroups_per_dimension,
             threads: threads_per_group,
@@ -88,6 +91,17 @@ impl Target {
             subgroups,
             features,
         })
+    }
+
+    /// The same device, for arrays in pages of `bytes`, of which a dispatch binds at most `bindings`.
+    pub(crate) fn paged(&self, bytes: u64, bindings: usize) -> Self {
+        Self {
+            chunk_bytes: bytes,
+            window_bytes: bytes,
+            paged: true,
+            bindings: self.bindings.min(bindings),
+            ..self.clone()
+        }
     }
 
     /// The most threads that a workgroup can have if each takes `bytes` of its memory: a power of two.

@@ -3,7 +3,7 @@
 use wavefold_core::Result;
 use wavefold_shaders::kernels;
 
-use super::emit::{Emitter, Lanes, Variable, quad, register, summary};
+use super::emit::{Emitter, Lanes, Variable, quad, register};
 use super::grid::{Domain, Pass, Tiles, cover, flat};
 use super::kernel::Kernel;
 use super::{Step, Target};
@@ -104,6 +104,6 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, tiling: &Tiling<'_>) 
     });
     let parameters = vec![("height", height), ("middle", middle), ("width", width)];
     let pass = Pass { parameters, grid: [middle * across, height.div_ceil(SIDE), outer], spans };
-    let name = format!("transpose({})", summary(&stage.body).join(", "));
+    let name = format!("transpose({})", stage.body.summary().join(", "));
     kernel.finish(name, &[kernels::TRANSPOSE], &[pass], outer * height * middle * width)
 }

@@ -13,7 +13,7 @@ mod tests;
 
 use foldhash::HashSet;
 pub(crate) use program::{Instr, Program, Value};
-pub(crate) use stage::{Kind, MAX_HOLD, Stage};
+pub(crate) use stage::{Kind, MAX_HOLD, Reduction, Stage};
 
 use crate::graph::{Graph, Id, Op};
 

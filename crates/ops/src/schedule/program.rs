@@ -100,6 +100,34 @@ impl Program {
             + self.foreign().map(Code::loop_turns).sum::<usize>()
     }
 
+    /// A few of the functions that it calls, to name its kernel by.
+    pub(crate) fn summary(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        for (instr, _) in &self.instrs {
+            match instr {
+                Instr::Call(function, _)
+                    if *function != Function::Mirror && !names.contains(&function.name()) =>
+                {
+                    names.push(function.name())
+                }
+                Instr::Foreign(code, ..) if !names.contains(&&code.title[..]) => names.push(&code.title),
+                _ => {}
+            }
+        }
+        if names.len() > 6 {
+            names.splice(5.., ["..."]);
+        }
+        names
+    }
+
+    /// A kernel's name, with the functions fused into it.
+    pub(crate) fn titled(&self, title: &str) -> String {
+        match self.summary().join(", ") {
+            fused if fused.is_empty() => title.to_owned(),
+            fused => format!("{title} with {fused}"),
+        }
+    }
+
     /// The numbers of the stage's reductions that `value` depends on.
     pub(crate) fn reductions_before(&self, value: Value) -> Vec<usize> {
         let mut wanted = vec![false; value + 1];

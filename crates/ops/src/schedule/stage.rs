@@ -164,6 +164,11 @@ impl Stage {
         self.body.loads().chain(self.epilogue.loads()).map(|(id, _)| id).chain(self.lookups.iter().copied())
     }
 
+    /// The names of its reducers.
+    pub(crate) fn reducers(&self) -> String {
+        self.reductions.iter().map(|reduction| reduction.reducer.name()).collect::<Vec<_>>().join(", ")
+    }
+
     pub(crate) fn phases(&self) -> usize {
         self.reductions.iter().map(|reduction| reduction.phase + 1).max().unwrap_or(0)
     }

@@ -1,5 +1,5 @@
 use wavefold::wgpu::Features;
-use wavefold::{AnyArray, Array, DType, Element, Engine, Error};
+use wavefold::{AnyArray, Array, DType, Element, Engine, Error, Wgsl};
 
 use super::Outcome;
 use crate::{Failure, Generator, Sample, Tensor, Tolerance, compare_each};
@@ -85,6 +85,19 @@ impl<'a> Bench<'a> {
                 "f64 should be refused for want of SHADER_F64, but gave {other:?}"
             ))),
         }
+    }
+
+    pub(super) fn refuses_gpu_work(&self) -> Outcome {
+        let called: Array<f32> = Wgsl::new("fn same(x: f32) -> f32 { return x; }")?.call("same", 1.0_f32);
+        for outcome in [self.engine.read(&called).map(drop), self.engine.plan().build().map(drop)] {
+            if !matches!(&outcome, Err(error @ Error::Unsupported { .. }) if error.to_string().contains("CPU"))
+            {
+                return Err(Failure::Wrong(format!(
+                    "the CPU should refuse WGSL and plans, but gave {outcome:?}"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Computes the results together, in dirty memory, and checks each.

@@ -1,6 +1,6 @@
 //! Elementwise work.
 
-use wavefold::{Array, DType};
+use wavefold::{Array, DType, Error};
 
 use super::Outcome;
 use super::bench::{Bench, Expectation, edge_sizes};
@@ -45,6 +45,26 @@ pub(super) fn functions(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
     };
     let all = Function::ALL.iter().filter(|function| function.accepts(dtype)).map(expectation);
     bench.expect(&all.collect::<Result<Vec<_>, _>>()?, &tensors)
+}
+
+/// The transcendental functions of `f64`: right on the CPU, and refused by a GPU.
+pub(super) fn double_precision(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
+    let [a, b, _] = operands(bench, dtype);
+    let arrays = [a.to_array(), b.to_array()];
+    for &function in Function::ALL.iter().filter(|function| function.is_transcendental()) {
+        let (inputs, label) = (&[&a, &b][..function.arity()], format!("{function:?}"));
+        let array =
+            function.apply(&arrays.each_ref()[..function.arity()]).ok_or(Failure::Wrong(label.clone()))?;
+        match Tensor::read(bench.engine, &array) {
+            Err(Error::Unsupported { .. }) if bench.engine.device().is_some() => {}
+            got => {
+                let want = reference::map(function, inputs).ok_or(Failure::Wrong(label.clone()))?;
+                crate::compare(&got?, &want, Tolerance::Ulps(4.0), inputs)
+                    .map_err(|failure| failure.during(label))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn casts(bench: &mut Bench<'_>, dtype: DType) -> Outcome {

@@ -17,6 +17,7 @@ mod scan;
 mod segments;
 mod select;
 mod sort;
+mod streaming;
 mod structs;
 mod wgsl;
 
@@ -41,15 +42,21 @@ pub enum Profile {
     Cramped,
     /// The best, but some workgroups of each scan, filter and sort never pass on their totals.
     Stalled,
+    /// The best, with so little memory that arrays of a few megabytes are streamed.
+    Streamed,
 }
 
 impl Profile {
     /// Every profile.
-    pub const ALL: &[Self] = &[Self::Best, Self::Portable, Self::Cramped, Self::Stalled];
+    pub const ALL: &[Self] = &[Self::Best, Self::Portable, Self::Cramped, Self::Stalled, Self::Streamed];
 
     /// Whether running `check` under this profile can show anything that [`Best`](Self::Best) does not.
     pub fn affects(self, check: &Check) -> bool {
-        self != Self::Stalled || check.name.contains("/tiles/")
+        match self {
+            Self::Stalled => check.name.contains("/tiles/"),
+            Self::Streamed => check.name.starts_with("streaming/"),
+            _ => true,
+        }
     }
 
     /// `builder`, with this profile's features and limits.
@@ -57,6 +64,7 @@ impl Profile {
         match self {
             Self::Best => builder,
             Self::Stalled => builder.force_stalls(),
+            Self::Streamed => builder.memory_budget(2 << 20),
             Self::Portable => builder.limits(Limits::default()).disable_features(Features::all()),
             Self::Cramped => builder.limits(Limits {
                 max_storage_buffer_binding_size: 64 << 10,
@@ -80,11 +88,17 @@ pub struct Check {
 
 impl Check {
     /// Runs it on data drawn from `seed`. Where the device lacks `f64`, a check of `f64` passes only
-    /// if the engine refuses the work and says why.
+    /// if the engine refuses the work and says why; and so with WGSL and buffers where it has only the CPU.
     pub fn run(&self, engine: &Engine, seed: u64) -> Result<(), Failure> {
         let mut bench = Bench::new(engine, seed);
-        let outcome =
-            if bench.supports(self.dtype) { (self.run)(&mut bench, self.dtype) } else { bench.refuses_f64() };
+        let needs_gpu = self.name.starts_with("wgsl/") || self.name.starts_with("buffers/");
+        let outcome = if needs_gpu && engine.device().is_none() {
+            bench.refuses_gpu_work()
+        } else if bench.supports(self.dtype) {
+            (self.run)(&mut bench, self.dtype)
+        } else {
+            bench.refuses_f64()
+        };
         outcome.map_err(|failure| failure.during(self).seeded(seed))
     }
 }
@@ -112,6 +126,7 @@ pub fn checks() -> Vec<Check> {
     };
     add("pitfalls", &[F32], pitfalls::literal_cases as fn(&mut Bench<'_>, DType) -> Outcome);
     add("map/functions", DTYPES, map::functions);
+    add("map/double", &[F64], map::double_precision);
     add("map/casts", DTYPES, map::casts);
     add("map/sizes", &sizes, map::sizes);
     add("map/sources", &[F32], map::sources);
@@ -143,6 +158,8 @@ pub fn checks() -> Vec<Check> {
     add("structs/fields", &[U32], structs::fields);
     add("structs/columns", &[F32], structs::columns);
     add("structs/rows", &[U32], structs::rows);
+    add("streaming/passes", &[U8, I32, U64], streaming::passes);
+    add("streaming/views", &[F32], streaming::views);
     add("wgsl/functions", &[U32], wgsl::functions);
     add("wgsl/tiles", &[U32], wgsl::operators);
     add("wgsl/kernels", &[U32], wgsl::kernels);

@@ -1,0 +1,65 @@
+//! Shares a stage's tasks among threads, a wave at a time. How work is cut into tasks never depends on
+//! the number of threads, so neither do the results.
+
+use rayon::prelude::*;
+use wavefold_core::Result;
+
+use crate::watch::Meter;
+
+/// The positions in one task.
+pub(crate) const TASK: usize = 1 << 15;
+/// The cycles of work that are worth waking one more thread for.
+pub(crate) const CYCLES_PER_THREAD: f64 = 100_000.0;
+/// Between waves, the caller hears of progress and may cancel.
+const WAVE: usize = 1024;
+
+pub(super) struct Crew<'a, 'b> {
+    pub(super) meter: &'a mut Meter<'b>,
+    /// What the whole stage moves, and about how long it takes one core.
+    pub(super) bytes: u64,
+    pub(super) cycles: f64,
+}
+
+impl Crew<'_, '_> {
+    /// The results of `work` on each of `tasks`, out of the stage's `total`.
+    pub(super) fn share<T: Send, R: Send>(
+        &self,
+        tasks: Vec<T>,
+        total: usize,
+        work: impl Fn(T) -> R + Sync + Send,
+    ) -> Vec<R> {
+        let fewest = (CYCLES_PER_THREAD * total as f64 / self.cycles).ceil().max(1.0) as usize;
+        if tasks.len() / 2 < fewest {
+            return tasks.into_iter().map(work).collect();
+        }
+        tasks.into_par_iter().with_min_len(fewest).map(work).collect()
+    }
+
+    /// Gives `wave` the tasks, up to `size` at a time.
+    pub(super) fn waves<T>(
+        &mut self,
+        mut tasks: impl ExactSizeIterator<Item = T>,
+        size: usize,
+        mut wave: impl FnMut(&Self, Vec<T>, usize),
+    ) -> Result<()> {
+        let total = tasks.len();
+        while tasks.len() > 0 {
+            let before = tasks.len();
+            wave(self, tasks.by_ref().take(size).collect(), total);
+            self.meter.advance(self.bytes / total as u64 * (before - tasks.len()) as u64)?;
+        }
+        Ok(())
+    }
+
+    /// Runs `work` on each task, and gives `take` the results in order.
+    pub(super) fn each<T: Send, R: Send>(
+        &mut self,
+        tasks: impl ExactSizeIterator<Item = T>,
+        work: impl Fn(T) -> R + Sync + Send,
+        mut take: impl FnMut(R),
+    ) -> Result<()> {
+        self.waves(tasks, WAVE, |crew, wave, total| {
+            crew.share(wave, total, &work).into_iter().for_each(&mut take)
+        })
+    }
+}

@@ -1,0 +1,149 @@
+//! One stage, compiled for the CPU.
+
+use bytemuck::cast_slice_mut;
+use wavefold_core::Result;
+
+use super::crew::Crew;
+use super::lane::{lane_type, with_bits};
+use super::machine::Inputs;
+use super::reduce::Folder;
+use super::routine::Routine;
+use super::sort::Sort;
+use super::{filter, functions, histogram, map, reduce, scan};
+use crate::graph::{Graph, Id, Op, Split};
+use crate::host::Pool;
+use crate::schedule::{Kind, Stage, Value};
+
+/// Each byte that is not in a register costs a core about this much.
+const CYCLES_PER_BYTE: f64 = 0.1;
+
+pub(crate) struct Job {
+    pub(crate) stage: Stage,
+    body: Routine,
+    folders: Vec<Folder>,
+    epilogue: Routine,
+    /// The vertices that it writes: for a kernel, those that are wanted.
+    pub(super) outputs: Vec<Id>,
+    /// The positions that it runs over, unless a limit says fewer.
+    pub(crate) count: usize,
+    pub(crate) bytes: u64,
+    /// About how long it takes one core, if everything is in the cache.
+    pub(crate) cycles: f64,
+    /// The part of that which is elementwise arithmetic.
+    pub(crate) body_cycles: f64,
+}
+
+impl Job {
+    pub(super) fn new(graph: &Graph, stage: Stage) -> Result<Self> {
+        let values = |pairs: &[(Id, Value)]| pairs.iter().map(|pair| pair.1).collect::<Vec<_>>();
+        let folders: Vec<Folder> = stage.reductions.iter().map(Folder::new).collect();
+        let (count, cycles, kept, stored) = match stage.kind {
+            Kind::Map { count } => (count, 0.0, Vec::new(), values(&stage.stores)),
+            Kind::Reduce(split) => {
+                let kept = stage.reductions.iter().flat_map(|each| [each.value].into_iter().chain(each.mask));
+                let short = 20.0 / (if split.inner == 1 { split.length } else { split.inner }) as f64;
+                (
+                    split.count(),
+                    folders.iter().map(|folder| folder.cycles + short).sum(),
+                    kept.collect(),
+                    Vec::new(),
+                )
+            }
+            Kind::Kernel(id) => {
+                let (streams, count) = (stage.streams.clone(), graph[graph[id].inputs[0]].count);
+                match graph[id].op {
+                    Op::Filter => (count, 2.0, streams[1..].to_vec(), streams[..1].to_vec()),
+                    Op::Sort(order) => (
+                        count,
+                        (order.bits.div_ceil(8) * (4 + 2 * streams.len())) as f64,
+                        streams,
+                        Vec::new(),
+                    ),
+                    Op::Scatter => (count, 20.0, streams, Vec::new()),
+                    _ => (count, 3.0, streams, Vec::new()),
+                }
+            }
+        };
+        let (body, epilogue) = (
+            Routine::new(&stage.body, &kept, &stored)?,
+            Routine::new(&stage.epilogue, &[], &values(&stage.results))?,
+        );
+        let written = stage.stores.iter().chain(&stage.results).map(|pair| pair.0);
+        let outputs: Vec<Id> = written.chain((0..2).filter_map(|number| stage.product(number))).collect();
+        let mut touched: Vec<Id> = stage.loads().chain(outputs.iter().copied()).collect();
+        touched.sort_unstable();
+        touched.dedup();
+        let bytes =
+            touched.iter().map(|&id| (graph[id].count.min(count) * graph[id].dtype.bytes()) as u64).sum();
+        let body_cycles = body.cycles() * count as f64;
+        let cycles = body_cycles + cycles * count as f64 + CYCLES_PER_BYTE * bytes as f64;
+        Ok(Self { stage, body, folders, epilogue, outputs, count, bytes, cycles, body_cycles })
+    }
+
+    /// Runs over `count` positions. `outputs` has the memory of each of the job's own.
+    pub(super) fn run(
+        &self,
+        graph: &Graph,
+        inputs: Inputs<'_>,
+        count: usize,
+        mut outputs: Vec<&mut [u8]>,
+        pool: &Pool,
+        crew: &mut Crew<'_, '_>,
+    ) -> Result<()> {
+        let body = &self.body;
+        let (vertex, first) = match self.stage.kind {
+            Kind::Map { .. } => return map::run(body, inputs, count, outputs, crew),
+            Kind::Reduce(split) => {
+                let (results, length) =
+                    (split.results(), if self.stage.limit.is_some() { count } else { split.length });
+                let mut reduced = self
+                    .folders
+                    .iter()
+                    .map(|folder| pool.take(results * folder.size))
+                    .collect::<Result<Vec<_>>>()?;
+                let places = reduced.iter_mut().map(|each| &mut each[..]).collect();
+                reduce::run(body, inputs, &self.folders, Split { length, ..split }, places, crew)?;
+                (crew.bytes, crew.cycles) = (0, results as f64 * (self.epilogue.cycles() + 1.0));
+                let reduced: Vec<&[u8]> = reduced.iter().map(|each| &each[..]).collect();
+                return map::run(
+                    &self.epilogue,
+                    Inputs { reduced: &reduced, ..inputs },
+                    results,
+                    outputs,
+                    crew,
+                );
+            }
+            Kind::Kernel(id) => (&graph[id], self.stage.product(0).map(|_| outputs.remove(0))),
+        };
+        let (dtype, size) = (vertex.dtype, vertex.dtype.bytes());
+        match (&vertex.op, first) {
+            (Op::Filter, out) => {
+                let total = with_bits!(B = size => filter::run::<B>(body, inputs, count, out, crew))?;
+                outputs.into_iter().for_each(|out| cast_slice_mut(out).fill(total as u32));
+                Ok(())
+            }
+            (&Op::Scan { function, exclusive }, Some(out)) => match functions::encode(dtype) {
+                None => scan::run(body, inputs, (function, exclusive), dtype, &mut out[..count * size], crew),
+                Some((encode, _)) => {
+                    let mut lanes = pool.take(count * lane_type(dtype).bytes())?;
+                    scan::run(body, inputs, (function, exclusive), dtype, &mut lanes, crew)?;
+                    encode(out, [&lanes, &[], &[]]);
+                    Ok(())
+                }
+            },
+            (&Op::Sort(order), Some(out)) => {
+                let carried = if vertex.inputs.len() > 1 { size } else { 0 };
+                Sort { routine: body, inputs, order, count, pool }.run(
+                    graph[vertex.inputs[0]].dtype,
+                    carried,
+                    out,
+                    crew,
+                )
+            }
+            (Op::Histogram, Some(out)) => histogram::count(body, inputs, count, cast_slice_mut(out), crew),
+            (_, out) => {
+                histogram::last_writers(body, inputs, count, cast_slice_mut(out.unwrap_or_default()), crew)
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Elementwise work.
+
+use wavefold_core::Result;
+
+use super::crew::{Crew, TASK};
+use super::machine::{BLOCK, Inputs, Machine, pieces};
+use super::routine::Routine;
+
+/// Transposed inputs are read in tiles of this many rows, so that each cache line is used whole.
+const TILE_ROWS: usize = 32;
+const TILE_COLUMNS: usize = 128;
+
+/// Writes the routine's stored values for `count` positions, each to one of `outputs`.
+pub(super) fn run(
+    routine: &Routine,
+    inputs: Inputs<'_>,
+    count: usize,
+    outputs: Vec<&mut [u8]>,
+    crew: &mut Crew<'_, '_>,
+) -> Result<()> {
+    let pitch = routine.pitch().filter(|&pitch| pitch > TILE_COLUMNS);
+    let size = pitch.map_or(TASK, |pitch| pitch.saturating_mul(TILE_ROWS.max(TASK / pitch)));
+    let mut outputs: Vec<_> = outputs
+        .into_iter()
+        .zip(&routine.finals)
+        .map(|(out, step)| out.chunks_mut(size * step.size))
+        .collect();
+    let tasks = pieces(0..count, size)
+        .map(|task| (task, outputs.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()));
+    let work = |(task, mut outputs): (std::ops::Range<usize>, Vec<&mut [u8]>)| {
+        let mut machine = Machine::new(routine, inputs, task.len());
+        let (width, step) = pitch.map_or((task.len(), BLOCK), |pitch| (pitch, TILE_COLUMNS));
+        for columns in pieces(0..width, step) {
+            for first in (task.start + columns.start..task.end).step_by(width) {
+                machine.run(first..task.end.min(first + columns.len()));
+                outputs
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(number, out)| machine.store(number, out, first - task.start));
+            }
+        }
+    };
+    crew.each(tasks, work, drop)
+}
