@@ -4,8 +4,8 @@ use bytemuck::{Pod, cast_slice_mut};
 use wavefold_core::Result;
 
 use super::crew::{Crew, TASK};
-use super::machine::{BLOCK, Inputs, Machine, pieces};
-use super::routine::Routine;
+use super::machine::{Inputs, Machine, pieces};
+use super::routine::{BLOCK, Routine};
 use super::scan::WAVE;
 
 /// The routine stores the values and keeps the mask. Returns how many of `count` are marked, and packs
@@ -24,7 +24,7 @@ pub(super) fn run<B: Pod + Send + Sync>(
             let (mut machine, mut values, mut end) =
                 (Machine::new(routine, inputs, task.len()), [B::zeroed(); BLOCK], 0);
             packed.resize(task.len(), B::zeroed());
-            for block in pieces(task, BLOCK) {
+            for block in pieces(task, routine.block) {
                 machine.run(block);
                 machine.store(0, cast_slice_mut(&mut values), 0);
                 // Every value is written, and only a marked one is not written over: there is no branch to guess.

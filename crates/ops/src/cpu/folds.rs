@@ -38,7 +38,7 @@ impl<T: Lane> Fold for Sum<T> {
         fn take(&mut self, value: T, _: u32) -> () = self.0 = T::add(self.0, value.widen());
         fn join(&mut self, later: Self) -> () = self.0 = T::add(self.0, later.0);
         fn finish(self) -> T = T::narrow(self.0);
-        fn take_all(&mut self, values: &[T], _: u32) -> () = self.take(simd::fold(values, T::zeroed(), |value| value, T::plus), 0);
+        fn take_all(&mut self, values: &[T], _: u32) -> () = self.take(T::sum(values), 0);
     }
 }
 
@@ -56,7 +56,7 @@ impl Fold for NarrowSum {
         fn take(&mut self, value: i32, _: u32) -> () = self.0 += i64::from(value);
         fn join(&mut self, later: Self) -> () = self.0 += later.0;
         fn finish(self) -> i64 = self.0;
-        fn take_all(&mut self, values: &[i32], _: u32) -> () = self.take(simd::fold(values, 0, |value| value, i32::plus), 0);
+        fn take_all(&mut self, values: &[i32], _: u32) -> () = self.take(simd::fold_exactly(values, 0, |value| value, i32::plus), 0);
     }
 }
 
@@ -90,7 +90,7 @@ impl<T: Lane> Fold for Max<T> {
         fn take(&mut self, value: T, _: u32) -> () = self.join(Self(value.order()));
         fn join(&mut self, later: Self) -> () = self.0 = self.0.max(later.0);
         fn finish(self) -> T = T::unorder(self.0);
-        fn take_all(&mut self, values: &[T], _: u32) -> () = self.0 = simd::fold(values, self.0, T::order, Ord::max);
+        fn take_all(&mut self, values: &[T], _: u32) -> () = self.0 = simd::fold_exactly(values, self.0, T::order, Ord::max);
     }
 }
 
@@ -110,7 +110,7 @@ impl<T: Lane> Fold for ArgMax<T> {
     }
 
     fn take_all(&mut self, values: &[T], first: u32) {
-        let top = simd::fold(values, Zeroable::zeroed(), T::rank, Ord::max);
+        let top = simd::fold_exactly(values, Zeroable::zeroed(), T::rank, Ord::max);
         if self.0 < top || self.1 == u32::MAX {
             *self =
                 Self(top, first + values.iter().position(|value| value.rank() == top).unwrap_or(0) as u32);

@@ -197,7 +197,7 @@ fn by_library<T: Lane<Total = f64>>(function: Function) -> Option<Loop> {
 /// Does again, by `exact`, the lanes whose angles were too large.
 fn mend_angles(out: &mut [u8], angles: &[u8], exact: fn(f64) -> f64) {
     let angles: &[f32] = cast_slice(&angles[..out.len()]);
-    if simd::fold(angles, 0, |angle| angle.abs().to_bits(), u32::max) > LARGEST_ANGLE.to_bits() {
+    if simd::fold_exactly(angles, 0, |angle| angle.abs().to_bits(), u32::max) > LARGEST_ANGLE.to_bits() {
         for (out, &angle) in
             cast_slice_mut(out).iter_mut().zip(angles).filter(|(_, angle)| angle.abs() > LARGEST_ANGLE)
         {

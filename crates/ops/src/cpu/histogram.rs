@@ -7,7 +7,7 @@ use bytemuck::cast_slice;
 use wavefold_core::Result;
 
 use super::crew::{Crew, TASK};
-use super::machine::{BLOCK, Inputs, Machine, pieces};
+use super::machine::{Inputs, Machine, pieces};
 use super::routine::Routine;
 
 /// Up to this many bins, each task counts on its own first.
@@ -34,7 +34,7 @@ fn places(
     mut visit: impl FnMut(usize, &[u32]),
 ) {
     let mut machine = Machine::new(routine, inputs, positions.len());
-    for block in pieces(positions, BLOCK) {
+    for block in pieces(positions, routine.block) {
         machine.run(block.clone());
         visit(block.start, cast_slice(machine.kept(0)));
     }

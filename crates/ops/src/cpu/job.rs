@@ -65,8 +65,8 @@ impl Job {
             }
         };
         let (body, epilogue) = (
-            Routine::new(&stage.body, &kept, &stored)?,
-            Routine::new(&stage.epilogue, &[], &values(&stage.results))?,
+            Routine::new(&stage.body, &kept, &stored, count)?,
+            Routine::new(&stage.epilogue, &[], &values(&stage.results), 0)?,
         );
         let written = stage.stores.iter().chain(&stage.results).map(|pair| pair.0);
         let outputs: Vec<Id> = written.chain((0..2).filter_map(|number| stage.product(number))).collect();

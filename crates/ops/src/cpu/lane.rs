@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use half::f16;
 
+use super::simd;
 use crate::DType;
 
 pub(super) trait Lane: Pod + PartialOrd + Send + Sync {
@@ -25,6 +26,8 @@ pub(super) trait Lane: Pod + PartialOrd + Send + Sync {
     fn times(self, other: Self) -> Self;
     /// `self - other`, without overflow.
     fn gap(self, other: Self) -> f64;
+
+    fn sum(values: &[Self]) -> Self;
 
     fn widen(self) -> Self::Total;
     fn narrow(total: Self::Total) -> Self;
@@ -68,6 +71,7 @@ macro_rules! integers {
                 fn plus(self, other: Self) -> Self = self.wrapping_add(other);
                 fn times(self, other: Self) -> Self = self.wrapping_mul(other);
                 fn gap(self, other: Self) -> f64 = self.abs_diff(other) as f64 * if self < other { -1.0 } else { 1.0 };
+                fn sum(values: &[Self]) -> Self = simd::fold_exactly(values, 0, |value| value, Self::plus);
                 fn widen(self) -> Self = self;
                 fn narrow(total: Self) -> Self = total;
                 fn add(a: Self, b: Self) -> Self = a.plus(b);
@@ -110,6 +114,7 @@ macro_rules! floats {
                 fn plus(self, other: Self) -> Self = self + other;
                 fn times(self, other: Self) -> Self = self * other;
                 fn gap(self, other: Self) -> f64 = f64::from(self) - f64::from(other);
+                fn sum(values: &[Self]) -> Self = simd::fold(values, 0.0, |value| value, Self::plus);
                 fn widen(self) -> f64 = self.into();
                 fn narrow(total: f64) -> Self = total as Self;
                 fn add(a: f64, b: f64) -> f64 = a + b;

@@ -6,16 +6,14 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::access;
+use super::ahead::{Ahead, LINE};
 use super::lane::with_bits;
-use super::routine::{Action, Register, Routine, Source, Step};
+use super::routine::{Action, Register, Routine, Source, Step, WHOLE_SHARE};
 use crate::graph::{Graph, Id, Op, Payload};
 use crate::host::Vertices;
 
-/// The most positions in a block: enough to pay for calling each loop, and few enough that the
-/// processor fetches the next block's inputs while it works on this one's.
-pub(super) const BLOCK: usize = 512;
-/// Registers start on a cache line, and one apart so that they do not meet in the cache's sets.
-const LINE: usize = 64;
+/// A loop is cut only at multiples of this many lanes, which it does at full speed.
+const SLICE: usize = 64;
 
 thread_local! {
     static REGISTERS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
@@ -46,6 +44,7 @@ impl<'a> Inputs<'a> {
 /// Where a step's block is.
 struct Slot<'a> {
     bytes: Range<usize>,
+    size: usize,
     /// An input's own memory, when a load needs no copy.
     lent: Option<&'a [u8]>,
 }
@@ -56,33 +55,46 @@ pub(super) struct Machine<'a> {
     memory: Vec<u64>,
     slots: Vec<Slot<'a>>,
     block: Range<usize>,
+    /// Follows the outputs, and then the inputs.
+    ahead: Ahead,
 }
 
 fn read<'a>(slots: &'a [Slot<'_>], memory: &'a [u8], register: Register) -> &'a [u8] {
     slots[register].lent.unwrap_or_else(|| &memory[slots[register].bytes.clone()])
 }
 
+/// Runs `step` for the positions from `start` on, and meanwhile does its share of fetching `ahead`.
 fn perform(
     step: &Step,
     start: usize,
     inputs: &Inputs<'_>,
-    slots: &[Slot<'_>],
-    memory: &[u8],
+    (slots, memory): (&[Slot<'_>], &[u8]),
+    ahead: &mut Ahead,
     out: &mut [u8],
 ) {
-    let argument =
-        |number: usize| step.arguments.get(number).map_or(&[][..], |&register| read(slots, memory, register));
+    let argument = |number: usize, skipped: usize| {
+        step.arguments
+            .get(number)
+            .map_or(&[][..], |&register| &read(slots, memory, register)[skipped * slots[register].size..])
+    };
     match &step.action {
-        Action::Call(run, source) => run(
-            out,
-            [argument(0), argument(1), source.map_or_else(|| argument(2), |source| inputs.get(source))],
-        ),
+        Action::Call(run, source) => {
+            let count = out.len() / step.size;
+            let share = |lanes: usize| (lanes * step.share).div_ceil(WHOLE_SHARE);
+            let bursts = ahead.bursts(share(count)).max(1);
+            let lanes = count.div_ceil(bursts).next_multiple_of(SLICE);
+            for (skipped, out) in (0..).step_by(lanes).zip(out.chunks_mut(lanes * step.size)) {
+                ahead.fetch(share(lanes.min(count - skipped)));
+                let third = source.map_or_else(|| argument(2, skipped), |source| inputs.get(source));
+                run(out, [argument(0, skipped), argument(1, skipped), third]);
+            }
+        }
         Action::Parameter(id) => {
             with_bits!(B = step.size => cast_slice_mut(out).fill(inputs.scalar(*id) as B))
         }
         Action::Walk(layout) => access::walk(layout, start, cast_slice_mut(out)),
         Action::Reindex(layout) => {
-            let pairs = cast_slice_mut(out).iter_mut().zip(cast_slice::<u8, u32>(argument(0)));
+            let pairs = cast_slice_mut(out).iter_mut().zip(cast_slice::<u8, u32>(argument(0, 0)));
             pairs.for_each(|(out, &index)| *out = access::place(layout, index.into()) as u32);
         }
         Action::Load(source, layout) => {
@@ -97,9 +109,10 @@ fn perform(
 }
 
 impl<'a> Machine<'a> {
-    /// For blocks of at most `most` positions, or of [`BLOCK`] if that is fewer.
+    /// For blocks of at most `most` positions, or of the routine's `block` if that is fewer.
     pub(super) fn new(routine: &'a Routine, inputs: Inputs<'a>, most: usize) -> Self {
-        let lanes = most.clamp(1, BLOCK);
+        let lanes = most.clamp(1, routine.block);
+        // Registers start on a cache line, and one apart so that they do not meet in the cache's sets.
         let room =
             |step: &Step| if step.needed { (lanes * step.size).next_multiple_of(LINE) + LINE } else { 0 };
         let mut memory = REGISTERS.take();
@@ -107,10 +120,10 @@ impl<'a> Machine<'a> {
         let mut end = memory.as_ptr().addr().wrapping_neg() % LINE;
         let slot = |step: &Step| {
             end += room(step);
-            Slot { bytes: end - room(step)..end, lent: None }
+            Slot { bytes: end - room(step)..end, size: step.size, lent: None }
         };
         let slots = routine.steps.iter().map(slot).collect();
-        let mut machine = Self { routine, inputs, memory, slots, block: 0..lanes };
+        let mut machine = Self { routine, inputs, memory, slots, block: 0..lanes, ahead: Ahead::default() };
         machine.advance(true);
         machine
     }
@@ -118,16 +131,30 @@ impl<'a> Machine<'a> {
     fn advance(&mut self, uniform: bool) {
         let (memory, start, count) =
             (cast_slice_mut::<u64, u8>(&mut self.memory), self.block.start, self.block.len());
-        for (register, step) in
-            self.routine.steps.iter().enumerate().filter(|(_, step)| step.needed && step.uniform == uniform)
-        {
+        let steps =
+            self.routine.steps.iter().enumerate().filter(|(_, step)| step.needed && step.uniform == uniform);
+        let mut streams = self.routine.finals.len()..;
+        for (register, step) in steps.clone() {
             if let Action::Load(source, layout) = &step.action {
                 self.slots[register].lent =
                     access::in_place(layout, start, count, self.inputs.get(*source), step.size);
+                if let Some(block) = self.slots[register].lent.filter(|_| self.routine.fetches) {
+                    self.ahead.follow(streams.next().unwrap_or(0), block, 0, step.size);
+                }
             }
+        }
+        self.ahead.restart();
+        for (register, step) in steps {
             if self.slots[register].lent.is_none() {
                 let (earlier, own) = memory.split_at_mut(self.slots[register].bytes.start);
-                perform(step, start, &self.inputs, &self.slots, earlier, &mut own[..count * step.size]);
+                perform(
+                    step,
+                    start,
+                    &self.inputs,
+                    (&self.slots, earlier),
+                    &mut self.ahead,
+                    &mut own[..count * step.size],
+                );
             }
         }
     }
@@ -146,10 +173,21 @@ impl<'a> Machine<'a> {
     }
 
     /// Writes the routine's stored value with this number to `out`, from its element `first` on.
-    pub(super) fn store(&self, number: usize, out: &mut [u8], first: usize) {
+    pub(super) fn store(&mut self, number: usize, out: &mut [u8], first: usize) {
         let step = &self.routine.finals[number];
         let out = &mut out[first * step.size..][..self.block.len() * step.size];
-        perform(step, self.block.start, &self.inputs, &self.slots, cast_slice(&self.memory), out);
+        perform(
+            step,
+            self.block.start,
+            &self.inputs,
+            (&self.slots, cast_slice(&self.memory)),
+            &mut self.ahead,
+            out,
+        );
+        if self.routine.fetches {
+            // The next block is about to be written, so the one to fetch is that after it.
+            self.ahead.follow(number, out, out.len(), step.size);
+        }
     }
 }
 

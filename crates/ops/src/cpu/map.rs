@@ -3,7 +3,7 @@
 use wavefold_core::Result;
 
 use super::crew::{Crew, TASK};
-use super::machine::{BLOCK, Inputs, Machine, pieces};
+use super::machine::{Inputs, Machine, pieces};
 use super::routine::Routine;
 
 /// Transposed inputs are read in tiles of this many rows, so that each cache line is used whole.
@@ -29,7 +29,7 @@ pub(super) fn run(
         .map(|task| (task, outputs.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()));
     let work = |(task, mut outputs): (std::ops::Range<usize>, Vec<&mut [u8]>)| {
         let mut machine = Machine::new(routine, inputs, task.len());
-        let (width, step) = pitch.map_or((task.len(), BLOCK), |pitch| (pitch, TILE_COLUMNS));
+        let (width, step) = pitch.map_or((task.len(), routine.block), |pitch| (pitch, TILE_COLUMNS));
         for columns in pieces(0..width, step) {
             for first in (task.start + columns.start..task.end).step_by(width) {
                 machine.run(first..task.end.min(first + columns.len()));

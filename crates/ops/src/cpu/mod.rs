@@ -2,6 +2,7 @@
 //! vectorised loops over blocks that stay in the cache, shared among rayon's threads.
 
 mod access;
+mod ahead;
 mod crew;
 mod filter;
 mod folds;

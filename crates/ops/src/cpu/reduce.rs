@@ -9,7 +9,7 @@ use wavefold_core::Result;
 use super::crew::{Crew, TASK};
 use super::folds::{ArgMax, Deviation, Exact, Fold, Max, NarrowSum, Product, Sum};
 use super::lane::{lane_type, with_lane};
-use super::machine::{BLOCK, Inputs, Machine, pieces};
+use super::machine::{Inputs, Machine, pieces};
 use super::routine::Routine;
 use super::simd;
 use crate::DType;
@@ -17,7 +17,7 @@ use crate::graph::{Reducer, Split};
 use crate::schedule::Reduction;
 
 /// A task has at least this many rows of its columns, so that its states cost little beside them.
-const MIN_ROWS: usize = 256;
+const MIN_ROWS: usize = 128;
 /// Shorter runs are not worth a vectorised loop.
 const MIN_RUN: usize = 16;
 
@@ -127,7 +127,7 @@ pub(super) fn run(
     crew: &mut Crew<'_, '_>,
 ) -> Result<()> {
     let Split { outer, length, inner } = split;
-    let columns = inner.min(BLOCK);
+    let columns = inner.min(routine.block);
     let rows = (TASK / columns).max(MIN_ROWS);
     let outers = if columns == inner { (TASK / (length.max(1) * inner)).max(1) } else { 1 };
     let (across, parts) = (inner.div_ceil(columns), length.div_ceil(rows).max(1));
@@ -146,8 +146,8 @@ pub(super) fn run(
         let first = (outers.start * length + rows.start) * inner + columns.start;
         // The task is one stretch of positions, unless it has only some of each row.
         let (stretches, each) = if width == inner { (1, results * rows.len()) } else { (rows.len(), width) };
-        for (stretch, block) in
-            (0..stretches).flat_map(|stretch| pieces(0..each, BLOCK).map(move |block| (stretch, block)))
+        for (stretch, block) in (0..stretches)
+            .flat_map(|stretch| pieces(0..each, routine.block).map(move |block| (stretch, block)))
         {
             machine.run(first + stretch * inner + block.start..first + stretch * inner + block.end);
             let row = rows.start + stretch + block.start / width;

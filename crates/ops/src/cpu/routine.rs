@@ -10,6 +10,17 @@ use crate::DType;
 use crate::graph::{Function, Id, Layout, Search};
 use crate::schedule::{Instr, Program, Value};
 
+/// The most positions in a block, and the fewest that pay for calling each loop.
+pub(super) const BLOCK: usize = 4096;
+const MIN_BLOCK: usize = 512;
+/// The registers that change should fit a core's nearest cache.
+const REGISTER_BYTES: usize = 16 << 10;
+/// A routine that takes fewer cycles a position keeps the bus busy by itself.
+const MIN_FETCHING_CYCLES: f64 = 0.8;
+/// Fewer positions are likely to be in a cache already.
+const MIN_FETCHING_COUNT: usize = 1 << 19;
+pub(super) const WHOLE_SHARE: usize = 256;
+
 /// A step's place in its routine, and so the block that it fills.
 pub(super) type Register = usize;
 
@@ -44,6 +55,8 @@ pub(super) struct Step {
     /// Whether anything reads its register.
     pub(super) needed: bool,
     cycles: f64,
+    /// Its part in fetching the next block, out of [`WHOLE_SHARE`].
+    pub(super) share: usize,
 }
 
 pub(super) struct Routine {
@@ -52,6 +65,10 @@ pub(super) struct Routine {
     pub(super) kept: Vec<Register>,
     /// For each that was asked for as it is stored, a last step that writes it straight to its place.
     pub(super) finals: Vec<Step>,
+    /// The positions in a block.
+    pub(super) block: usize,
+    /// Whether it computes enough to fetch memory meanwhile.
+    pub(super) fetches: bool,
 }
 
 fn searcher(how: Search, dtype: DType) -> Loop {
@@ -84,7 +101,15 @@ impl Routine {
             Action::Walk(layout) | Action::Load(_, layout) => layout.dims.iter().all(|dim| dim.stride == 0),
             _ => arguments.iter().all(|&argument| self.steps[argument].uniform),
         };
-        self.steps.push(Step { action, arguments: arguments.to_vec(), size, uniform, needed: false, cycles });
+        self.steps.push(Step {
+            action,
+            arguments: arguments.to_vec(),
+            size,
+            uniform,
+            needed: false,
+            cycles,
+            share: 0,
+        });
         self.steps.len() - 1
     }
 
@@ -145,9 +170,10 @@ impl Routine {
         Ok(self.decode(bits, to))
     }
 
-    /// Computes the values in `kept` into registers, and those in `stored` into memory.
-    pub(super) fn new(program: &Program, kept: &[Value], stored: &[Value]) -> Result<Self> {
-        let mut routine = Self { steps: Vec::new(), kept: Vec::new(), finals: Vec::new() };
+    /// Computes the values in `kept` into registers, and those in `stored` into memory, for `count` positions.
+    pub(super) fn new(program: &Program, kept: &[Value], stored: &[Value], count: usize) -> Result<Self> {
+        let mut routine =
+            Self { steps: Vec::new(), kept: Vec::new(), finals: Vec::new(), block: BLOCK, fetches: false };
         let mut registers: Vec<Register> = Vec::with_capacity(program.instrs.len());
         for &(ref instr, dtype) in &program.instrs {
             let arguments: Vec<Register> = instr.arguments().iter().map(|&value| registers[value]).collect();
@@ -193,6 +219,7 @@ impl Routine {
         let stored: Vec<Register> =
             stored.iter().map(|&value| routine.encode(registers[value], program.instrs[value].1)).collect();
         routine.finish(&stored);
+        routine.pace(count);
         Ok(routine)
     }
 
@@ -215,6 +242,21 @@ impl Routine {
             if !std::mem::replace(&mut self.steps[register].needed, true) {
                 pending.extend(&self.steps[register].arguments);
             }
+        }
+    }
+
+    /// Chooses the size of a block, and shares the fetching of the next among the loops by their cost.
+    fn pace(&mut self, count: usize) {
+        let calls = || self.varying().filter(|step| matches!(step.action, Action::Call(..)));
+        let (cycles, bytes) =
+            (calls().map(|step| step.cycles).sum::<f64>(), calls().map(|step| step.size).sum::<usize>());
+        self.block = 1 << (REGISTER_BYTES / bytes.max(1)).clamp(MIN_BLOCK, BLOCK).ilog2();
+        self.fetches = cycles >= MIN_FETCHING_CYCLES && count >= MIN_FETCHING_COUNT;
+        if self.fetches {
+            self.steps
+                .iter_mut()
+                .chain(&mut self.finals)
+                .for_each(|step| step.share = (step.cycles / cycles * WHOLE_SHARE as f64) as usize);
         }
     }
 

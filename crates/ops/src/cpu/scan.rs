@@ -5,7 +5,7 @@ use wavefold_core::Result;
 
 use super::crew::{Crew, TASK};
 use super::lane::{Lane, with_lane};
-use super::machine::{BLOCK, Inputs, Machine, pieces};
+use super::machine::{Inputs, Machine, pieces};
 use super::routine::Routine;
 use super::simd;
 use crate::DType;
@@ -35,7 +35,9 @@ impl Scan<'_> {
         let alone = |(start, out): (usize, &'_ mut [T])| {
             let (mut machine, mut total, mut open) =
                 (Machine::new(self.routine, self.inputs, out.len()), neutral, None);
-            for (block, out) in pieces(start..start + out.len(), BLOCK).zip(out.chunks_mut(BLOCK)) {
+            for (block, out) in
+                pieces(start..start + out.len(), self.routine.block).zip(out.chunks_mut(self.routine.block))
+            {
                 machine.run(block.clone());
                 let heads = if self.routine.kept.len() > 1 { machine.kept(1) } else { &[] };
                 open = open.or_else(|| Some(block.start - start + heads.iter().position(|&head| head != 0)?));

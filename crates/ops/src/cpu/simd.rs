@@ -46,11 +46,21 @@ vectorised! {
                     *total = join(*total, lift(value));
                 }
             }
+            // If it sees the narrow sums below, the compiler makes the loop above as narrow.
+            let mut totals = std::hint::black_box(totals);
             for half in [WIDTH / 2, WIDTH / 4, WIDTH / 8, WIDTH / 16, WIDTH / 32] {
                 let (front, back) = totals.split_at_mut(half);
                 front.iter_mut().zip(back).for_each(|(a, b)| *a = join(*a, *b));
             }
             total = join(total, totals[0]);
+        }
+        total
+    }
+
+    /// As [`fold`], by an operation on integers, which the compiler reorders by itself.
+    pub(super) fn fold_exactly<A: Copy, S, F: Fn(A) -> S, G: Fn(S, S) -> S>(values: &[A], mut total: S, lift: F, join: G) -> S {
+        for &value in values {
+            total = join(total, lift(value));
         }
         total
     }

@@ -7,7 +7,7 @@ use wavefold_core::Result;
 
 use super::crew::{Crew, TASK};
 use super::lane::Lane;
-use super::machine::{BLOCK, Inputs, Machine, pieces};
+use super::machine::{Inputs, Machine, pieces};
 use super::routine::Routine;
 use crate::DType;
 use crate::graph::Order;
@@ -135,7 +135,7 @@ impl Sort<'_> {
             cast_slice_mut(if carried > 0 { &mut first[..] } else { &mut out[..bytes] });
         let fill = |(task, items): (std::ops::Range<usize>, &mut [[u32; WORDS]])| {
             let mut machine = Machine::new(self.routine, self.inputs, task.len());
-            for (block, items) in pieces(task, BLOCK).zip(items.chunks_mut(BLOCK)) {
+            for (block, items) in pieces(task, self.routine.block).zip(items.chunks_mut(self.routine.block)) {
                 machine.run(block);
                 for (stream, words) in [0..key_size / 4, key_size / 4..WORDS]
                     .into_iter()
