@@ -1,5 +1,6 @@
 //! `wavefold check`.
 
+use std::cell::LazyCell;
 use std::num::NonZeroU32;
 use std::time::Instant;
 
@@ -37,16 +38,15 @@ fn verdict(outcome: Result<(), Failure>) -> (bool, String) {
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
     // The profiles differ only in what they ask of an adapter.
     let profiles = if device.is_cpu() { &[Profile::Best] } else { Profile::ALL };
-    let engines = profiles
-        .iter()
-        .map(|profile| device.one_side(profile.apply(device.builder())))
-        .collect::<Result<Vec<_>, _>>()?;
+    // Opening a device is slow, so only the first is opened before a check needs it.
+    let open = |profile: Profile| device.one_side(profile.apply(device.builder()));
+    let engines: Vec<_> = profiles.iter().map(|&profile| LazyCell::new(move || open(profile))).collect();
+    let best = &(*engines[0]).clone()?;
     let checks = checks();
     let mut jobs: Vec<Job<'_>> = Vec::new();
     if let Some(stride) = options.sweep {
-        let engine = &engines[0];
         for function in accuracy::functions() {
-            let job = move || match accuracy::sweep(engine, function, stride) {
+            let job = move || match accuracy::sweep(best, function, stride) {
                 Ok(worst) => (
                     worst.ulps <= worst.allowed,
                     format!("{:.2} ULP at {:?}", worst.ulps, &worst.inputs[..function.arity()]),
@@ -57,15 +57,21 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
         }
     } else if let Some(times) = options.repeat {
         for kind in repeat::Kind::ALL {
-            let (engine, seed) = (&engines[0], options.seed);
-            let job = move || verdict(repeat::run(engine, *kind, 1 << 24, times.get(), seed));
+            let job = move || verdict(repeat::run(best, *kind, 1 << 24, times.get(), options.seed));
             jobs.push((format!("{kind:?}").to_lowercase(), Box::new(job)));
         }
     } else {
         for ((profile, engine), check) in profiles.iter().zip(&engines).flat_map(|pair| {
             checks.iter().filter(move |check| pair.0.affects(check)).map(move |check| (pair, check))
         }) {
-            let job = || verdict(check.run(engine, options.seed));
+            let job = || {
+                verdict(
+                    (**engine)
+                        .clone()
+                        .map_err(Failure::from)
+                        .and_then(|engine| check.run(&engine, options.seed)),
+                )
+            };
             jobs.push((format!("{profile:?}/{check}").to_lowercase(), Box::new(job)));
         }
     }
@@ -76,7 +82,7 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     }
     jobs.retain(|(name, _)| options.names.is_empty() || options.names.iter().any(|part| name.contains(part)));
 
-    note(format_args!("checking {}", describe(&engines[0])));
+    note(format_args!("checking {}", describe(best)));
     let bar = progress_bar(jobs.len() as u64, "{pos}/{len}");
     let (mut rows, mut failed) = (Vec::new(), 0);
     for (name, job) in &jobs {

@@ -6,12 +6,18 @@ use wavefold_core::Result;
 
 use crate::watch::Meter;
 
-/// The positions in one task.
+/// The fewest positions in one task.
 pub(crate) const TASK: usize = 1 << 15;
 /// The cycles of work that are worth waking one more thread for.
 pub(crate) const CYCLES_PER_THREAD: f64 = 100_000.0;
 /// Between waves, the caller hears of progress and may cancel.
-const WAVE: usize = 1024;
+const WAVE: usize = 256;
+const LONGEST_TASK: usize = 1 << 20;
+
+/// The positions in each task of a stage that has `count`, and need not keep a task in the cache.
+pub(super) fn task_size(count: usize) -> usize {
+    (count / WAVE).next_power_of_two().clamp(TASK, LONGEST_TASK)
+}
 
 pub(super) struct Crew<'a, 'b> {
     pub(super) meter: &'a mut Meter<'b>,

@@ -3,7 +3,7 @@
 use bytemuck::cast_slice_mut;
 use wavefold_core::Result;
 
-use super::crew::Crew;
+use super::crew::{Crew, TASK};
 use super::lane::{lane_type, with_bits};
 use super::machine::Inputs;
 use super::reduce::Folder;
@@ -53,12 +53,11 @@ impl Job {
                 let (streams, count) = (stage.streams.clone(), graph[graph[id].inputs[0]].count);
                 match graph[id].op {
                     Op::Filter => (count, 2.0, streams[1..].to_vec(), streams[..1].to_vec()),
-                    Op::Sort(order) => (
-                        count,
-                        (order.bits.div_ceil(8) * (4 + 2 * streams.len())) as f64,
-                        streams,
-                        Vec::new(),
-                    ),
+                    Op::Sort(order) => {
+                        // Long rows leave the cache, and keep threads waiting for each other.
+                        let per_digit = (if order.length > TASK { 20 } else { 6 }) + 4 * streams.len();
+                        (count, (order.bits.div_ceil(8) * per_digit) as f64, streams, Vec::new())
+                    }
                     Op::Scatter => (count, 20.0, streams, Vec::new()),
                     _ => (count, 3.0, streams, Vec::new()),
                 }

@@ -2,7 +2,7 @@
 
 use wavefold_core::Result;
 
-use super::crew::{Crew, TASK};
+use super::crew::{Crew, task_size};
 use super::machine::{Inputs, Machine, pieces};
 use super::routine::Routine;
 
@@ -19,7 +19,8 @@ pub(super) fn run(
     crew: &mut Crew<'_, '_>,
 ) -> Result<()> {
     let pitch = routine.pitch().filter(|&pitch| pitch > TILE_COLUMNS);
-    let size = pitch.map_or(TASK, |pitch| pitch.saturating_mul(TILE_ROWS.max(TASK / pitch)));
+    let usual = task_size(count);
+    let size = pitch.map_or(usual, |pitch| pitch.saturating_mul(TILE_ROWS.max(usual / pitch)));
     let mut outputs: Vec<_> = outputs
         .into_iter()
         .zip(&routine.finals)

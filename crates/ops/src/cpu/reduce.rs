@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 use wavefold_core::Result;
 
-use super::crew::{Crew, TASK};
+use super::crew::{Crew, TASK, task_size};
 use super::folds::{ArgMax, Deviation, Exact, Fold, Max, NarrowSum, Product, Sum};
 use super::lane::{lane_type, with_lane};
 use super::machine::{Inputs, Machine, pieces};
@@ -128,7 +128,7 @@ pub(super) fn run(
 ) -> Result<()> {
     let Split { outer, length, inner } = split;
     let columns = inner.min(routine.block);
-    let rows = (TASK / columns).max(MIN_ROWS);
+    let rows = (task_size(split.count()) / columns).max(MIN_ROWS);
     let outers = if columns == inner { (TASK / (length.max(1) * inner)).max(1) } else { 1 };
     let (across, parts) = (inner.div_ceil(columns), length.div_ceil(rows).max(1));
     let cut = |number: usize, size: usize, end: usize| (number * size).min(end)..end.min((number + 1) * size);

@@ -281,7 +281,7 @@ impl Engine {
     }
 
     /// Another handle to this engine, whose calls tell `watcher` how far they have come: between the pages of
-    /// streamed work, and every few million elements on the CPU. If it breaks, the call stops with
+    /// streamed work, and between batches of tasks on the CPU. If it breaks, the call stops with
     /// [`Error::Cancelled`](crate::Error::Cancelled). It runs on the calling thread.
     ///
     /// ```

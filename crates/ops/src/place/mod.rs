@@ -12,8 +12,12 @@ use crate::cpu::{CYCLES_PER_THREAD, Job, TASK};
 use crate::graph::{Graph, Op, Payload};
 use crate::schedule::Kind;
 
+// These figures are from `wavefold bench --placement` on 16 Xeon threads beside an H100.
+
 /// Waking other threads and waiting for them takes about this many seconds.
-const WAKE: f64 = 40e-6;
+const WAKE: f64 = 60e-6;
+/// Threads compute as fast as their number to this power, since they share cores and wait for each other.
+const SCALING: f64 = 0.85;
 /// Each stage on the CPU takes at least this many.
 const STAGE: f64 = 1e-6;
 /// A core that moves no more than this finds it in its own caches.
@@ -128,7 +132,7 @@ impl<'a> Demand<'a> {
             let uncached = (bytes - CACHED_BYTES * threads).max(0.0);
             let moving = uncached / (threads * speeds.core_bytes_per_second).min(speeds.cpu_bytes_per_second);
             STAGE
-                + (cycles / threads / speeds.core_cycles_per_second).max(moving)
+                + (cycles / threads.powf(SCALING) / speeds.core_cycles_per_second).max(moving)
                 + if threads > 1.0 { WAKE } else { 0.0 }
         };
         let leaving =
@@ -157,7 +161,19 @@ impl<'a> Demand<'a> {
         let leaving =
             if self.home == Side::Cpu { Self::crossing(speeds, self.results, scale, Side::Cpu) } else { 0.0 };
         let transfers = Self::crossing(speeds, self.on_host, scale, Side::Gpu) + leaving;
-        (self.jobs.iter().map(stage).sum::<f64>() + transfers, transfers)
+        // Whoever waits for a result also waits for the first kernel to start, and for a filter's length.
+        let filters = self.graph.outputs.iter().any(|&id| matches!(self.graph[id].op, Op::Twin(_)));
+        let waits = if leaving == 0.0 {
+            0.0
+        } else if filters {
+            1.5
+        } else {
+            0.5
+        };
+        (
+            self.jobs.iter().map(stage).sum::<f64>() + transfers + waits * speeds.round_trip.as_secs_f64(),
+            transfers,
+        )
     }
 
     pub(crate) fn faster(&self, speeds: &Speeds, scale: f64) -> Side {

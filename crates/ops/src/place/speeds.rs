@@ -19,7 +19,7 @@ pub struct Speeds {
     pub download_bytes_per_second: f64,
     /// The time that each small dispatch adds.
     pub launch: Duration,
-    /// The time from submitting small work to having its result on the host.
+    /// The time to fetch a few bytes from an idle GPU.
     pub round_trip: Duration,
     /// The threads that share the CPU's work.
     pub cpu_threads: usize,
@@ -39,7 +39,7 @@ impl Speeds {
         // One thread cannot fill the link.
         let link = (cpu_threads as f64 * 5e9).min(30e9);
         let (gpu_bytes_per_second, gpu_operations_per_second, launch, round_trip) = match kind {
-            DeviceType::DiscreteGpu => (800e9, 10e12, 4, 45),
+            DeviceType::DiscreteGpu => (800e9, 10e12, 4, 30),
             DeviceType::Cpu => (1e9, 1e9, 200, 500),
             _ => (cpu_bytes_per_second, 1.5e12, 8, 150),
         };
@@ -51,7 +51,7 @@ impl Speeds {
             launch: Duration::from_micros(launch),
             round_trip: Duration::from_micros(round_trip),
             cpu_threads,
-            core_cycles_per_second: 3e9,
+            core_cycles_per_second: 2.5e9,
             core_bytes_per_second: 10e9,
             cpu_bytes_per_second,
         }
