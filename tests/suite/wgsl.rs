@@ -106,6 +106,14 @@ fn each_misuse_says_what_was_given_and_what_is_needed() -> Result<()> {
     assert_fails(run(wide), &["max_compute_workgroups_per_dimension"]);
     assert_fails(ENGINE.read(&kernel().output("y", [2]).result::<f32>("y")), &["u32", "f32"]);
 
+    let unset = Wgsl::new(
+        &KERNEL
+            .replace("size(64)", "size(N)")
+            .replace("* 2.0; }", "* B; } override N = 64u; override B = f32(N) * 2.0;"),
+    )?;
+    assert_fails(ENGINE.read(&unset.call::<Array<f32>>("twice", 1.0_f32)), &["override", "`const`"]);
+    assert_fails(run(unset.kernel("main", [1; 3]).input("x", &x).output("y", [2])), &["override `N`"]);
+
     let plain = Engine::builder().disable_features(wgpu::Features::all()).gpu()?;
     let halves = Wgsl::new("enable f16;\nfn rough(x: f32) -> f32 {\n    return f32(f16(x));\n}")?;
     assert_fails(plain.read(&halves.call::<Array<f32>>("rough", 1.0_f32)), &["rough", "SHADER_F16"]);

@@ -1,7 +1,8 @@
 //! Reading results through an encoder that somebody else submits, at any time or never.
 
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use crate::context::Context;
 use crate::staging::Slot;
@@ -10,6 +11,8 @@ use crate::{Gpu, Result, Storage, raise, wgpu};
 
 /// A staging buffer that the reader shares with the encoder's callback. The last of them gives it back.
 struct Parcel {
+    /// Not strong, since the queue keeps the callback.
+    context: Weak<Context>,
     slot: Option<Slot>,
     mapped: OnceLock<Result<(), wgpu::BufferAsyncError>>,
 }
@@ -18,8 +21,12 @@ impl Drop for Parcel {
     fn drop(&mut self) {
         match (self.slot.take(), self.mapped.get()) {
             (Some(slot), Some(Ok(()))) => {
-                slot.buffer.unmap();
-                slot.recycle();
+                let unmap = |context: Arc<Context>| {
+                    context.guard("unmapping a staging buffer", || slot.buffer.unmap())
+                };
+                if let Some(Ok(())) = self.context.upgrade().map(unmap) {
+                    slot.recycle();
+                }
             }
             (Some(slot), None) => slot.recycle(),
             _ => {}
@@ -27,11 +34,17 @@ impl Drop for Parcel {
     }
 }
 
+/// The number of the source that holds the stamp.
+const RECEIPT: usize = usize::MAX;
+
 /// Bytes on their way to the host.
 pub struct Readback {
     context: Arc<Context>,
     /// Each with the number of its source, and its place there.
     parcels: Vec<(Arc<Parcel>, usize, Range<usize>)>,
+    /// A random number that the encoder copies too. wgpu maps the buffers even if it refuses the
+    /// submission, and then they hold whatever they did before.
+    stamp: u64,
 }
 
 impl Gpu {
@@ -52,19 +65,29 @@ impl Gpu {
         encoder: &mut wgpu::CommandEncoder,
         pieces: impl Iterator<Item = (usize, Piece)>,
     ) -> Result<Readback> {
-        let mut parcels = Vec::new();
-        for (source, Piece { part, range }) in pieces {
+        let (mut parcels, stamp) = (Vec::new(), RandomState::new().hash_one(()));
+        let seat = self.stream.uniforms.seat(&self.context, size_of_val(&stamp), false)?;
+        self.context.guard("writing a stamp", || {
+            seat.write(&self.context, &bytemuck::cast::<u64, [u32; 2]>(stamp))
+        })?;
+        let receipt = Piece { part: seat.front(size_of_val(&stamp) as u64), range: 0..size_of_val(&stamp) };
+        encoder.on_submitted_work_done(move || drop(seat));
+        for (source, Piece { part, range }) in pieces.chain([(RECEIPT, receipt)]) {
             let slot = self.downloads.take(&self.context, part.bytes(), true)?;
             let slot = slot.ok_or_else(|| raise::out_of_memory("taking a staging buffer"))?;
             let buffer = slot.buffer.clone();
-            let parcel = Arc::new(Parcel { slot: Some(slot), mapped: OnceLock::new() });
+            let parcel = Arc::new(Parcel {
+                context: Arc::downgrade(&self.context),
+                slot: Some(slot),
+                mapped: OnceLock::new(),
+            });
             parcels.push((parcel.clone(), source, range));
             encoder.copy_buffer_to_buffer(&part.buffer, part.offset, &buffer, 0, part.bytes());
             encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |result| {
                 parcel.mapped.get_or_init(|| result);
             });
         }
-        Ok(Readback { context: self.context.clone(), parcels })
+        Ok(Readback { context: self.context.clone(), parcels, stamp })
     }
 }
 
@@ -92,12 +115,23 @@ impl Readback {
                 None => return Ok(false),
             }
         }
-        self.context.check().map(|()| true)
+        self.context.check()?;
+        let mut stamped = false;
+        self.visit(|source| source == RECEIPT, |_, _, bytes| stamped = bytes == self.stamp.to_ne_bytes())?;
+        if stamped {
+            Ok(true)
+        } else {
+            Err(raise::backend("reading a result", "wgpu refused the submission that it was in"))
+        }
     }
 
     /// Once it has [`arrived`](Self::arrived), gives `sink` each piece with its source's number and its offset.
-    pub fn deliver(&self, mut sink: impl FnMut(usize, usize, &[u8])) -> Result<()> {
-        for (parcel, source, range) in &self.parcels {
+    pub fn deliver(&self, sink: impl FnMut(usize, usize, &[u8])) -> Result<()> {
+        self.visit(|source| source != RECEIPT, sink)
+    }
+
+    fn visit(&self, wanted: impl Fn(usize) -> bool, mut sink: impl FnMut(usize, usize, &[u8])) -> Result<()> {
+        for (parcel, source, range) in self.parcels.iter().filter(|(_, source, _)| wanted(*source)) {
             if let Some(slot) = &parcel.slot {
                 let view = slot.buffer.get_mapped_range(..).map_err(|error| self.context.lose(error))?;
                 sink(*source, range.start, &view[..range.len()]);

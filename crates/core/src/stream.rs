@@ -9,7 +9,7 @@ use crate::command;
 use crate::context::Context;
 use crate::progress::Progress;
 use crate::uniforms::{Seat, Uniforms};
-use crate::{Command, Result, Wait, lock, wgpu};
+use crate::{Command, Result, Wait, lock, version, wgpu};
 
 /// A batch goes once it has this many commands,
 const BATCH_COMMANDS: usize = 128;
@@ -135,7 +135,8 @@ impl Stream {
             return self.context.check();
         }
         let context = &*self.context;
-        let submitted = context.guard("submitting work", || {
+        let mut accepted = false;
+        let reported = context.guard("submitting work", || {
             let (mut encoder, alignment) = (context.encoder(), self.uniforms.alignment);
             self.seat.write(context, &command::uniform_words(&commands, alignment));
             context.counters.dispatches.add(command::encode(
@@ -145,12 +146,16 @@ impl Stream {
                 &mut encoder,
             ));
             epilogues.into_iter().for_each(|epilogue| epilogue(&encoder));
-            self.progress.submit(encoder)
+            accepted = self.progress.submit(encoder);
         });
         // Arrays already handed out depend on this batch, so its failure must outlive this call.
-        match submitted {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(context.lose("the queue refused a submission")),
+        match reported {
+            Ok(()) if accepted => Ok(()),
+            Ok(()) => Err(context.lose("the queue refused a submission")),
+            Err(error) if accepted && version::TELLS_OF_REFUSAL => {
+                log::error!("in a callback that wgpu ran during a submission: {error}");
+                context.check()
+            }
             Err(error) => Err(context.lose(error)),
         }
     }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::context::Context;
 use crate::pipeline::layout_entry;
-use crate::{MAX_PARAMETER_WORDS, Result, lock, wgpu};
+use crate::{Chunk, MAX_PARAMETER_WORDS, Result, lock, wgpu};
 
 const LABEL: &str = "wavefold parameters";
 /// A new buffer has room for this many submissions' parameters, unless that is more than `PAGE_BYTES`.
@@ -39,6 +39,10 @@ impl Seat {
             let Stretch { buffer, offset, .. } = &self.stretch;
             context.queue.write_buffer(buffer, (*offset).into(), bytemuck::cast_slice(words));
         }
+    }
+
+    pub(crate) fn front(&self, bytes: u64) -> Chunk {
+        Chunk::part(&self.stretch.buffer, self.stretch.offset.into(), bytes)
     }
 
     pub(crate) fn bind(&self, pass: &mut wgpu::ComputePass<'_>, offset: usize) {
@@ -77,7 +81,7 @@ impl Uniforms {
     /// A new buffer, in `count` stretches of `bytes`.
     fn page(&self, context: &Context, bytes: usize, count: usize) -> Result<Vec<Stretch>> {
         let window = MAX_PARAMETER_WORDS as u64 * 4;
-        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::COPY_SRC;
         let buffer = context.create_buffer(LABEL, (bytes * count) as u64 + window, usage)?;
         let binding = wgpu::BufferBinding { buffer: &buffer, offset: 0, size: window.try_into().ok() };
         let entries =

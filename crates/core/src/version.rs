@@ -1,6 +1,6 @@
 //! What differs between the versions of wgpu that are supported.
 
-pub(crate) use chosen::{give_up_graphics, submit};
+pub(crate) use chosen::{TELLS_OF_REFUSAL, give_up_graphics, submit};
 pub use chosen::{naga, wgpu};
 
 #[cfg(not(any(feature = "wgpu-30", feature = "wgpu-31")))]
@@ -9,6 +9,8 @@ compile_error!("wavefold needs one of its features `wgpu-31` (the default) and `
 #[cfg(not(feature = "wgpu-30"))]
 mod chosen {
     pub use {naga31 as naga, wgpu31 as wgpu};
+
+    pub(crate) const TELLS_OF_REFUSAL: bool = true;
 
     /// Nothing if the queue refused it.
     pub(crate) fn submit(queue: &wgpu::Queue, work: wgpu::CommandBuffer) -> Option<wgpu::SubmissionIndex> {
@@ -29,6 +31,8 @@ mod chosen {
     pub(crate) fn submit(queue: &wgpu::Queue, work: wgpu::CommandBuffer) -> Option<wgpu::SubmissionIndex> {
         Some(queue.submit([work]))
     }
+
+    pub(crate) const TELLS_OF_REFUSAL: bool = false;
 
     pub(crate) fn give_up_graphics(_: &mut wgpu::Limits) {}
 }

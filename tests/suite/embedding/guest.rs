@@ -136,3 +136,22 @@ fn asking_for_speed_adds_to_what_the_host_asked_for() -> Result<()> {
     assert!(matches!(engine.eval(&Array::<u8>::ones([2000])), Err(Error::OverBudget { .. })));
     Ok(())
 }
+
+#[test]
+fn a_read_in_a_submission_that_wgpu_refuses_is_an_error() -> Result<()> {
+    let host = Host::new(false);
+    let (x, mut encoder) = (host.engine.upload(&[1.0_f32, 2.0])?, host.encoder());
+    let earlier = host.engine.read_later(&mut encoder, &x.max())?;
+    host.submit(encoder);
+    assert_eq!(host.take(earlier), [2.0]);
+
+    let mut encoder = host.encoder();
+    let mut later = host.engine.read_later(&mut encoder, &x.sum())?;
+    encoder.clear_buffer(&host.empty(4, BufferUsages::VERTEX), 0, None);
+    host.submit(encoder);
+    host.idle();
+    assert_fails(later.try_take(), &["refused"]);
+    assert!(!host.take_heard().is_empty());
+    assert_eq!(host.engine.scalar(&x.sum())?, 3.0);
+    Ok(())
+}

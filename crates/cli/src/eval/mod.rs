@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
-use wavefold::{AnyArray, DType, Engine, KernelReport};
+use wavefold::{AnyArray, Array, DType, Engine, Error, KernelReport};
 use wavefold_validation::with_type;
 
 use crate::device::Choice;
@@ -82,24 +82,28 @@ impl Runner<'_> {
         }
     }
 
-    fn eval(&self, engine: &Engine, outputs: Vec<&AnyArray>) -> Result<Vec<AnyArray>> {
-        let results = match &self.kernels {
+    fn eval(&self, engine: &Engine, outputs: Vec<&AnyArray>) -> wavefold::Result<Vec<AnyArray>> {
+        match &self.kernels {
             None => engine.eval(outputs),
             Some(kernels) => engine.explain(outputs).map(|(results, reports)| {
                 kernels.borrow_mut().extend(reports);
                 results
             }),
-        };
-        Ok(results?)
+        }
     }
 
     fn settle(&self, array: &AnyArray) -> Result<AnyArray> {
-        let result = self.eval(self.engine()?, vec![array])?.remove(0);
-        let settled = with_type!(Element T = result.dtype() => {
-            let result = result.cast::<T>();
-            result.resize(self.engine()?.scalar(&result.length())? as usize).into()
+        let engine = self.engine()?;
+        let settled = with_type!(Element T = array.dtype() => match self.eval(engine, vec![array]) {
+            Ok(results) => {
+                let result = results[0].cast::<T>();
+                result.resize(engine.scalar(&result.length())? as usize).into()
+            }
+            // Its capacity does not fit the device, so it is streamed to the host.
+            Err(Error::OverBudget { .. } | Error::OutOfMemory { .. }) => Array::from_vec(engine.read(&array.cast::<T>())?).into(),
+            Err(error) => return Err(error.into()),
         });
-        Ok(settled.unwrap_or(result))
+        Ok(settled.unwrap_or_else(|| array.clone()))
     }
 }
 

@@ -91,10 +91,12 @@ impl<'a> Formula<'a> {
         blame: impl Fn(&Range<usize>, anyhow::Error) -> anyhow::Error,
     ) -> Result<Value> {
         let mut values: Vec<Value> = Vec::with_capacity(self.nodes.len());
-        for Node { syntax, span } in &self.nodes {
+        for (number, Node { syntax, span }) in (1..).zip(&self.nodes) {
+            // Nothing is built on the last, so its length may stay on the device.
+            let last = number == self.nodes.len();
             let value = step(syntax, &mut values, names, settle)
                 .and_then(Value::checked)
-                .and_then(|value| order::settled(value, settle));
+                .and_then(|value| if last { Ok(value) } else { order::settled(value, settle) });
             values.push(value.map_err(|error| blame(span, error))?);
         }
         Ok(values.pop().unwrap_or(Value::None))

@@ -89,6 +89,7 @@ fn a_result_larger_than_the_budget_goes_to_its_file() {
             assert!(folder.read("out.npy") == want, "{formula} on the {device}");
         }
     }
+    assert_eq!(folder.eval(&["sum(x[x < 5])", "--device", "gpu", "--budget", "2"]).text(), "10\n");
     // The draft is under way when this fails.
     folder.eval(&["sort(x)", "-o", "out.npy", "--device", "gpu", "--budget", "2"]).fails(1, "budget");
     assert!(folder.read("out.npy") == folder.read("x.npy") && folder.file_count() == 2);

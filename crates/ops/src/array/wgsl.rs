@@ -51,7 +51,7 @@ fn results<R: Take>(build: impl FnOnce() -> Built<Vec<Expr>>) -> R {
 }
 
 impl Wgsl {
-    /// Checks `source`, without a device. An [`Error::Shader`](crate::Error::Shader) quotes the line at fault.
+    /// Checks `source`, without a device. An [`Error::Shader`](wavefold_core::Error::Shader) quotes the line at fault.
     pub fn new(source: &str) -> Result<Self> {
         Ok(Self(Arc::new(Source::new(source)?)))
     }

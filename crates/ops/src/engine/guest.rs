@@ -15,7 +15,7 @@ use crate::{Array, Element, Structs};
 
 impl Engine {
     /// An engine on an application's own device, with whatever features and limits that has.
-    /// [`ask_for_speed`](crate::ask_for_speed) adds those that help to a request for one.
+    /// [`ask_for_speed`](wavefold_core::ask_for_speed) adds those that help to a request for one.
     ///
     /// The application's error and device-lost handlers stay as they are, and hear of none of the engine's
     /// errors. A call that waits polls the device for at most a millisecond at a time.

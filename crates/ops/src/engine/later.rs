@@ -25,7 +25,7 @@ impl<V> Later<V> {
     /// The result, the first time that this is called after its encoder's work has finished, and
     /// otherwise nothing. It polls the device, and never waits.
     ///
-    /// It is an error if the encoder was dropped without being submitted, or the device was lost.
+    /// It is an error if the encoder was dropped without being submitted, or wgpu refused it, or the device was lost.
     pub fn try_take(&mut self) -> Result<Option<V>> {
         let taken = self.0.as_mut().map_or(Ok(None), |fetch| fetch())?;
         if taken.is_some() {

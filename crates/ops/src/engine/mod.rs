@@ -282,7 +282,7 @@ impl Engine {
 
     /// Another handle to this engine, whose calls tell `watcher` how far they have come: between the pages of
     /// streamed work, and between batches of tasks on the CPU. If it breaks, the call stops with
-    /// [`Error::Cancelled`](crate::Error::Cancelled). It runs on the calling thread.
+    /// [`Error::Cancelled`](wavefold_core::Error::Cancelled). It runs on the calling thread.
     ///
     /// ```
     /// use std::ops::ControlFlow;

@@ -5,8 +5,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashMap;
-use wavefold_core::{Chunk, Inbox, Pipeline, Result, Storage};
+use foldhash::{HashMap, HashSet};
+use wavefold_core::{Chunk, Deliver, Inbox, Pipeline, Result, Storage};
 
 use super::kernels::Kernels;
 use super::run::Run;
@@ -15,25 +15,36 @@ use crate::host::{HostMemory, Pool, Sink, Space, Targets, Vertices};
 use crate::lower::{Bound, Place, Step};
 use crate::watch::Meter;
 
+/// A vertex, or the scratch that is the step's place with this number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Owner {
+    Vertex(Id),
+    Scratch(usize),
+}
+
 /// What a download is of.
 #[derive(Clone, Copy)]
 enum Tag {
-    Page(Id, usize),
+    Page(Owner, usize),
     /// How many elements of this size a filter has kept so far.
     Count(usize),
     /// The page that holds those since the count before.
-    Ring(Id),
+    Ring(Owner),
 }
 
 /// The arrays on the host that a step writes.
 struct Outputs<'a> {
-    spaces: HashMap<Id, Space<'a>>,
+    spaces: HashMap<Owner, Space<'a>>,
     page_bytes: usize,
     /// The bytes of a filter's result that its next page holds.
     kept: std::ops::Range<usize>,
 }
 
 impl Outputs<'_> {
+    fn receiver(&mut self) -> impl Deliver<Tag> {
+        |tag, offset, bytes: &[u8]| self.deliver(tag, offset, bytes)
+    }
+
     fn deliver(&mut self, tag: Tag, offset: usize, bytes: &[u8]) {
         let mut put = |id, at, bytes| {
             self.spaces.get_mut(&id).into_iter().for_each(|space| Sink::Bytes(space).put(at, bytes))
@@ -56,13 +67,6 @@ impl Outputs<'_> {
     }
 }
 
-/// A page of a vertex, or else of the step's place with that number.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Page {
-    Vertex(Id, usize),
-    Scratch(usize, usize),
-}
-
 struct Pager<'a, 'b, 'c> {
     run: Run<'a, 'b>,
     graph: &'c Graph,
@@ -80,6 +84,13 @@ impl Pager<'_, '_, '_> {
         self.page_bytes.min(whole - page as u64 * self.page_bytes)
     }
 
+    fn bytes(&self, bound: &Bound) -> u64 {
+        match bound.place {
+            Place::Vertex(id) => self.graph[id].bytes(),
+            Place::Scratch(bytes) => bytes,
+        }
+    }
+
     /// Puts a page on the device. `earlier` is its array, if the page has been written and sent away before.
     async fn bring(
         &mut self,
@@ -88,23 +99,19 @@ impl Pager<'_, '_, '_> {
         earlier: Option<&[u8]>,
     ) -> Result<(Chunk, Arc<Storage>)> {
         let (gpu, wait, start) = (self.run.gpu, self.run.wait, page as u64 * self.page_bytes);
-        let (storage, offset) = match bound.place {
-            Place::Vertex(id) if !self.is_paged(id) => {
+        let length = self.length(self.bytes(bound), page);
+        let upload = async |bytes: &[u8]| {
+            gpu.upload(wait, &bytes[start as usize..][..length as usize]).await.map(Arc::new)
+        };
+        let (storage, offset) = match (bound.place, earlier) {
+            (_, Some(bytes)) => (upload(bytes).await?, 0),
+            (Place::Vertex(id), _) if !self.is_paged(id) => {
                 (self.run.vertex(id, self.graph[id].bytes()).await?, start)
             }
-            Place::Vertex(id) if earlier.is_some() || !bound.written => {
-                let bytes = &earlier.unwrap_or_else(|| self.memory.bytes(id))[start as usize..];
-                (
-                    Arc::new(
-                        gpu.upload(wait, &bytes[..self.length(self.graph[id].bytes(), page) as usize])
-                            .await?,
-                    ),
-                    0,
-                )
-            }
+            (Place::Vertex(id), _) if !bound.written => (upload(self.memory.bytes(id)).await?, 0),
             // Whole even if it is the last, since a filter's places go round and round it.
-            Place::Vertex(_) => (self.run.allocate(self.page_bytes).await?, 0),
-            Place::Scratch(bytes) => (self.run.allocate(self.length(bytes, page)).await?, 0),
+            (Place::Vertex(_), _) => (self.run.allocate(self.page_bytes).await?, 0),
+            (Place::Scratch(_), _) => (self.run.allocate(length).await?, 0),
         };
         if earlier.is_none() {
             self.run.fill(self.graph, bound.fill, &storage).await?;
@@ -114,80 +121,70 @@ impl Pager<'_, '_, '_> {
 
     async fn step(&mut self, step: &Step, pipeline: &Arc<Pipeline>, meter: &mut Meter<'_>) -> Result<()> {
         let (gpu, wait, mut time) = (self.run.gpu, self.run.wait, Some(Duration::ZERO));
-        let name = |&(place, page): &(usize, usize)| match step.places[place].place {
-            Place::Vertex(id) => Page::Vertex(id, page),
-            Place::Scratch(_) => Page::Scratch(place, page),
+        let owner = |place: usize| match step.places[place].place {
+            Place::Vertex(id) => Owner::Vertex(id),
+            Place::Scratch(_) => Owner::Scratch(place),
         };
+        let name = |&(place, page): &(usize, usize)| (owner(place), page);
         let mut outputs =
             Outputs { spaces: HashMap::default(), page_bytes: self.page_bytes as usize, kept: 0..0 };
-        for bound in step.places.iter().filter(|bound| bound.written) {
-            if let Place::Vertex(id) = bound.place
-                && self.is_paged(id)
-            {
-                outputs.spaces.insert(id, self.memory.take(id)?);
-            }
+        for (place, bound) in step.places.iter().enumerate().filter(|(_, bound)| bound.written) {
+            let space = match bound.place {
+                Place::Vertex(id) if self.is_paged(id) => self.memory.take(id)?,
+                Place::Scratch(bytes) if bytes > self.page_bytes => {
+                    Space::Owned(self.memory.pool.take(bytes as usize)?)
+                }
+                _ => continue,
+            };
+            outputs.spaces.insert(owner(place), space);
         }
-        let (mut resident, mut sent, mut inbox) =
-            (HashMap::default(), foldhash::HashSet::default(), Inbox::default());
+        let (mut resident, mut sent, mut inbox) = (HashMap::default(), HashSet::default(), Inbox::default());
         for (number, launch) in step.launches.iter().enumerate() {
-            for binding in &launch.bindings {
-                let page = name(binding);
-                if resident.contains_key(&page) {
+            for binding @ &(place, page) in &launch.bindings {
+                if resident.contains_key(&name(binding)) {
                     continue;
                 }
                 let mut earlier = None;
-                if let (Page::Vertex(id, _), true) = (page, sent.contains(&page)) {
-                    gpu.collect(wait, &mut inbox, &mut |tag, offset, bytes: &[u8]| {
-                        outputs.deliver(tag, offset, bytes)
-                    })
-                    .await?;
-                    earlier = outputs.spaces.get(&id).map(|space| &space[..]);
+                if sent.contains(&name(binding)) {
+                    gpu.collect(wait, &mut inbox, &mut outputs.receiver()).await?;
+                    earlier = outputs.spaces.get(&owner(place)).map(|space| &space[..]);
                 }
-                resident.insert(page, self.bring(&step.places[binding.0], binding.1, earlier).await?);
+                resident.insert(name(binding), self.bring(&step.places[place], page, earlier).await?);
             }
             let chunks = launch.bindings.iter().map(|binding| &resident[&name(binding)].0).collect();
             self.run.launch(self.graph, (step, pipeline), launch, chunks, &mut time).await?;
 
             let next = step.launches.get(number + 1).map_or(&[][..], |next| &next.bindings);
-            for page in
-                launch.bindings.iter().map(name).filter(|&page| next.iter().all(|other| name(other) != page))
-            {
-                let Page::Vertex(id, at) = page else { continue };
-                let gone = if self.is_paged(id) { resident.remove(&page) } else { None };
-                let Some((_, storage)) = gone.filter(|_| outputs.spaces.contains_key(&id)) else { continue };
-                let deliver = &mut |tag, offset, bytes: &[u8]| outputs.deliver(tag, offset, bytes);
-                let mut tag = Tag::Page(id, at);
-                if let Some((_, count)) =
-                    step.running_count.and_then(|place| resident.get(&Page::Scratch(place, 0)))
-                {
-                    gpu.fetch(
-                        wait,
-                        &mut inbox,
-                        (count, 4),
-                        Tag::Count(self.graph[id].dtype.bytes()),
-                        deliver,
-                    )
-                    .await?;
-                    tag = Tag::Ring(id);
+            for binding @ &(place, page) in &launch.bindings {
+                let (owner, written) = (owner(place), outputs.spaces.contains_key(&owner(place)));
+                let paged = written || matches!(owner, Owner::Vertex(id) if self.is_paged(id));
+                if !paged || next.iter().any(|other| name(other) == name(binding)) {
+                    continue;
                 }
-                let bytes = if step.running_count.is_some() {
-                    self.page_bytes
-                } else {
-                    self.length(self.graph[id].bytes(), at)
+                let Some((_, storage)) = resident.remove(&name(binding)).filter(|_| written) else {
+                    continue;
                 };
-                gpu.fetch(wait, &mut inbox, (&storage, bytes), tag, deliver).await?;
-                sent.insert(page);
+                let (mut tag, mut bytes) =
+                    (Tag::Page(owner, page), self.length(self.bytes(&step.places[place]), page));
+                let counted = step.running_count.and_then(|place| resident.get(&(Owner::Scratch(place), 0)));
+                if let (Owner::Vertex(id), Some((_, count))) = (owner, counted) {
+                    let size = self.graph[id].dtype.bytes();
+                    gpu.fetch(wait, &mut inbox, (count, 4), Tag::Count(size), &mut outputs.receiver())
+                        .await?;
+                    (tag, bytes) = (Tag::Ring(owner), self.page_bytes);
+                }
+                gpu.fetch(wait, &mut inbox, (&storage, bytes), tag, &mut outputs.receiver()).await?;
+                sent.insert(name(binding));
             }
             gpu.pace(wait).await?;
             meter.advance(step.traffic / step.launches.len() as u64)?;
         }
-        if !outputs.spaces.is_empty() {
-            gpu.collect(wait, &mut inbox, &mut |tag, offset, bytes: &[u8]| {
-                outputs.deliver(tag, offset, bytes)
-            })
-            .await?;
+        gpu.collect(wait, &mut inbox, &mut outputs.receiver()).await?;
+        for (owner, space) in outputs.spaces {
+            if let Owner::Vertex(id) = owner {
+                self.memory.put(id, space);
+            }
         }
-        outputs.spaces.into_iter().for_each(|(id, space)| self.memory.put(id, space));
         self.run.finish_kernel(step, time).await
     }
 }

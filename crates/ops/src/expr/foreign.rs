@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Along, Built, Expr, Length, count_of};
 use crate::DType;
-use crate::graph::Function::Lt;
+use crate::graph::Function::{Lt, Minimum};
 use crate::graph::{Code, Dim, Launch, Op};
 
 /// Values of more words are first put in one array, so that they take one binding.
@@ -50,13 +50,15 @@ impl Expr {
         let arguments: Vec<&Self> = arguments.iter().collect();
         let (shape, length) = Self::joint_shape(&arguments)?;
         // Kernels also compute on what lies past an array's end, which could keep a loop going for ever.
+        // That goes for a length too, which an array of one element reads like any other input.
+        let capacity = Self::index(count_of(&shape)?);
+        let end = length.map_or(capacity.clone(), |length| {
+            length.count().broadcast_to(&shape).binary(Minimum, &capacity)
+        });
         let valid = match code.has_loops {
-            true => {
-                Self::iota(&shape).binary(Lt, &length.map_or(Self::index(count_of(&shape)?), Length::count))
-            }
+            true => Self::iota(&shape).binary(Lt, &end).with_length(length),
             false => Self::constant(DType::Bool, 1.0),
         };
-        let valid = valid.with_length(length.filter(|_| code.has_loops));
         let inputs = [&[&valid], &arguments[..]].concat();
         let result = |(number, &dtype)| Self::elementwise(Op::Call(code.clone(), number), &inputs, dtype);
         Ok(dtypes.iter().enumerate().map(result).collect())

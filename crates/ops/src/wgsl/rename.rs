@@ -35,6 +35,11 @@ pub(super) fn prune(module: &mut naga::Module, name: &str, text: &str) -> Built<
 
 /// `module` was parsed from `text`, and `purpose` tells it from others that were.
 pub(super) fn stand_apart(mut module: naga::Module, title: &str, text: &str, purpose: &str) -> Built<Code> {
+    // naga cannot write these out again.
+    if let Some(name) = module.overrides.iter().find_map(|(_, constant)| constant.name.as_ref()) {
+        Err(format!("`{title}` uses the override `{name}`, which nothing here can set; make it a `const`"))?;
+    }
+    validate(&module, text, !Capabilities::RAY_QUERY).map_err(|error| error.to_string())?;
     let need = |&(capability, feature): &(Capabilities, Features)| {
         Some((feature, validate(&module, text, !capability).err()?.to_string()))
     };
@@ -47,7 +52,7 @@ pub(super) fn stand_apart(mut module: naga::Module, title: &str, text: &str, pur
     };
     module.functions.iter_mut().for_each(|(_, function)| rename(&mut function.name));
     module.constants.iter_mut().for_each(|(_, constant)| rename(&mut constant.name));
-    module.overrides.iter_mut().for_each(|(_, constant)| rename(&mut constant.name));
+
     module.global_variables.iter_mut().for_each(|(_, variable)| rename(&mut variable.name));
     for (handle, mut ty) in module.types.iter().map(|(handle, ty)| (handle, ty.clone())).collect::<Vec<_>>() {
         rename(&mut ty.name);

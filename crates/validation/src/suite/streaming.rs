@@ -63,6 +63,8 @@ pub(super) fn views(bench: &mut Bench<'_>, _: DType) -> Outcome {
     let (across, down) = engine.read((&x.reshape(SHAPE).sum_axis(1), &x.reshape(SHAPE).max_axis(0)))?;
     same("rows", &across, rows().map(|row| row.iter().sum()))?;
     same("columns", &down, (0..SHAPE[1]).map(|column| rows().map(|row| row[column]).fold(0.0, f32::max)))?;
+    let halves = host.iter().zip(&host[count / 2..]).map(|(upper, lower)| upper + lower);
+    same("wide columns", &engine.read(&x.reshape([2, count / 2]).sum_axis(0))?, halves)?;
     same("diff", &engine.read(&x.flip(0).diff(0))?, host.windows(2).rev().map(|pair| pair[0] - pair[1]))?;
 
     let weights = engine.eval(&Array::<f32>::arange(SHAPE[0]))?;
