@@ -6,6 +6,7 @@ use std::io;
 use std::process::{Command, ExitCode, Stdio};
 
 const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS]";
+const TEST: [&str; 3] = ["test", "--features", "ndarray"];
 const PACKAGES: [&str; 2] = ["mesa-vulkan-drivers", "libvulkan1"];
 
 fn cargo(arguments: &[&str]) -> Command {
@@ -40,15 +41,12 @@ fn apt_get(arguments: &[&str]) -> io::Result<()> {
 }
 
 fn ensure_adapter() -> io::Result<()> {
-    let build = ["--bin", "wavefold", "--features", "ndarray"];
-    must(cargo(&["build"]).args(build))?;
+    must(cargo(&TEST).arg("--no-run"))?;
+    // One of the tests, so that nothing is built a second time with other features.
     let devices = || {
-        let mut command = cargo(&["run", "--quiet"]);
-        command
-            .args(build)
-            .args(["--", "devices"])
-            .env_remove("WGPU_ADAPTER_NAME")
-            .env_remove("WGPU_BACKEND");
+        let mut command = cargo(&TEST);
+        command.args(["--quiet", "--test", "program", "--", "--exact", "commands::devices_lists_an_adapter"]);
+        command.env_remove("WGPU_ADAPTER_NAME").env_remove("WGPU_BACKEND");
         command
     };
     if succeeds(&mut devices()) {
@@ -62,8 +60,8 @@ fn ensure_adapter() -> io::Result<()> {
         apt_get(&["update"])?;
         apt_get(&[&["install", "-y", "--no-install-recommends"][..], &PACKAGES].concat())?;
     }
-    // If there is still none, the program says what to install on this system.
-    must(devices().stdout(Stdio::null()))
+    // If there is still none, the test's failure says what to install on this system.
+    must(&mut devices())
 }
 
 fn main() -> ExitCode {
@@ -72,9 +70,7 @@ fn main() -> ExitCode {
         eprintln!("{USAGE}");
         return ExitCode::from(2);
     }
-    match ensure_adapter()
-        .and_then(|()| cargo(&["test", "--features", "ndarray"]).args(&arguments[1..]).status())
-    {
+    match ensure_adapter().and_then(|()| cargo(&TEST).args(&arguments[1..]).status()) {
         Ok(status) => ExitCode::from(status.code().map_or(1, |code| code as u8)),
         Err(error) => {
             eprintln!("error: {error}");

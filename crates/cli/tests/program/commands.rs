@@ -2,6 +2,7 @@
 
 use crate::folder::{Folder, Run, npy};
 
+/// `cargo xtask test` runs this one by name, to learn whether there is an adapter.
 #[test]
 fn devices_lists_an_adapter() {
     assert!(Folder::empty().run(&["devices", "--json"]).rows()[0]["name"].is_string());

@@ -62,7 +62,8 @@ impl EngineBuilder {
     }
 
     /// Holds at most `bytes` of arrays and scratch on the device. Work that needs more is streamed if
-    /// it can be, and is otherwise an error. The staging buffers for transfers are apart from this, and have their own bound.
+    /// it can be, and is otherwise an error. The staging buffers for transfers are apart from this, and
+    /// have their own bound.
     pub fn memory_budget(mut self, bytes: u64) -> Self {
         self.options.budget = Some(bytes);
         self

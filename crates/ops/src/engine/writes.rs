@@ -140,15 +140,15 @@ impl Write {
             self.location,
         )?;
         let copies = shaped.length.is_none() && self.offset.is_multiple_of(4) && span.is_multiple_of(4);
-        match usage.contains(BufferUsages::STORAGE) {
-            false if !copies => Err(self.invalid(format!(
-                "to be written with part of a word, or a length that is on the device, a buffer needs the usage STORAGE; add it to {usage:?}"
-            ))),
-            false if !usage.contains(BufferUsages::COPY_DST) => {
-                Err(self.invalid(format!("to be written, a buffer needs the usage STORAGE or COPY_DST; add one to {usage:?}")))
+        let needed = match usage.contains(BufferUsages::STORAGE) {
+            true => return Ok(true),
+            false if !copies => {
+                "STORAGE; a copy cannot write part of a word, or a length that is on the device"
             }
-            by_kernel => Ok(by_kernel),
-        }
+            false if !usage.contains(BufferUsages::COPY_DST) => "STORAGE or COPY_DST",
+            false => return Ok(false),
+        };
+        Err(self.invalid(format!("to be written, a buffer with {usage:?} also needs the usage {needed}")))
     }
 
     fn node(&self, gpu: &Gpu, buffer: usize, late: bool) -> Result<Arc<Node>> {

@@ -108,9 +108,16 @@ impl Expr {
         for input in inputs {
             match (input.length()?, input.shape()?) {
                 (Some(other), _) if other.origin == length.origin => {}
-                (Some(_), _) => Err("two arrays whose lengths are on the device combine only if the same mask or count gave both lengths".to_owned())?,
+                (Some(_), _) => {
+                    Err("two arrays whose lengths are on the device combine only if the same mask or \
+                                  count gave both lengths"
+                        .to_owned())?
+                }
                 (None, [] | [1]) => {}
-                (None, shape) => Err(format!("an array whose length is on the device combines with scalars, not with the shape {shape:?}"))?,
+                (None, shape) => Err(format!(
+                    "an array whose length is on the device combines with scalars, not with \
+                     the shape {shape:?}"
+                ))?,
             }
         }
         Ok(Some(length))

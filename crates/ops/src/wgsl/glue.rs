@@ -103,10 +103,12 @@ impl Source {
             let (identity, combine) = (self.named("identity")?, self.named("combine")?);
             let types = identity.result.iter().chain(&combine.result).map(|result| result.ty);
             let types: Vec<_> = types.chain(combine.arguments.iter().map(|argument| argument.ty)).collect();
-            let context = self.module.to_ctx();
-            let same = |ty| context.compare_types(&naga::proc::TypeResolution::Handle(ty), &naga::proc::TypeResolution::Handle(types[0]));
-            if !identity.arguments.is_empty() || combine.arguments.len() != 2 || types.len() != 4 || !types.iter().all(|&ty| same(ty)) {
-                Err("an operator is `fn identity() -> T` and `fn combine(a: T, b: T) -> T`, for one type T".to_owned())?;
+            let compared = |ty| [ty, types[0]].map(naga::proc::TypeResolution::Handle);
+            let same = |[a, b]: [_; 2]| self.module.to_ctx().compare_types(&a, &b);
+            let counts = (identity.arguments.len(), combine.arguments.len(), types.len());
+            if counts != (0, 2, 4) || !types.iter().copied().map(compared).all(same) {
+                let form = "`fn identity() -> T` and `fn combine(a: T, b: T) -> T`";
+                Err(format!("an operator is {form}, for one type T"))?;
             }
             let mut leaves = Vec::new();
             let constructor = self.flatten(types[0], 0, "", &mut leaves)?;
