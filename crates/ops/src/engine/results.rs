@@ -9,7 +9,7 @@ use super::run::Destination;
 use super::runner::Call;
 use super::{Engine, Outputs};
 use crate::expr::{Expr, Shaped};
-use crate::graph::{Node, Payload};
+use crate::graph::{Node, Payload, resized};
 use crate::host::Sink;
 use crate::watch::Meter;
 
@@ -60,13 +60,8 @@ impl Engine {
         sinks: &mut [Sink<'_>],
     ) -> Result<()> {
         for ((result, bytes), sink) in results.iter().zip(&mut *sinks) {
-            match result {
-                Payload::Host(data) => {
-                    let changed =
-                        || raise::backend("reading an array on the host", "its owner changed its length");
-                    sink.put(0, data.bytes().get(..*bytes).ok_or_else(changed)?);
-                }
-                _ => continue,
+            if let Payload::Host(data) = result {
+                sink.put(0, data.bytes().get(..*bytes).ok_or_else(resized)?);
             }
         }
         match self.0.device.as_ref().filter(|_| results.iter().any(|(result, _)| result.storage().is_some()))

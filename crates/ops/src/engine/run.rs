@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use wavefold_core::{Chunk, Command, Gpu, Interface, Pipeline, Result, Storage, Wait, raise};
+use wavefold_core::{Chunk, Command, Gpu, Interface, Pipeline, Result, Storage, Wait};
 use wavefold_shaders::kernels;
 
 use super::KernelReport;
-use crate::graph::{Graph, Id, Payload, Variable};
+use crate::graph::{Graph, Id, Payload, Variable, resized};
 use crate::lower::{Fill, Launch, Step};
 use crate::{DType, Side};
 
@@ -98,7 +98,7 @@ impl Run<'_, '_> {
                 storage.clone()
             }
             (_, Payload::Host(data)) if data.bytes().len() as u64 != bytes => {
-                return Err(raise::backend("reading an array on the host", "its owner changed its length"));
+                return Err(resized());
             }
             (_, Payload::Host(data)) => {
                 let storage = self.gpu.upload(self.wait, data.bytes()).await?;

@@ -117,7 +117,7 @@ impl Expr {
     }
 
     /// As `get`, for an operation that must know the array's size.
-    pub(crate) fn fixed(&self) -> Built<&Shaped> {
+    fn fixed(&self) -> Built<&Shaped> {
         match self.get()? {
             Shaped { length: Some(_), .. } => {
                 Err("this array's length is known only on the device, so it must stay one-dimensional"

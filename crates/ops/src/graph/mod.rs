@@ -11,5 +11,5 @@ pub(crate) use code::{Code, Launch, Slot};
 pub(crate) use flatten::{Graph, Id, Vertex};
 pub(crate) use function::{Function, Reducer};
 pub(crate) use layout::{Dim, Layout, row_major};
-pub(crate) use node::{HostData, Node, Payload, Variable};
+pub(crate) use node::{HostData, Node, Payload, Variable, resized};
 pub(crate) use operation::{Digit, Op, Order, Placement, Search, Split};

@@ -18,6 +18,11 @@ pub(crate) trait HostData: Send + Sync {
     }
 }
 
+/// The error for host data that no longer has the length its array was made with.
+pub(crate) fn resized() -> wavefold_core::Error {
+    wavefold_core::raise::backend("reading an array on the host", "its owner changed its length")
+}
+
 /// A scalar that each plan can give another value.
 pub(crate) struct Variable {
     pub(crate) bits: u64,

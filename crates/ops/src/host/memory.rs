@@ -3,10 +3,10 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use wavefold_core::{Result, raise};
+use wavefold_core::Result;
 
 use super::pool::{Buffer, Pool};
-use crate::graph::{Graph, Id, Payload};
+use crate::graph::{Graph, Id, Payload, resized};
 
 /// For the first of a graph's outputs, the caller's memory that each may be written straight to.
 pub(crate) type Targets<'a> = [Option<&'a mut [u8]>];
@@ -68,10 +68,7 @@ impl<'a> HostMemory<'a> {
             let Payload::Host(data) = payload else { continue };
             match data.bytes() {
                 bytes if bytes.len() as u64 != graph[id].bytes() => {
-                    return Err(raise::backend(
-                        "reading an array on the host",
-                        "its owner changed its length",
-                    ));
+                    return Err(resized());
                 }
                 bytes if bytes.as_ptr().addr().is_multiple_of(graph[id].dtype.bytes()) => {
                     sources[id] = Some(bytes)
