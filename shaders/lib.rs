@@ -48,66 +48,109 @@ pub const OPERATORS: &[Operators] = operators![
     "deviation" for ALL,
 ];
 
+macro_rules! files {
+    ($folder:literal: $($(#[$doc:meta])* $name:ident $stem:literal)*) => {
+        $($(#[$doc])* pub const $name: &str = include_str!(concat!($folder, "/", $stem, ".wgsl"));)*
+
+        /// Every file of the folder, with its name.
+        pub const ALL: &[(&str, &str)] = &[$(($stem, $name)),*];
+    };
+}
+
 /// Blocks that a whole workgroup runs together.
 pub mod workgroup {
-    /// The entry point, for any device.
-    pub const ENTRY: &str = include_str!("workgroup/entry.wgsl");
-    /// The entry point, for devices with subgroups.
-    pub const ENTRY_SUBGROUP: &str = include_str!("workgroup/entry_subgroup.wgsl");
-    /// A tree of reductions in workgroup memory.
-    pub const TREE: &str = include_str!("workgroup/tree.wgsl");
-    /// `workgroup_reduce`. Needs [`TREE`].
-    pub const REDUCE: &str = include_str!("workgroup/reduce.wgsl");
-    /// `workgroup_scan`, and the state that it scans.
-    pub const SCAN: &str = include_str!("workgroup/scan.wgsl");
-    /// [`SCAN`] for a kernel of the caller's.
-    pub const GUEST: &str = include_str!("workgroup/guest.wgsl");
-    /// The total of one thread's four values. Needs [`SCAN`].
-    pub const QUAD: &str = include_str!("workgroup/quad.wgsl");
-    /// A tile's scan and its total. Needs [`SCAN`].
-    pub const TILE: &str = include_str!("workgroup/tile.wgsl");
-    /// The total of all the tiles before one. Needs [`TILE`].
-    pub const LOOK_BACK: &str = include_str!("workgroup/look_back.wgsl");
+    files! { "workgroup":
+        /// The entry point, for any device.
+        ENTRY "entry"
+        /// The entry point, for devices with subgroups.
+        ENTRY_SUBGROUP "entry_subgroup"
+        /// A tree of reductions in workgroup memory.
+        TREE "tree"
+        /// `workgroup_reduce`. Needs [`TREE`].
+        REDUCE "reduce"
+        /// `workgroup_scan`, and the state that it scans.
+        SCAN "scan"
+        /// [`SCAN`] for a kernel of the caller's.
+        GUEST "guest"
+        /// The total of one thread's four values. Needs [`SCAN`].
+        QUAD "quad"
+        /// A tile's scan and its total. Needs [`SCAN`].
+        TILE "tile"
+        /// The total of all the tiles before one. Needs [`TILE`].
+        LOOK_BACK "look_back"
+    }
 }
 
 /// Whole kernels. Each file's header lists what must be generated for it.
 pub mod kernels {
-    /// What every kernel uses to find its place in the work.
-    pub const GRID: &str = include_str!("kernels/grid.wgsl");
-    /// Zeroing a buffer. It stands alone.
-    pub const CLEAR: &str = include_str!("kernels/clear.wgsl");
-    /// Elementwise work.
-    pub const MAP: &str = include_str!("kernels/map.wgsl");
-    /// Elementwise work on transposed inputs.
-    pub const TRANSPOSE: &str = include_str!("kernels/transpose.wgsl");
-    /// Elementwise work on several fields of structs.
-    pub const FIELDS: &str = include_str!("kernels/fields.wgsl");
-    /// Reductions by an operator that need not commute.
-    pub const FOLD: &str = include_str!("kernels/fold.wgsl");
-    /// Reductions. Needs [`REDUCE_ROWS`] or [`REDUCE_COLUMNS`].
-    pub const REDUCE: &str = include_str!("kernels/reduce.wgsl");
-    /// A thread's share of a reduction along the last axis.
-    pub const REDUCE_ROWS: &str = include_str!("kernels/reduce_rows.wgsl");
-    /// A thread's share of a reduction along any other axis.
-    pub const REDUCE_COLUMNS: &str = include_str!("kernels/reduce_columns.wgsl");
-    /// Row reductions whose results flow back into their rows.
-    pub const ROWS: &str = include_str!("kernels/rows.wgsl");
-    /// Which element a scatter leaves in each place.
-    pub const SCATTER: &str = include_str!("kernels/scatter.wgsl");
-    /// Running totals.
-    pub const SCAN: &str = include_str!("kernels/scan.wgsl");
-    /// Keeping the elements that a mask marks.
-    pub const FILTER: &str = include_str!("kernels/filter.wgsl");
-    /// Counting the elements in each bin.
-    pub const HISTOGRAM: &str = include_str!("kernels/histogram.wgsl");
-    /// A search in a sorted table. It is copied for each use, with `T` renamed.
-    pub const SEARCH: &str = include_str!("kernels/search.wgsl");
-    /// The digit that one pass of a radix sort goes by.
-    pub const SORT_DIGIT: &str = include_str!("kernels/sort_digit.wgsl");
-    /// The first half of a pass: counting each tile's digits.
-    pub const SORT_COUNT: &str = include_str!("kernels/sort_count.wgsl");
-    /// The second half of a pass: moving each key to its place.
-    pub const SORT_SCATTER: &str = include_str!("kernels/sort_scatter.wgsl");
-    /// Sorting short rows on chip.
-    pub const SORT_ROWS: &str = include_str!("kernels/sort_rows.wgsl");
+    files! { "kernels":
+        /// What every kernel uses to find its place in the work.
+        GRID "grid"
+        /// Zeroing a buffer. It stands alone.
+        CLEAR "clear"
+        /// Whether subgroups work as the adapter says.
+        SELF_CHECK "self_check"
+        /// Elementwise work.
+        MAP "map"
+        /// Elementwise work on transposed inputs.
+        TRANSPOSE "transpose"
+        /// Elementwise work on several fields of structs.
+        FIELDS "fields"
+        /// Reductions by an operator that need not commute.
+        FOLD "fold"
+        /// Reductions. Needs [`REDUCE_ROWS`] or [`REDUCE_COLUMNS`].
+        REDUCE "reduce"
+        /// A thread's share of a reduction along the last axis.
+        REDUCE_ROWS "reduce_rows"
+        /// A thread's share of a reduction along any other axis.
+        REDUCE_COLUMNS "reduce_columns"
+        /// Row reductions whose results flow back into their rows.
+        ROWS "rows"
+        /// Which element a scatter leaves in each place.
+        SCATTER "scatter"
+        /// Running totals.
+        SCAN "scan"
+        /// Keeping the elements that a mask marks.
+        FILTER "filter"
+        /// Counting the elements in each bin.
+        HISTOGRAM "histogram"
+        /// A search in a sorted table. It is copied for each use, with `T` renamed.
+        SEARCH "search"
+        /// The digit that one pass of a radix sort goes by.
+        SORT_DIGIT "sort_digit"
+        /// The first half of a pass: counting each tile's digits.
+        SORT_COUNT "sort_count"
+        /// The second half of a pass: moving each key to its place.
+        SORT_SCATTER "sort_scatter"
+        /// Sorting short rows on chip.
+        SORT_ROWS "sort_rows"
+        /// Which part of a matrix product a workgroup has.
+        MATMUL_PLACE "matmul_place"
+        /// A matrix product in registers. Needs [`MATMUL_PLACE`].
+        MATMUL "matmul"
+        /// A product on matrix units. Needs [`MATMUL_PLACE`], and [`MATMUL_VECTORS`] or [`MATMUL_SCALARS`].
+        MATMUL_COOPERATIVE "matmul_cooperative"
+        /// Its workgroup memory, on Vulkan.
+        MATMUL_VECTORS "matmul_vectors"
+        /// Its workgroup memory, elsewhere.
+        MATMUL_SCALARS "matmul_scalars"
+    }
+}
+
+/// Kernels that measure a device. Each follows [`COMMON`](probes::COMMON) and two constants.
+pub mod probes {
+    files! { "probes":
+        /// What they share.
+        COMMON "common"
+        /// Multiplying and adding, with nothing to wait for.
+        ARITHMETIC "arithmetic"
+        /// Reading words that lie apart.
+        STRIDES "strides"
+        /// Branches that the lanes of a subgroup disagree on.
+        DIVERGENCE "divergence"
+        /// Reading workgroup memory in steps that meet in its banks.
+        BANKS "banks"
+        /// Reads that each wait for the one before.
+        CHASE "chase"
+    }
 }

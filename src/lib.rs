@@ -34,8 +34,9 @@
 
 pub use wavefold_core::{Adapter, Error, Result, Stats, ask_for_speed, wgpu};
 pub use wavefold_ops::{
-    AnyArray, Arguments, Array, Axes, Bins, Bitwise, Count, DType, Element, Engine, EngineBuilder, Estimate,
-    Field, Float, Integer, Kernel, KernelReport, Later, MAX_DIMENSIONS, MAX_ELEMENTS, Number, Operand, Order,
-    Outputs, Param, Plan, PlanBuilder, Progress, Readable, Results, Scan, Side, Signed, Speeds, Structs,
-    Wgsl, adapters, adapters_async, f16,
+    AnyArray, Arguments, Array, Axes, Bins, Bitwise, Count, CpuProbe, DType, Element, Engine, EngineBuilder,
+    Estimate, Field, Float, GpuProbe, Integer, Kernel, KernelRate, KernelReport, Later, MAX_DIMENSIONS,
+    MAX_ELEMENTS, Number, Operand, Order, Outputs, Param, Plan, PlanBuilder, Probe, Progress, Readable,
+    Results, Scan, Side, Signed, Speeds, Structs, TuneReport, TunedKernel, Tuning, Wgsl, adapters,
+    adapters_async, f16,
 };

@@ -55,7 +55,7 @@ fn empty_arrays_have_their_identities() -> Result<()> {
             .iter()
             .all(|value| value.is_nan())
     );
-    assert_eq!(ENGINE.read(&none.reshape([0, 3]).max_axis(1))?, []);
+    assert_eq!(ENGINE.read(&none.reshape([0, 3]).max_axis(1))?, [0.0; 0]);
     assert_eq!(ENGINE.scalar(&none.logsumexp(0))?, f32::NEG_INFINITY);
     Ok(())
 }

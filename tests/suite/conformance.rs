@@ -46,7 +46,7 @@ macro_rules! topics {
     };
 }
 
-topics!(pitfalls map reduce rows rearrange random graphs scan filter sort select histogram segments buffers structs wgsl streaming);
+topics!(pitfalls map reduce rows rearrange random graphs scan filter sort select histogram segments matmul buffers structs wgsl streaming);
 
 #[test]
 fn scans_filters_and_sorts_finish_when_tiles_stall() {

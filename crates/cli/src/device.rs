@@ -1,6 +1,6 @@
-//! The `--device` and `--budget` options.
+//! The options that set up an engine.
 
-use wavefold::{Engine, EngineBuilder, Result, wgpu};
+use wavefold::{Engine, EngineBuilder, Result, Tuning, wgpu};
 
 #[derive(clap::Args)]
 pub(crate) struct Choice {
@@ -11,6 +11,15 @@ pub(crate) struct Choice {
     /// Keep at most this many MiB of arrays on the GPU, and stream larger ones through it
     #[arg(long, global = true, value_name = "MIB", value_parser = clap::value_parser!(u32).range(2..))]
     budget: Option<u32>,
+    /// Use this tuning profile instead of the stored one
+    #[arg(long, global = true, value_name = "FILE", value_parser = |path: &str| Tuning::load(path).map(Box::new))]
+    tuning: Option<Box<Tuning>>,
+    /// Use the default settings, even if a tuning profile is stored
+    #[arg(long, global = true, conflicts_with = "tuning")]
+    untuned: bool,
+    /// Multiply f16 matrices on cooperative matrices, which wgpu calls experimental
+    #[arg(long, global = true)]
+    cooperative_matrices: bool,
 }
 
 impl Choice {
@@ -24,7 +33,17 @@ impl Choice {
     }
 
     pub(crate) fn builder(&self) -> EngineBuilder {
-        let builder = self.adapter().into_iter().fold(Engine::builder(), EngineBuilder::adapter);
+        let mut builder = self.adapter().into_iter().fold(Engine::builder(), EngineBuilder::adapter);
+        builder = match &self.tuning {
+            Some(tuning) => builder.tuning(Tuning::clone(tuning)),
+            None if self.untuned => builder.untuned(),
+            None => builder,
+        };
+        if self.cooperative_matrices {
+            // SAFETY: the user has accepted the feature's possible bugs. The engine uses only shapes that the
+            // adapter lists, and keeps their loads and stores within its own workgroup memory.
+            builder = builder.cooperative_matrices(unsafe { wgpu::ExperimentalFeatures::enabled() });
+        }
         self.budget
             .into_iter()
             .fold(builder, |builder, mebibytes| builder.memory_budget(u64::from(mebibytes) << 20))

@@ -3,18 +3,10 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use wavefold::Adapter;
-use wavefold::wgpu::{DeviceType, Features};
+use wavefold::wgpu::DeviceType;
 
 use crate::device::Choice;
 use crate::terminal::say;
-
-/// What wavefold does with each optional feature.
-const FAST_PATHS: [(&str, Features); 4] = [
-    ("subgroup reductions", Features::SUBGROUP),
-    ("parameters without a buffer", Features::IMMEDIATES),
-    ("kernel timing", Features::TIMESTAMP_QUERY),
-    ("f64", Features::SHADER_F64.union(Features::SHADER_INT64)),
-];
 
 fn facts(adapter: &Adapter) -> Vec<(&'static str, Value)> {
     let (info, limits) = (adapter.info(), adapter.limits());
@@ -25,25 +17,40 @@ fn facts(adapter: &Adapter) -> Vec<(&'static str, Value)> {
         DeviceType::Cpu => "software",
         DeviceType::Other => "unknown",
     };
-    let enabled: Vec<&str> = FAST_PATHS
-        .iter()
-        .filter(|(_, needs)| adapter.features().contains(*needs))
-        .map(|(path, _)| *path)
-        .collect();
+    let for_compute = |name: &&str| {
+        ["SHADER_", "SUBGROUP", "TIMESTAMP", "IMMEDIATES", "MAPPABLE", "COOPERATIVE"]
+            .iter()
+            .any(|part| name.contains(part))
+    };
+    let features: Vec<&str> =
+        adapter.features().iter_names().map(|(name, _)| name).filter(for_compute).collect();
     vec![
         ("name", json!(info.name)),
         ("kind", json!(kind)),
         ("backend", json!(format!("{:?}", info.backend))),
         ("driver", json!(format!("{} {}", info.driver, info.driver_info).trim())),
+        ("vendor_and_device", json!(format!("{:04x}:{:04x}", info.vendor, info.device))),
         ("subgroup_min_size", json!(info.subgroup_min_size)),
         ("subgroup_max_size", json!(info.subgroup_max_size)),
         ("workgroup_threads", json!(limits.max_compute_invocations_per_workgroup)),
+        (
+            "workgroup_size",
+            json!([
+                limits.max_compute_workgroup_size_x,
+                limits.max_compute_workgroup_size_y,
+                limits.max_compute_workgroup_size_z
+            ]),
+        ),
         ("workgroup_memory_bytes", json!(limits.max_compute_workgroup_storage_size)),
         ("workgroups_per_axis", json!(limits.max_compute_workgroups_per_dimension)),
         ("storage_bindings", json!(limits.max_storage_buffers_per_shader_stage)),
         ("largest_binding_bytes", json!(limits.max_storage_buffer_binding_size)),
         ("largest_buffer_bytes", json!(limits.max_buffer_size)),
-        ("enables", json!(enabled)),
+        ("binding_alignment_bytes", json!(limits.min_storage_buffer_offset_alignment)),
+        ("largest_uniform_bytes", json!(limits.max_uniform_buffer_binding_size)),
+        ("immediate_bytes", json!(limits.max_immediate_size)),
+        ("features", json!(features)),
+        ("enables", json!(adapter.fast_paths())),
     ]
 }
 
@@ -76,7 +83,7 @@ pub(crate) fn run(device: &Choice, json: bool) -> Result<()> {
     for facts in &found {
         say(plain(&facts[0].1))?;
         for (name, value) in &facts[1..] {
-            say(format_args!("  {:24}{}", name.replace('_', " "), plain(value)))?;
+            say(format_args!("  {:25}{}", name.replace('_', " "), plain(value)))?;
         }
     }
     Ok(())

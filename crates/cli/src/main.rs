@@ -7,7 +7,10 @@ mod devices;
 mod eval;
 mod formula;
 mod npy;
+mod output;
+mod probe;
 mod terminal;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -34,6 +37,10 @@ enum Command {
     Check(check::Options),
     /// Time the benchmark's cases, and check their results
     Bench(bench::Options),
+    /// Measure what the adapter and the CPU can do
+    Probe(probe::Options),
+    /// Fit the kernels to the adapter, and store the result for later runs
+    Tune(tune::Options),
     /// Evaluate a NumPy expression on .npy files
     Eval(eval::Options),
 }
@@ -62,6 +69,8 @@ fn main() -> ExitCode {
         Command::Devices => devices::run(&device, json),
         Command::Check(options) => check::run(&options, &device, json),
         Command::Bench(options) => bench::run(&options, &device, json),
+        Command::Probe(options) => probe::run(&options, &device, json),
+        Command::Tune(options) => tune::run(&options, &device, json),
         Command::Eval(options) => eval::run(&options, &device, json),
     };
     match outcome {

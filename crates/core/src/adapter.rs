@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::wgpu::{AdapterInfo, Backends, DeviceType, Features, Limits};
 
 use crate::sharing::Sharing;
-use crate::{Error, Result, raise, version, wgpu};
+use crate::{Cooperative, Error, Result, Saboteur, raise, version, wgpu};
 
 /// The optional features that some kernel or measurement can use.
 const USEFUL: Features = Features::SUBGROUP
@@ -46,6 +46,20 @@ impl Adapter {
     pub fn limits(&self) -> Limits {
         self.0.limits()
     }
+
+    /// What wavefold can do with its optional features, for people to read.
+    pub fn fast_paths(&self) -> Vec<&'static str> {
+        let has = |features| useful(&self.0).contains(features);
+        let paths = [
+            ("subgroup reductions and scans", has(Features::SUBGROUP)),
+            ("parameters without a buffer", has(Features::IMMEDIATES)),
+            ("uploads without staging", has(Features::MAPPABLE_PRIMARY_BUFFERS)),
+            ("kernel timing", has(Features::TIMESTAMP_QUERY)),
+            ("f64", has(Features::SHADER_F64 | Features::SHADER_INT64)),
+            ("f16 products on cooperative matrices (opt-in)", Cooperative::of(&self.0).is_some()),
+        ];
+        paths.into_iter().filter_map(|(path, enabled)| enabled.then_some(path)).collect()
+    }
 }
 
 /// How to choose an adapter and what to ask of it.
@@ -59,6 +73,10 @@ pub struct DeviceOptions {
     pub disabled_features: Features,
     /// The most device memory that the pool may hold, in bytes.
     pub budget: Option<u64>,
+    /// Lets kernels use cooperative matrices.
+    pub experimental: wgpu::ExperimentalFeatures,
+    /// For tests.
+    pub saboteur: Option<Saboteur>,
 }
 
 /// One instance serves the process: some Vulkan loaders crash when threads create and destroy
@@ -122,16 +140,23 @@ pub fn ask_for_speed(adapter: &wgpu::Adapter, descriptor: &mut wgpu::DeviceDescr
 }
 
 /// Opens the chosen adapter with its best features and limits, less what `options` gives up.
-pub(crate) async fn open(options: &DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue)> {
+pub(crate) async fn open(
+    options: &DeviceOptions,
+) -> Result<(wgpu::Device, wgpu::Queue, Option<Cooperative>)> {
     let adapter = choose(options.adapter.clone()).await?;
     let mut required_limits = match &options.limits {
         Some(limits) => adapter.limits().or_worse_values_from(limits),
         None => adapter.limits(),
     };
     version::give_up_graphics(&mut required_limits);
+    let allowed =
+        options.experimental.is_enabled() && !options.disabled_features.intersects(Cooperative::FEATURES);
+    let cooperative = Cooperative::of(&adapter.0).filter(|_| allowed);
+    let extra = cooperative.map_or(Features::empty(), |_| Cooperative::FEATURES);
     let descriptor = wgpu::DeviceDescriptor {
+        experimental_features: options.experimental,
         label: Some("wavefold"),
-        required_features: useful(&adapter.0).difference(options.disabled_features),
+        required_features: useful(&adapter.0).difference(options.disabled_features) | extra,
         required_limits,
         // The pool already keeps memory for reuse; large allocator blocks would only add to it.
         memory_hints: wgpu::MemoryHints::MemoryUsage,
@@ -140,5 +165,14 @@ pub(crate) async fn open(options: &DeviceOptions) -> Result<(wgpu::Device, wgpu:
     let name = adapter.info().name;
     log::info!("opening {name} with {:?}", descriptor.required_features);
     let opened = adapter.0.request_device(&descriptor).await;
-    opened.map_err(|error| raise::backend(format!("opening {name}"), error))
+    let (device, queue) = opened.map_err(|error| raise::backend(format!("opening {name}"), error))?;
+    Ok((device, queue, cooperative))
+}
+
+/// The cooperative matrices of a host's device. Only an adapter knows them, so this finds its twin.
+pub(crate) async fn cooperative_of(device: &wgpu::Device, options: &DeviceOptions) -> Option<Cooperative> {
+    if !options.experimental.is_enabled() || !device.features().contains(Cooperative::FEATURES) {
+        return None;
+    }
+    Cooperative::of(&adapters().await.into_iter().find(|adapter| adapter.info() == device.adapter_info())?.0)
 }

@@ -1,14 +1,14 @@
 //! The device, and the guard that turns each of wgpu's ways of failing into an [`Error`].
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
-use std::sync::{Arc, OnceLock};
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{self, Poll, Waker};
 
 use crate::wgpu::ErrorFilter;
 
 use crate::stats::Counters;
-use crate::{Error, Result, raise, wgpu};
+use crate::{Error, Result, lock, raise, wgpu};
 
 /// The output of one of wgpu's futures that native backends complete at once.
 pub(crate) fn ready<T>(future: impl Future<Output = T>) -> Option<T> {
@@ -18,12 +18,21 @@ pub(crate) fn ready<T>(future: impl Future<Output = T>) -> Option<T> {
     }
 }
 
+/// For tests: it runs before each call into wgpu, with that call's description, and may fail in its place.
+pub type Saboteur = fn(&str, &wgpu::Device) -> Result<()>;
+
+/// What wgpu has still to say of a call.
+type Verdict = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
+
 pub(crate) struct Context {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     pub(crate) counters: Counters,
     /// Set once, when the device is lost or submitted work fails: nothing on it can be trusted after.
     loss: Arc<OnceLock<String>>,
+    /// Only a browser leaves any.
+    verdicts: Mutex<Vec<Verdict>>,
+    pub(crate) saboteur: Option<Saboteur>,
 }
 
 impl Context {
@@ -37,12 +46,19 @@ impl Context {
         device.on_uncaptured_error(Arc::new(move |error| {
             on_error.get_or_init(|| error.to_string());
         }));
-        Self { device, queue, counters: Counters::default(), loss }
+        Self { loss, ..Self::guest(device, queue) }
     }
 
     /// Shares a host's device, and leaves its handlers alone. A loss then shows when a mapping fails.
     pub(crate) fn guest(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, counters: Counters::default(), loss: Arc::default() }
+        Self {
+            device,
+            queue,
+            counters: Counters::default(),
+            loss: Arc::default(),
+            verdicts: Mutex::default(),
+            saboteur: None,
+        }
     }
 
     pub(crate) fn encoder(&self) -> wgpu::CommandEncoder {
@@ -64,12 +80,17 @@ impl Context {
 
     /// Runs `call`, and returns as an error whatever wgpu reports meanwhile on this thread.
     pub(crate) fn guard<R>(&self, action: &str, call: impl FnOnce() -> R) -> Result<R> {
+        self.saboteur.map_or(Ok(()), |sabotage| sabotage(action, &self.device))?;
         let filters = [ErrorFilter::Internal, ErrorFilter::Validation, ErrorFilter::OutOfMemory];
         let scopes = filters.map(|filter| self.device.push_error_scope(filter));
         let result = self.catch(call);
         let mut first = None;
         for scope in scopes.into_iter().rev() {
-            first = first.or(ready(scope.pop()).flatten());
+            if cfg!(target_family = "wasm") {
+                lock(&self.verdicts).push(Box::pin(scope.pop()));
+            } else {
+                first = first.or(ready(scope.pop()).flatten());
+            }
         }
         self.check()?;
         match first {
@@ -77,6 +98,18 @@ impl Context {
             Some(wgpu::Error::OutOfMemory { .. }) => Err(raise::out_of_memory(action)),
             Some(error) => Err(raise::backend(action, error)),
         }
+    }
+
+    /// Whether every guarded call has been judged. An error that comes so late loses the device, since
+    /// other work has been built on the call.
+    pub(crate) fn has_heard_all(&self) -> bool {
+        if cfg!(not(target_family = "wasm")) {
+            return true;
+        }
+        let mut verdicts = lock(&self.verdicts);
+        verdicts
+            .retain_mut(|verdict| ready(verdict).map(|error| error.map(|error| self.lose(error))).is_none());
+        verdicts.is_empty()
     }
 
     /// Lets wgpu notice finished work and run its callbacks.

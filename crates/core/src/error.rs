@@ -83,6 +83,14 @@ pub enum Error {
         action: String,
     },
 
+    /// A tuning profile could not be read or written.
+    #[error("the tuning profile {reason}")]
+    #[non_exhaustive]
+    Tuning {
+        /// What is wrong with it.
+        reason: String,
+    },
+
     /// The caller's progress callback asked to stop.
     #[error("the job was cancelled")]
     Cancelled,
@@ -129,6 +137,11 @@ pub mod raise {
     /// `what` needs more of `limit` than the device allows.
     pub fn limit(what: impl Into<String>, limit: &'static str, needed: u64, allowed: u64) -> Error {
         Error::Limit { what: what.into(), limit, needed, allowed }
+    }
+
+    /// A profile is at fault. `reason` follows the words "the tuning profile".
+    pub fn tuning(reason: impl Into<String>) -> Error {
+        Error::Tuning { reason: reason.into() }
     }
 
     /// Memory ran out during `action`.

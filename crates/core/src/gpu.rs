@@ -8,8 +8,8 @@ use crate::sharing::Sharing;
 use crate::staging::Ring;
 use crate::stream::Stream;
 use crate::{
-    Cache, Chunk, Command, DeviceOptions, Dispatch, Error, Interface, Pipeline, Recording, Result, Stats,
-    Storage, Wait, adapter, lock, raise, version, wgpu,
+    Cache, Chunk, Command, Cooperative, DeviceOptions, Dispatch, Error, Interface, Pace, Pipeline, Recording,
+    Result, Stats, Storage, Wait, adapter, lock, raise, version, wgpu,
 };
 
 /// Chunks are powers of two, so that the chunks of arrays of different types line up.
@@ -27,23 +27,32 @@ pub struct Gpu {
     /// By the ids of the pipeline and its buffers. Cleared when the pool frees a buffer, which a bind
     /// group would keep alive.
     bind_groups: Mutex<Cache<Vec<u64>, wgpu::BindGroup>>,
-
     chunk_bytes: u64,
+    cooperative: Option<Cooperative>,
+    /// The counts of the engine's own work when it was opened.
+    unasked: Stats,
 }
 
 impl Gpu {
     /// Opens a device of its own.
     pub async fn open(options: &DeviceOptions) -> Result<Self> {
-        let (device, queue) = adapter::open(options).await?;
-        Self::new(Context::own(device, queue), options.budget)
+        let (device, queue, cooperative) = adapter::open(options).await?;
+        Self::new(Context::own(device, queue), false, cooperative, options)
     }
 
     /// Shares a host's device.
-    pub fn guest(device: &wgpu::Device, queue: &wgpu::Queue, budget: Option<u64>) -> Result<Self> {
-        Self::new(Context::guest(device.clone(), queue.clone()), budget)
+    pub async fn guest(device: &wgpu::Device, queue: &wgpu::Queue, options: &DeviceOptions) -> Result<Self> {
+        let cooperative = adapter::cooperative_of(device, options).await;
+        Self::new(Context::guest(device.clone(), queue.clone()), true, cooperative, options)
     }
 
-    fn new(context: Context, budget: Option<u64>) -> Result<Self> {
+    fn new(
+        mut context: Context,
+        guest: bool,
+        cooperative: Option<Cooperative>,
+        options: &DeviceOptions,
+    ) -> Result<Self> {
+        context.saboteur = options.saboteur;
         let limits = context.device.limits();
         let (largest, limit) = (limits.max_storage_buffer_binding_size, "max_storage_buffer_binding_size")
             .min((limits.max_buffer_size, "max_buffer_size"));
@@ -52,15 +61,16 @@ impl Gpu {
         }
         let (sharing, context) = (Sharing::of(&context.device), Arc::new(context));
         Ok(Self {
-            stream: Stream::new(context.clone())?,
+            stream: Stream::new(context.clone(), Pace::of(context.device.adapter_info().device_type, guest))?,
             context,
             uploads: Ring::uploads(),
             downloads: Ring::downloads(),
             sharing,
-            pool: Arc::new(Pool::new(budget, sharing.0)),
+            pool: Arc::new(Pool::new(options.budget, sharing.0)),
             pipelines: Mutex::new(Cache::new(512)),
             bind_groups: Mutex::new(Cache::new(512)),
-
+            cooperative,
+            unasked: Stats::default(),
             chunk_bytes: (1 << largest.ilog2()).min(*CHUNK_BYTES.end()),
         })
     }
@@ -80,6 +90,16 @@ impl Gpu {
         self.chunk_bytes
     }
 
+    /// Its cooperative matrices, if the caller allowed them.
+    pub fn cooperative(&self) -> Option<Cooperative> {
+        self.cooperative
+    }
+
+    /// How long its submissions may be.
+    pub fn pacing(&self) -> Pace {
+        self.stream.pace
+    }
+
     /// Whether `storage` is on this device.
     pub fn owns(&self, storage: &Storage) -> bool {
         Arc::ptr_eq(&self.pool, &storage.pool)
@@ -90,17 +110,34 @@ impl Gpu {
         self.pool.admit(bytes)
     }
 
-    /// Storage with unspecified contents. If the device is out of memory, this frees what it can and
-    /// tries once more.
-    pub async fn allocate(&self, wait: Wait, bytes: u64) -> Result<Storage> {
-        match self.try_allocate(bytes) {
+    /// Makes `attempt`. If the device is out of memory, this frees what it can and tries once more.
+    pub(crate) async fn persist<T>(&self, wait: Wait, attempt: impl Fn() -> Result<T>) -> Result<T> {
+        match attempt() {
             Err(Error::OutOfMemory { .. }) => {
+                // A buffer's memory is free only when the work that uses it has run.
                 self.trim();
                 self.finish(wait).await?;
-                self.try_allocate(bytes)
+                attempt()
             }
             result => result,
         }
+    }
+
+    /// As [`persist`](Self::persist), for a call that must not wait.
+    pub(crate) fn twice<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
+        match attempt() {
+            Err(Error::OutOfMemory { .. }) => {
+                self.trim();
+                self.context.poll(wgpu::PollType::Poll)?;
+                attempt()
+            }
+            result => result,
+        }
+    }
+
+    /// Storage with unspecified contents.
+    pub async fn allocate(&self, wait: Wait, bytes: u64) -> Result<Storage> {
+        self.persist(wait, || self.try_allocate(bytes)).await
     }
 
     fn try_allocate(&self, bytes: u64) -> Result<Storage> {
@@ -127,7 +164,7 @@ impl Gpu {
 
     /// A buffer for the host to keep.
     pub fn create_buffer(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
-        self.context.create_buffer("wavefold result", bytes, usage)
+        self.twice(|| self.context.create_buffer("wavefold result", bytes, usage))
     }
 
     /// Fails if work on these buffers of the host's would be refused, as when one is mapped. Found
@@ -150,7 +187,8 @@ impl Gpu {
             return Ok(pipeline);
         }
         let parameters = &self.stream.uniforms.layout;
-        let pipeline = Arc::new(Pipeline::compile(&self.context, parameters, label, source, interface)?);
+        let pipeline =
+            Arc::new(self.twice(|| Pipeline::compile(&self.context, parameters, label, source, interface))?);
         lock(&self.pipelines).insert(source.to_owned(), pipeline.clone());
         Ok(pipeline)
     }
@@ -177,8 +215,9 @@ impl Gpu {
                 let label = Some(pipeline.label.as_str());
                 let descriptor =
                     wgpu::BindGroupDescriptor { label, layout: &pipeline.layout, entries: &entries };
-                let bindings =
-                    self.context.guard("binding buffers", || self.device().create_bind_group(&descriptor))?;
+                let bindings = self.twice(|| {
+                    self.context.guard("binding buffers", || self.device().create_bind_group(&descriptor))
+                })?;
                 if let Some(key) = key {
                     lock(&self.bind_groups).insert(key, bindings.clone());
                 }
@@ -188,9 +227,9 @@ impl Gpu {
         Ok(Dispatch { pipeline: pipeline.clone(), bindings, parameters, groups })
     }
 
-    /// Appends a command that reads and writes about `traffic` bytes. Follow it with [`pace`](Self::pace).
-    pub fn record(&self, command: Command, traffic: u64) -> Result<()> {
-        self.stream.record(command, traffic, None)
+    /// Appends a command whose effort is as in [`Pace`]. Follow it with [`pace`](Self::pace).
+    pub fn record(&self, command: Command, effort: u64) -> Result<()> {
+        self.stream.record(command, effort, None)
     }
 
     /// Submits what has been recorded if it is worth a submission, and waits if too much is in flight.
@@ -220,6 +259,12 @@ impl Gpu {
         self.stream.progress.drain(wait, 0).await
     }
 
+    /// Forgets what has been done so far, which was not the caller's work.
+    pub fn start_afresh(&mut self) {
+        self.trim();
+        self.unasked = self.stats();
+    }
+
     /// Frees the memory that is kept for reuse.
     pub fn trim(&self) {
         self.pool.trim();
@@ -233,12 +278,12 @@ impl Gpu {
         let counters = &self.context.counters;
         Stats {
             staging_bytes: self.uploads.bytes() + self.downloads.bytes(),
-            uploaded_bytes: counters.uploaded_bytes.get(),
-            downloaded_bytes: counters.downloaded_bytes.get(),
-            buffers_created: counters.buffers_created.get(),
-            pipelines_compiled: counters.pipelines_compiled.get(),
-            dispatches: counters.dispatches.get(),
-            submissions: counters.submissions.get(),
+            uploaded_bytes: counters.uploaded_bytes.get() - self.unasked.uploaded_bytes,
+            downloaded_bytes: counters.downloaded_bytes.get() - self.unasked.downloaded_bytes,
+            buffers_created: counters.buffers_created.get() - self.unasked.buffers_created,
+            pipelines_compiled: counters.pipelines_compiled.get() - self.unasked.pipelines_compiled,
+            dispatches: counters.dispatches.get() - self.unasked.dispatches,
+            submissions: counters.submissions.get() - self.unasked.submissions,
             ..self.pool.stats()
         }
     }

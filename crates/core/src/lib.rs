@@ -2,11 +2,14 @@
 //! talks to wgpu. It knows no algorithm.
 
 mod adapter;
+mod alarm;
 mod cache;
 mod command;
 mod context;
+mod cooperative;
 mod error;
 mod gpu;
+mod pace;
 mod pipeline;
 mod pool;
 mod progress;
@@ -24,10 +27,13 @@ mod version;
 pub use adapter::{Adapter, DeviceOptions, adapters, ask_for_speed};
 pub use cache::Cache;
 pub use command::{Command, Dispatch};
+pub use context::Saboteur;
+pub use cooperative::Cooperative;
 pub use error::{Error, Result, raise};
 pub use gpu::Gpu;
+pub use pace::Pace;
 pub use pipeline::{Interface, MAX_PARAMETER_WORDS, Pipeline};
-pub use progress::Wait;
+pub use progress::{Wait, block_on};
 pub use readback::Readback;
 pub use recording::{Recording, Timing};
 pub use stats::Stats;

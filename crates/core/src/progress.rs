@@ -2,21 +2,21 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::thread;
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::wgpu::{PollType, SubmissionIndex};
 
+use crate::alarm::Alarm;
 use crate::context::Context;
-use crate::{Result, lock, raise, version, wgpu};
+use crate::{Result, lock, version, wgpu};
 
 /// The longest that one poll blocks: it holds a lock that presenting a frame needs.
 const NAP: Duration = Duration::from_millis(1);
-
-/// The polling thread sleeps between polls, because a wait inside the driver holds up submissions.
-const BACKGROUND_NAP: Duration = Duration::from_micros(100);
 
 /// How long a blocked thread polls without sleeping, since waking costs more than a small kernel.
 const SPIN: Duration = Duration::from_millis(20);
@@ -64,8 +64,7 @@ pub(crate) struct Progress {
     context: Arc<Context>,
     flight: Arc<Flight>,
     spin: Duration,
-    /// Started by the first asynchronous wait.
-    poller: Mutex<Option<(mpsc::Sender<Waker>, JoinHandle<()>)>>,
+    alarm: Alarm,
 }
 
 impl Progress {
@@ -73,7 +72,7 @@ impl Progress {
         // A software adapter needs the core that spinning would take.
         let software = context.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
         let spin = if software { Duration::ZERO } else { SPIN };
-        Self { context, flight: Arc::default(), spin, poller: Mutex::default() }
+        Self { context, flight: Arc::default(), spin, alarm: Alarm::default() }
     }
 
     /// Submits an encoder and tracks it; false if the queue refused it. Calls must not overlap.
@@ -102,10 +101,11 @@ impl Progress {
 
     /// Waits until `done`, which work already submitted must bring about, or until the device is lost.
     pub(crate) async fn until(&self, wait: Wait, done: impl Fn() -> bool) -> Result<()> {
+        let done = || done() && self.context.has_heard_all();
         if done() {
             return self.context.check();
         }
-        if wait == Wait::Block {
+        if wait == Wait::Block && cfg!(not(target_family = "wasm")) {
             let start = Instant::now();
             while !done() {
                 if start.elapsed() < self.spin {
@@ -129,40 +129,17 @@ impl Progress {
         .await
     }
 
-    /// Has the polling thread wake `waker` after its next poll.
+    /// Wakes `waker` once the device has been polled again.
     pub(crate) fn wake_after_poll(&self, waker: Waker) -> Result<()> {
-        let action = "starting the polling thread";
-        let mut poller = lock(&self.poller);
-        let (sender, _) = match &mut *poller {
-            Some(running) => running,
-            stopped => {
-                let (sender, wakers) = mpsc::channel::<Waker>();
-                let context = self.context.clone();
-                let run = move || {
-                    while let Ok(first) = wakers.recv() {
-                        thread::sleep(BACKGROUND_NAP);
-                        // A failure is kept in the context, where the woken tasks find it.
-                        let _ = context.poll(PollType::Poll);
-                        let waiting: Vec<Waker> = wakers.try_iter().chain([first]).collect();
-                        waiting.into_iter().for_each(Waker::wake);
-                    }
-                };
-                let spawned = thread::Builder::new().name("wavefold-poll".into()).spawn(run);
-                stopped.insert((sender, spawned.map_err(|error| raise::backend(action, error))?))
-            }
-        };
-        sender.send(waker).map_err(|error| raise::backend(action, error))
+        self.alarm.set(&self.context, waker)
     }
 }
 
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if let Some((sender, thread)) = lock(&self.poller).take() {
-            drop(sender);
-            // A waker may own the last handle to the engine, and then this is the poller itself.
-            if thread.thread().id() != thread::current().id() {
-                let _ = thread.join();
-            }
-        }
-    }
+/// Runs a call whose waits are [`Wait::Block`]. A browser cannot wait, so there it fails if it would have to.
+pub fn block_on<T>(call: impl Future<Output = Result<T>>) -> Result<T> {
+    #[cfg(not(target_family = "wasm"))]
+    return pollster::block_on(call);
+    #[cfg(target_family = "wasm")]
+    crate::context::ready(call)
+        .unwrap_or_else(|| Err(crate::raise::unsupported("waiting in a browser", "the call's `_async` twin")))
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use crate::context::Context;
 use crate::staging::Slot;
-use crate::transfer::Piece;
+use crate::transfer::{Piece, pieces};
 use crate::{Gpu, Result, Storage, raise, wgpu};
 
 /// A staging buffer that the reader shares with the encoder's callback. The last of them gives it back.
@@ -55,7 +55,7 @@ impl Gpu {
         sources: &[(&Storage, u64)],
     ) -> Result<Readback> {
         let pieces = sources.iter().enumerate().flat_map(|(source, &(storage, bytes))| {
-            self.pieces(storage, bytes, &self.downloads).map(move |piece| (source, piece))
+            pieces(storage, bytes, &self.downloads).map(move |piece| (source, piece))
         });
         self.read_pieces(encoder, pieces)
     }
@@ -66,14 +66,14 @@ impl Gpu {
         pieces: impl Iterator<Item = (usize, Piece)>,
     ) -> Result<Readback> {
         let (mut parcels, stamp) = (Vec::new(), RandomState::new().hash_one(()));
-        let seat = self.stream.uniforms.seat(&self.context, size_of_val(&stamp), false)?;
+        let seat = self.twice(|| self.stream.uniforms.seat(&self.context, size_of_val(&stamp), false))?;
         self.context.guard("writing a stamp", || {
             seat.write(&self.context, &bytemuck::cast::<u64, [u32; 2]>(stamp))
         })?;
         let receipt = Piece { part: seat.front(size_of_val(&stamp) as u64), range: 0..size_of_val(&stamp) };
         encoder.on_submitted_work_done(move || drop(seat));
         for (source, Piece { part, range }) in pieces.chain([(RECEIPT, receipt)]) {
-            let slot = self.downloads.take(&self.context, part.bytes(), true)?;
+            let slot = self.twice(|| self.downloads.take(&self.context, part.bytes(), true))?;
             let slot = slot.ok_or_else(|| raise::out_of_memory("taking a staging buffer"))?;
             let buffer = slot.buffer.clone();
             let parcel = Arc::new(Parcel {
@@ -114,6 +114,9 @@ impl Readback {
                 }
                 None => return Ok(false),
             }
+        }
+        if !self.context.has_heard_all() {
+            return Ok(false);
         }
         self.context.check()?;
         let mut stamped = false;

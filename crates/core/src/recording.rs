@@ -61,7 +61,7 @@ impl Recording {
             recording.stopwatch = Some(Stopwatch {
                 queries: context
                     .guard("creating timestamps", || context.device.create_query_set(&descriptor))?,
-                resolved: context.create_buffer(label, u64::from(count) * 8, usage)?,
+                resolved: gpu.twice(|| context.create_buffer(label, u64::from(count) * 8, usage))?,
             });
         }
         // wgpu reports a bad command when its encoder is finished, which the host does. So this rehearses.
@@ -94,7 +94,7 @@ impl Recording {
             return Ok(seat.clone());
         }
         let words = command::uniform_words(&self.commands, gpu.stream.uniforms.alignment);
-        let seat = gpu.stream.uniforms.seat(&gpu.context, words.len() * 4, plenty)?;
+        let seat = gpu.twice(|| gpu.stream.uniforms.seat(&gpu.context, words.len() * 4, plenty))?;
         gpu.context.guard("writing parameters", || seat.write(&gpu.context, &words))?;
         Ok(current.insert(Arc::new(seat)).clone())
     }

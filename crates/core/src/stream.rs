@@ -3,26 +3,28 @@
 
 use std::sync::{Arc, Mutex, Weak};
 use std::task::Wake;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::command;
 use crate::context::Context;
 use crate::progress::Progress;
 use crate::uniforms::{Seat, Uniforms};
-use crate::{Command, Result, Wait, lock, version, wgpu};
+use crate::{Command, Pace, Result, Wait, lock, version, wgpu};
 
-/// A batch goes once it has this many commands,
+/// A batch goes once it has this many commands, or is as long as the [`Pace`] allows.
 const BATCH_COMMANDS: usize = 128;
-/// or once it moves this many bytes.
-const BATCH_TRAFFIC: u64 = 16 << 30;
-/// Work that moves this many bytes starts without another call, so that it overlaps the caller's.
-const LARGE_TRAFFIC: u64 = 8 << 20;
+/// Work of this much effort starts without another call, so that it overlaps the caller's.
+const LARGE_EFFORT: u64 = 8 << 20;
 /// The longest that it is held back while the GPU is busy.
 const HOLD: Duration = Duration::from_millis(1);
 /// The most parameters that a batch may have outside immediates.
 const UNIFORM_BYTES: usize = 48 << 10;
 /// Recording waits while more submissions than this are unfinished.
 const MAX_IN_FLIGHT: u64 = 8;
+/// The same, when they are as long as the pace allows. A host's frame waits behind no more.
+const MAX_LONG_IN_FLIGHT: u64 = 2;
 
 /// Runs on the encoder of the batch that it was recorded in, to ask for a mapping.
 pub(crate) type Epilogue = Box<dyn FnOnce(&wgpu::CommandEncoder) + Send>;
@@ -31,10 +33,12 @@ pub(crate) type Epilogue = Box<dyn FnOnce(&wgpu::CommandEncoder) + Send>;
 struct Batch {
     commands: Vec<Command>,
     epilogues: Vec<Epilogue>,
-    traffic: u64,
+    effort: u64,
     uniform_bytes: usize,
     /// Whether the polling thread is going to submit it.
     held: bool,
+    /// Whether the batch before it was sent for being full.
+    overflow: bool,
 }
 
 /// Submits a held batch from the polling thread, once the GPU is idle or the deadline has passed.
@@ -55,6 +59,7 @@ impl Wake for Flush {
 
 pub(crate) struct Stream {
     context: Arc<Context>,
+    pub(crate) pace: Pace,
     pub(crate) progress: Progress,
     pub(crate) uniforms: Uniforms,
     /// Each batch writes it just before it is submitted, so one serves them all.
@@ -63,52 +68,63 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
-    pub(crate) fn new(context: Arc<Context>) -> Result<Arc<Self>> {
+    pub(crate) fn new(context: Arc<Context>, pace: Pace) -> Result<Arc<Self>> {
         let (progress, uniforms) = (Progress::new(context.clone()), Uniforms::new(&context)?);
         let seat = uniforms.lone_seat(&context, UNIFORM_BYTES)?;
-        Ok(Arc::new(Self { context, progress, uniforms, seat, batch: Mutex::default() }))
+        Ok(Arc::new(Self { context, pace, progress, uniforms, seat, batch: Mutex::default() }))
     }
 
-    /// Appends a command that reads and writes about `traffic` bytes.
-    pub(crate) fn record(&self, command: Command, traffic: u64, epilogue: Option<Epilogue>) -> Result<()> {
+    /// Appends a command whose effort is as in [`Pace`].
+    pub(crate) fn record(&self, command: Command, effort: u64, epilogue: Option<Epilogue>) -> Result<()> {
         let mut batch = lock(&self.batch);
         let uniform_bytes = command.uniform_bytes(self.uniforms.alignment);
-        if batch.uniform_bytes + uniform_bytes > UNIFORM_BYTES {
+        if batch.uniform_bytes + uniform_bytes > UNIFORM_BYTES
+            || batch.effort + effort > self.pace.slice_bytes
+        {
             self.submit(&mut batch)?;
+            batch.overflow = true;
         }
         batch.commands.push(command);
         batch.epilogues.extend(epilogue);
-        batch.traffic += traffic;
+        batch.effort += effort;
         batch.uniform_bytes += uniform_bytes;
         Ok(())
     }
 
+    /// Submits the batch if it is time to, and says how many submissions may then be left unfinished.
+    fn submit_if_due(self: &Arc<Self>) -> Result<Option<u64>> {
+        let mut batch = lock(&self.batch);
+        let long = batch.overflow || batch.effort > self.pace.slice_bytes / 2;
+        if batch.commands.len() < BATCH_COMMANDS && !long {
+            if batch.effort < LARGE_EFFORT || batch.held {
+                return self.context.check().map(|()| None);
+            }
+            // Submitting to a busy GPU starts nothing sooner, and each submission leaves a gap of
+            // about 12 microseconds on an H100. So the batch gathers more for a moment.
+            self.context.poll(wgpu::PollType::Poll)?;
+            if (1..MAX_IN_FLIGHT as usize).contains(&self.progress.in_flight()) {
+                batch.held = true;
+                let flush = Flush(Arc::downgrade(self), Instant::now() + HOLD);
+                return self.progress.wake_after_poll(Arc::new(flush).into()).map(|()| None);
+            }
+        }
+        self.submit(&mut batch)?;
+        Ok(Some(if long { MAX_LONG_IN_FLIGHT } else { MAX_IN_FLIGHT }))
+    }
+
     /// Submits the batch if it is time to, and then waits if too much is in flight.
     pub(crate) async fn pace(self: &Arc<Self>, wait: Wait) -> Result<()> {
-        {
-            let mut batch = lock(&self.batch);
-            if batch.commands.len() < BATCH_COMMANDS && batch.traffic < BATCH_TRAFFIC {
-                if batch.traffic < LARGE_TRAFFIC || batch.held {
-                    return self.context.check();
-                }
-                // Submitting to a busy GPU starts nothing sooner, and each submission leaves a gap of
-                // about 12 microseconds on an H100. So the batch gathers more for a moment.
-                self.context.poll(wgpu::PollType::Poll)?;
-                if (1..MAX_IN_FLIGHT as usize).contains(&self.progress.in_flight()) {
-                    batch.held = true;
-                    return self.progress.wake_after_poll(
-                        Arc::new(Flush(Arc::downgrade(self), Instant::now() + HOLD)).into(),
-                    );
-                }
+        match self.submit_if_due()? {
+            Some(spare) if wait == Wait::Yield || cfg!(not(target_family = "wasm")) => {
+                self.progress.drain(wait, spare).await
             }
-            self.submit(&mut batch)?;
+            _ => self.context.check(),
         }
-        self.progress.drain(wait, MAX_IN_FLIGHT).await
     }
 
     /// As [`pace`](Self::pace) after a copy of `bytes`, but a large one goes at once: the host waits for it.
     pub(crate) async fn pace_copy(self: &Arc<Self>, wait: Wait, bytes: u64) -> Result<()> {
-        if bytes >= LARGE_TRAFFIC {
+        if bytes >= LARGE_EFFORT {
             self.flush()?;
         }
         self.pace(wait).await

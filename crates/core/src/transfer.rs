@@ -54,32 +54,30 @@ pub(crate) fn fill(target: WriteOnly<'_, [u8]>, source: &[u8]) {
     shares.into_par_iter().for_each(|(target, share)| WriteOnly::<[u8]>::from(target).copy_from_slice(share));
 }
 
-impl Gpu {
-    pub(crate) fn pieces<'a>(
-        &self,
-        storage: &'a Storage,
-        bytes: u64,
-        ring: &Ring,
-    ) -> impl Iterator<Item = Piece> + use<'a> {
-        let chunk_bytes = self.chunk_bytes();
-        let step = ring.slot_bytes.min(chunk_bytes);
-        (0..bytes).step_by(step as usize).map(move |start| {
-            let (chunk, end) = (&storage.chunks[(start / chunk_bytes) as usize], (start + step).min(bytes));
-            let copied = (end - start).next_multiple_of(COPY_BUFFER_ALIGNMENT);
-            Piece {
-                part: Chunk::part(&chunk.buffer, start % chunk_bytes, copied),
-                range: start as usize..end as usize,
-            }
-        })
-    }
+/// The first `bytes` of one of the pool's storages, in pieces for `ring`.
+pub(crate) fn pieces<'a>(
+    storage: &'a Storage,
+    bytes: u64,
+    ring: &Ring,
+) -> impl Iterator<Item = Piece> + use<'a> {
+    let step = ring.slot_bytes.min(storage.chunks[0].bytes());
+    (0..bytes).step_by(step as usize).map(move |start| {
+        let end = (start + step).min(bytes);
+        Piece {
+            part: storage.part(start, (end - start).next_multiple_of(COPY_BUFFER_ALIGNMENT)),
+            range: start as usize..end as usize,
+        }
+    })
+}
 
+impl Gpu {
     /// Copies `bytes` to new storage. Returns once they have left the slice; the copy may still be running.
     pub async fn upload(&self, wait: Wait, bytes: &[u8]) -> Result<Storage> {
         let storage = self.allocate(wait, bytes.len() as u64).await?;
         if self.sharing.writes(bytes.len() as u64) {
             return self.write_in_place(wait, &storage, bytes).await.map(|()| storage);
         }
-        for piece in self.pieces(&storage, bytes.len() as u64, &self.uploads) {
+        for piece in pieces(&storage, bytes.len() as u64, &self.uploads) {
             let size = piece.part.bytes();
             let slot = self.upload_slot(wait, size).await?;
             {
@@ -108,7 +106,7 @@ impl Gpu {
     async fn upload_slot(&self, wait: Wait, size: u64) -> Result<Slot> {
         let mut insist = false;
         loop {
-            if let Some(slot) = self.uploads.take(&self.context, size, insist)? {
+            if let Some(slot) = self.persist(wait, || self.uploads.take(&self.context, size, insist)).await? {
                 return Ok(slot);
             }
             self.stream.flush()?;
@@ -128,10 +126,13 @@ impl Gpu {
         tag: T,
         deliver: &mut impl Deliver<T>,
     ) -> Result<()> {
-        for piece in self.pieces(storage, bytes, &self.downloads) {
+        for piece in pieces(storage, bytes, &self.downloads) {
             let size = piece.part.bytes();
             let slot = loop {
-                if let Some(slot) = self.downloads.take(&self.context, size, inbox.0.is_empty())? {
+                let insist = inbox.0.is_empty();
+                if let Some(slot) =
+                    self.persist(wait, || self.downloads.take(&self.context, size, insist)).await?
+                {
                     break slot;
                 }
                 if let Some(oldest) = inbox.0.pop_front() {

@@ -2,7 +2,7 @@
 //! from an array to the commands that compute it.
 //!
 //! Each module uses only those before it: `graph`, `host`, `element`, `expr`, `wgsl`, `array`, `schedule`,
-//! `lower`, `watch`, `cpu`, `place`, `engine`.
+//! `tuning`, `lower`, `watch`, `cpu`, `place`, `engine`, `measure`.
 
 mod array;
 mod cpu;
@@ -13,8 +13,10 @@ mod expr;
 mod graph;
 mod host;
 mod lower;
+mod measure;
 mod place;
 mod schedule;
+mod tuning;
 mod watch;
 mod wgsl;
 
@@ -30,7 +32,9 @@ pub use engine::{
 };
 pub use expr::{Axes, MAX_DIMENSIONS, MAX_ELEMENTS};
 pub use half::f16;
-pub use place::{Estimate, Side, Speeds};
+pub use measure::{CpuProbe, GpuProbe, KernelRate, Probe, TuneReport, TunedKernel};
+pub use place::{Estimate, Side};
+pub use tuning::{Speeds, Tuning};
 pub use watch::Progress;
 
 /// Calls a macro with the type names and the indices of each tuple of one to twelve.

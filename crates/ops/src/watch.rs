@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use wavefold_core::{Error, Result};
 
-/// How far a job has come, in the bytes that its steps read and write.
+/// How far a job has come, in the bytes that its steps read and write. A probe or a tuning counts its steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {

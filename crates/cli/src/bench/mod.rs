@@ -4,6 +4,7 @@ mod by_hand;
 mod cases;
 mod data;
 mod embedding;
+mod matmul;
 mod ordering;
 mod placement;
 mod stream;
@@ -32,7 +33,7 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
     let streamed: &[(&str, cases::Case)] = &[(stream::NAME, stream::run)];
     let own = if device.is_cpu() { [by_hand::CASES, &[]] } else { [embedding::CASES, streamed] };
-    let all = [cases::CASES, ordering::CASES, own[0], own[1]].concat();
+    let all = [cases::CASES, ordering::CASES, matmul::CASES, own[0], own[1]].concat();
     let names: Vec<&str> = all.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = options.cases.iter().find(|case| !names.contains(&case.as_str())) {
         bail!(BadCall(format!("there is no case {unknown:?}; the cases are {}", names.join(", "))));

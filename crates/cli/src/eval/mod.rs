@@ -15,6 +15,7 @@ use wavefold_validation::with_type;
 
 use crate::device::Choice;
 use crate::formula::{Formula, is_name};
+use crate::output::Output;
 use crate::terminal::say;
 use crate::{BadCall, npy};
 
@@ -108,10 +109,10 @@ impl Runner<'_> {
 }
 
 /// Computes `array` straight into a file.
-fn save(engine: &Engine, array: &AnyArray, file: npy::Output) -> Result<()> {
+fn save(engine: &Engine, array: &AnyArray, file: Output) -> Result<()> {
     // A file's bytes need not be valid as `bool`, so those are written as numbers.
     let stored = if array.dtype() == DType::Bool { DType::U8 } else { array.dtype() };
-    file.write(array.dtype(), array.shape()?, |bytes| {
+    npy::write(file, array.dtype(), array.shape()?, |bytes| {
         let count = with_type!(Number T = stored => engine.read_into(&array.cast::<T>(), bytemuck::cast_slice_mut(bytes))?);
         Ok(count.unwrap_or(0))
     })
@@ -133,7 +134,7 @@ fn evaluate(options: &Options, device: &Choice, json: bool) -> Result<()> {
             outputs.len()
         )));
     }
-    let mut file = options.output.as_deref().map(npy::Output::new).transpose()?;
+    let mut file = options.output.as_deref().map(Output::new).transpose()?;
 
     let engine = &progress::watched(runner.engine()?, file.is_some());
     let estimate = runner.kernels.as_ref().map(|_| engine.estimate(Vec::from_iter(&outputs))).transpose()?;

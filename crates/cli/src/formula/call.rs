@@ -5,7 +5,7 @@ use std::f64::consts;
 use anyhow::{Result, bail};
 use wavefold::DType;
 
-use super::{Arguments, Value, build, composed, expand, maths, order, rearrange, reduce, tile};
+use super::{Arguments, Value, build, composed, expand, maths, matmul, order, rearrange, reduce, tile};
 use crate::BadCall;
 use crate::npy::TYPES;
 
@@ -49,9 +49,16 @@ pub(super) fn function(arguments: Arguments<'_>) -> Result<Value> {
     if let name @ ("shape" | "size" | "ndim") = arguments.function {
         return attribute(&arguments.bind(["a"])?[0], name);
     }
-    for family in
-        [maths::call, reduce::call, rearrange::call, build::call, composed::call, order::call, tile::call]
-    {
+    for family in [
+        maths::call,
+        reduce::call,
+        rearrange::call,
+        build::call,
+        composed::call,
+        order::call,
+        tile::call,
+        matmul::call,
+    ] {
         if let Some(value) = family(&arguments)? {
             return Ok(value);
         }

@@ -6,6 +6,7 @@ mod call;
 mod composed;
 mod index;
 mod maths;
+mod matmul;
 mod operators;
 mod order;
 mod parse;

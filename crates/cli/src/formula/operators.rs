@@ -71,7 +71,7 @@ fn function_of(operator: &str) -> Result<Function> {
         (">=", Ge),
     ];
     let entry = table.iter().find(|entry| entry.0 == operator);
-    Ok(entry.context("this version has no matrix product; for vectors use dot(a, b)")?.1)
+    Ok(entry.with_context(|| format!("unknown operator {operator}"))?.1)
 }
 
 fn compare(function: Function, a: Number, b: Number) -> bool {
@@ -182,6 +182,9 @@ fn power(dtype: DType, base: &Value, exponent: &Value) -> Result<Value> {
 
 pub(super) fn binary(operator: &str, a: &Value, b: &Value) -> Result<Value> {
     use Function::*;
+    if operator == "@" {
+        return super::matmul::product(&a.array()?, &b.array()?).map(Value::Array);
+    }
     let (function, dtype) = (function_of(operator)?, promote::common(&[a, b])?);
     if let (Some(a), Some(b)) = (a.number(), b.number()) {
         let folded = fold(function, a, b)?;

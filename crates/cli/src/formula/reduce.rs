@@ -8,7 +8,7 @@ use wavefold_validation::Value as Number;
 use super::operators::binary;
 use super::value::{cast, shape_of, typed};
 use super::{Arguments, Value, expand, promote};
-use crate::npy::{shape_text, type_name};
+use crate::npy::type_name;
 
 fn statistic_of(name: &str) -> Option<Statistic> {
     let table = [
@@ -113,40 +113,11 @@ fn norm(arguments: &Arguments<'_>) -> Result<AnyArray> {
         .array()
 }
 
-fn dot(arguments: &Arguments<'_>) -> Result<AnyArray> {
-    let [a, b] = arguments.bind(["a", "b"])?;
-    let (a, b) = (a.array()?, b.array()?);
-    let dtype = promote::pair(a.dtype(), b.dtype());
-    let (left, right) = (shape_of(&a)?, shape_of(&b)?);
-    // Only products of float16 and sums of narrow integers are wider than NumPy's; they are narrowed last.
-    let wide = match dtype {
-        DType::F16 => DType::F32,
-        DType::Bool => DType::U8,
-        _ => dtype,
-    };
-    let result = match (arguments.function, left, right) {
-        ("vdot", ..) => {
-            typed!(Number T = wide, "vdot" => a.cast::<T>().flatten().dot(&b.cast::<T>().flatten()))?
-        }
-        (_, [], _) | (_, _, []) => binary("*", &Value::Array(a), &Value::Array(b))?.array()?,
-        (_, [.., inner], [length]) if inner == length => {
-            typed!(Number T = wide, "dot" => (a.cast::<T>() * b.cast::<T>()).sum_axis(-1))?
-        }
-        _ => bail!(
-            "dot needs a vector as long as the first array's last axis, not the shapes {} and {}",
-            shape_text(left),
-            shape_text(right)
-        ),
-    };
-    Ok(cast(&result, dtype))
-}
-
 pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
     let name = arguments.function;
     Ok(Some(Value::Array(match (name, statistic_of(name)) {
         (_, Some(which)) => statistic(arguments, which)?,
         ("norm", _) => norm(arguments)?,
-        ("dot" | "vdot", _) => dot(arguments)?,
         ("ptp", _) => {
             binary("-", &Value::Array(statistic(arguments, Max)?), &Value::Array(statistic(arguments, Min)?))?
                 .array()?

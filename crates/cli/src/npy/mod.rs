@@ -2,11 +2,13 @@
 
 mod header;
 mod read;
-mod write;
 
+use anyhow::Result;
+use header::Header;
 pub(crate) use read::read;
 use wavefold::DType;
-pub(crate) use write::Output;
+
+use crate::output::Output;
 
 /// Each type's name in NumPy, and its code in a header.
 pub(crate) const TYPES: [(DType, &str, &str); 12] = [
@@ -34,4 +36,21 @@ pub(crate) fn shape_text(shape: &[usize]) -> String {
         [only] => format!("({only},)"),
         _ => format!("({})", shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
     }
+}
+
+/// Writes an array of at most `shape`. `fill` is given room for it, and returns how many elements it put
+/// there, which may be fewer only along one axis.
+pub(crate) fn write(
+    file: Output,
+    dtype: DType,
+    shape: &[usize],
+    fill: impl FnOnce(&mut [u8]) -> Result<usize>,
+) -> Result<()> {
+    // Any one-dimensional array's header has the same length.
+    let start = Header::write(dtype, shape).len();
+    file.write(start + shape.iter().product::<usize>() * dtype.bytes(), |room| {
+        let length = [fill(&mut room[start..])?];
+        room[..start].copy_from_slice(&Header::write(dtype, if shape.len() == 1 { &length } else { shape }));
+        Ok(start + length[0] * dtype.bytes())
+    })
 }

@@ -81,6 +81,22 @@ impl<T: Number> Array<T> {
     pub fn dot(&self, other: &Self) -> Array<T::Sum> {
         Array::new(self.expr.dot(&other.expr))
     }
+
+    /// The matrix product: NumPy's `@`. Axes before the last two broadcast, and an array of one axis is a
+    /// vector. Transposed views are read in place, and elementwise work on the result is fused.
+    ///
+    /// Integers wrap, and `f16` is summed in `f32`. Floats are never rounded to a shorter type on the way.
+    ///
+    /// ```
+    /// # use wavefold::{Array, Engine};
+    /// let a = Array::<f32>::arange(6).reshape([2, 3]);
+    /// assert_eq!(Engine::gpu()?.read(&(a.matmul(&a.transpose()) + 1.0))?, [6.0, 15.0, 15.0, 51.0]);
+    /// # Ok::<(), wavefold::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn matmul(&self, other: &Self) -> Self {
+        Self::new(self.expr.matmul(&other.expr))
+    }
 }
 
 impl<T: Float> Array<T> {

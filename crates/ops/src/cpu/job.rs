@@ -9,19 +9,23 @@ use super::machine::Inputs;
 use super::reduce::Folder;
 use super::routine::Routine;
 use super::sort::Sort;
-use super::{filter, functions, histogram, map, reduce, scan};
+use super::{filter, functions, histogram, map, matmul, reduce, scan};
 use crate::graph::{Graph, Id, Op, Split};
-use crate::host::Pool;
-use crate::schedule::{Kind, Stage, Value};
+use crate::host::{Buffer, Pool};
+use crate::schedule::{Instr, Kind, Program, Stage, Value};
 
 /// Each byte that is not in a register costs a core about this much.
 const CYCLES_PER_BYTE: f64 = 0.1;
+/// What one multiplication of a matrix product costs, for each byte of its type.
+const GEMM_CYCLES: f64 = 0.015;
 
 pub(crate) struct Job {
     pub(crate) stage: Stage,
     body: Routine,
     folders: Vec<Folder>,
     epilogue: Routine,
+    /// For each factor of a matrix product.
+    factors: Vec<Routine>,
     /// The vertices that it writes: for a kernel, those that are wanted.
     pub(super) outputs: Vec<Id>,
     /// The positions that it runs over, unless a limit says fewer.
@@ -37,6 +41,15 @@ impl Job {
     pub(super) fn new(graph: &Graph, stage: Stage) -> Result<Self> {
         let values = |pairs: &[(Id, Value)]| pairs.iter().map(|pair| pair.1).collect::<Vec<_>>();
         let folders: Vec<Folder> = stage.reductions.iter().map(Folder::new).collect();
+        let (mut factors, mut multiplications) = (Vec::new(), 0.0);
+        if let Some(product) = stage.matmul(graph) {
+            factors = stage
+                .streams
+                .iter()
+                .map(|&value| Routine::new(&stage.body, &[value], &[], 0))
+                .collect::<Result<_>>()?;
+            multiplications = product.multiplications();
+        }
         let (count, cycles, kept, stored) = match stage.kind {
             Kind::Map { count } => (count, 0.0, Vec::new(), values(&stage.stores)),
             Kind::Reduce(split) => {
@@ -46,6 +59,15 @@ impl Job {
                     split.count(),
                     folders.iter().map(|folder| folder.cycles + short).sum(),
                     kept.collect(),
+                    Vec::new(),
+                )
+            }
+            Kind::Matmul(id) => {
+                let per_term = if graph[id].dtype.is_float() { GEMM_CYCLES } else { 4.0 * GEMM_CYCLES };
+                (
+                    graph[id].count,
+                    multiplications / graph[id].count as f64 * per_term * graph[id].dtype.bytes() as f64,
+                    Vec::new(),
                     Vec::new(),
                 )
             }
@@ -72,11 +94,63 @@ impl Job {
         let mut touched: Vec<Id> = stage.loads().chain(outputs.iter().copied()).collect();
         touched.sort_unstable();
         touched.dedup();
-        let bytes =
-            touched.iter().map(|&id| (graph[id].count.min(count) * graph[id].dtype.bytes()) as u64).sum();
+        let bytes = touched
+            .iter()
+            .map(|&id| {
+                (graph[id].count.min(if factors.is_empty() { count } else { usize::MAX })
+                    * graph[id].dtype.bytes()) as u64
+            })
+            .sum();
         let body_cycles = body.cycles() * count as f64;
         let cycles = body_cycles + cycles * count as f64 + CYCLES_PER_BYTE * bytes as f64;
-        Ok(Self { stage, body, folders, epilogue, outputs, count, bytes, cycles, body_cycles })
+        Ok(Self { stage, body, folders, epilogue, factors, outputs, count, bytes, cycles, body_cycles })
+    }
+
+    /// Runs the epilogue on `count` of each of the `reduced`.
+    fn conclude(
+        &self,
+        inputs: Inputs<'_>,
+        reduced: &[Buffer],
+        count: usize,
+        outputs: Vec<&mut [u8]>,
+        crew: &mut Crew<'_, '_>,
+    ) -> Result<()> {
+        (crew.bytes, crew.cycles) = (0, count as f64 * (self.epilogue.cycles() + 1.0));
+        let reduced: Vec<&[u8]> = reduced.iter().map(|each| &each[..]).collect();
+        map::run(&self.epilogue, Inputs { reduced: &reduced, ..inputs }, count, outputs, crew)
+    }
+
+    /// A factor is read in place if it lies in memory as the lanes that it is multiplied in.
+    fn multiply(
+        &self,
+        graph: &Graph,
+        id: Id,
+        inputs: Inputs<'_>,
+        pool: &Pool,
+        crew: &mut Crew<'_, '_>,
+    ) -> Result<Buffer> {
+        let (vertex, bytes) = (&graph[id], std::mem::take(&mut crew.bytes));
+        let (size, mut copies) = (vertex.dtype.bytes(), [None, None]);
+        let mut factors: [&[u8]; 2] = [&[], &[]];
+        for (number, (factor, copy)) in factors.iter_mut().zip(&mut copies).enumerate() {
+            *factor = match self.stage.body.instrs[self.stage.streams[number]] {
+                (Instr::Load(stored, Program::POSITION), dtype) if dtype == vertex.dtype => {
+                    inputs.vertices.bytes(stored)
+                }
+                _ => {
+                    let copy = copy.insert(pool.take(graph[vertex.inputs[number]].count * size)?);
+                    map::keep(&self.factors[number], inputs, size, copy, crew)?;
+                    copy
+                }
+            };
+        }
+        let mut sums = pool.take(vertex.count * size)?;
+        crew.bytes = bytes;
+        self.stage
+            .matmul(graph)
+            .into_iter()
+            .try_for_each(|product| matmul::run(product, vertex.dtype, factors, &mut sums, crew))?;
+        Ok(sums)
     }
 
     /// Runs over `count` positions. `outputs` has the memory of each of the job's own.
@@ -102,15 +176,11 @@ impl Job {
                     .collect::<Result<Vec<_>>>()?;
                 let places = reduced.iter_mut().map(|each| &mut each[..]).collect();
                 reduce::run(body, inputs, &self.folders, Split { length, ..split }, places, crew)?;
-                (crew.bytes, crew.cycles) = (0, results as f64 * (self.epilogue.cycles() + 1.0));
-                let reduced: Vec<&[u8]> = reduced.iter().map(|each| &each[..]).collect();
-                return map::run(
-                    &self.epilogue,
-                    Inputs { reduced: &reduced, ..inputs },
-                    results,
-                    outputs,
-                    crew,
-                );
+                return self.conclude(inputs, &reduced, results, outputs, crew);
+            }
+            Kind::Matmul(id) => {
+                let sums = self.multiply(graph, id, inputs, pool, crew)?;
+                return self.conclude(inputs, &[sums], count, outputs, crew);
             }
             Kind::Kernel(id) => (&graph[id], self.stage.product(0).map(|_| outputs.remove(0))),
         };

@@ -10,7 +10,7 @@ use super::ahead::{Ahead, LINE};
 use super::lane::with_bits;
 use super::routine::{Action, Register, Routine, Source, Step, WHOLE_SHARE};
 use crate::graph::{Graph, Id, Op, Payload};
-use crate::host::Vertices;
+use crate::host::HostMemory;
 
 /// A loop is cut only at multiples of this many lanes, which it does at full speed.
 const SLICE: usize = 64;
@@ -24,7 +24,7 @@ thread_local! {
 pub(super) struct Inputs<'a> {
     pub(super) graph: &'a Graph,
     pub(super) payloads: &'a [&'a Payload],
-    pub(super) vertices: &'a (dyn Vertices + Sync),
+    pub(super) vertices: &'a HostMemory<'a>,
     pub(super) reduced: &'a [&'a [u8]],
 }
 

@@ -43,3 +43,22 @@ pub(super) fn run(
     };
     crew.each(tasks, work, drop)
 }
+
+/// Writes the lanes of the routine's first kept value, which are of `size`, to `out`.
+pub(super) fn keep(
+    routine: &Routine,
+    inputs: Inputs<'_>,
+    size: usize,
+    out: &mut [u8],
+    crew: &mut Crew<'_, '_>,
+) -> Result<()> {
+    let (count, each) = (out.len() / size, task_size(out.len() / size));
+    let work = |(task, out): (std::ops::Range<usize>, &mut [u8])| {
+        let mut machine = Machine::new(routine, inputs, task.len());
+        for (block, out) in pieces(task, routine.block).zip(out.chunks_mut(routine.block * size)) {
+            machine.run(block);
+            out.copy_from_slice(machine.kept(0));
+        }
+    };
+    crew.each(pieces(0..count, each).zip(out.chunks_mut(each * size)), work, drop)
+}

@@ -13,22 +13,22 @@ mod lane;
 mod machine;
 mod map;
 mod maths;
+mod matmul;
 mod reduce;
 mod routine;
 mod scan;
 mod simd;
 mod sort;
 
-use std::time::Instant;
-
 use crew::Crew;
 pub(crate) use crew::{CYCLES_PER_THREAD, TASK};
 pub(crate) use job::Job;
 use machine::Inputs;
 use wavefold_core::{Error, Result, raise};
+use web_time::Instant;
 
 use crate::graph::{Code, Graph, Id, Op, Payload};
-use crate::host::{HostMemory, Vertices};
+use crate::host::HostMemory;
 use crate::schedule::{Budget, Kind, schedule};
 use crate::watch::Meter;
 
@@ -103,6 +103,7 @@ impl Job {
     pub(crate) fn name(&self, graph: &Graph) -> String {
         let kind = match self.stage.kind {
             Kind::Map { .. } => return format!("map({})", self.stage.body.summary().join(", ")),
+            Kind::Matmul(_) => return self.stage.epilogue.titled("matmul"),
             Kind::Reduce(_) => format!("reduce({})", self.stage.reducers()),
             Kind::Kernel(id) => match graph[id].op {
                 Op::Scan { function, .. } => format!("scan({})", function.name()),

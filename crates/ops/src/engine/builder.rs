@@ -1,16 +1,19 @@
+use std::panic::Location;
 use std::sync::Arc;
 
-use wavefold_core::{Adapter, DeviceOptions, Error, Gpu, Result, raise, wgpu};
+use wavefold_core::{Adapter, DeviceOptions, Error, Gpu, Result, Saboteur, Wait, block_on, raise, wgpu};
 
 use super::Engine;
 use super::device::Device;
 use super::runner::{Policy, Runner};
-use crate::Speeds;
+use super::self_check::subgroups_work;
 use crate::lower::Target;
+use crate::tuning::Settings;
+use crate::{Speeds, Tuning};
 
 /// The adapters that an engine can be opened on, best first: hardware before software.
 pub fn adapters() -> Vec<Adapter> {
-    pollster::block_on(adapters_async())
+    block_on(async { Ok(adapters_async().await) }).unwrap_or_default()
 }
 
 /// As [`adapters`], without blocking.
@@ -37,7 +40,18 @@ pub struct EngineBuilder {
     options: DeviceOptions,
     rewrite: Option<Rewrite>,
     stalls: bool,
-    speeds: Option<Speeds>,
+    scrambled: Option<u64>,
+    speeds: Option<(Speeds, &'static Location<'static>)>,
+    tuning: Source,
+}
+
+/// Where an engine's profile comes from.
+#[derive(Clone, Debug, Default)]
+enum Source {
+    #[default]
+    Stored,
+    Given(Box<Tuning>),
+    Nothing,
 }
 
 pub(super) type Rewrite = fn(&str) -> String;
@@ -69,45 +83,73 @@ impl EngineBuilder {
         self
     }
 
-    /// Places jobs by these figures, rather than by those that are typical of the adapter's kind.
+    /// Places jobs by these figures, rather than by those that were tuned or are typical of the adapter's kind.
+    #[track_caller]
     pub fn speeds(mut self, speeds: Speeds) -> Self {
-        self.speeds = Some(speeds);
+        self.speeds = Some((speeds, Location::caller()));
         self
     }
 
-    /// For testing a driver: some workgroups of each scan, filter and sort never pass on their totals,
-    /// as if the device had left them waiting. Results are the same bits, and come more slowly. Kernels also
-    /// stop relying on the subgroup size that the adapter reports.
-    pub fn force_stalls(mut self) -> Self {
-        self.stalls = true;
+    /// Uses this profile, in place of the one in the user's cache folder. An application can ship one.
+    /// If it is for another adapter, driver or version of the kernels, it is ignored with a log line.
+    pub fn tuning(mut self, tuning: Tuning) -> Self {
+        self.tuning = Source::Given(Box::new(tuning));
+        self
+    }
+
+    /// Reads no profile, and so uses the default settings.
+    pub fn untuned(mut self) -> Self {
+        self.tuning = Source::Nothing;
+        self
+    }
+
+    /// Lets products of `f16` matrices use cooperative matrices, such as NVIDIA's tensor cores, where the
+    /// adapter has them. wgpu calls them experimental, and making its `token` is how you accept that.
+    /// A host's device must have `EXPERIMENTAL_COOPERATIVE_MATRIX`, `SHADER_F16` and `SUBGROUP`.
+    pub fn cooperative_matrices(mut self, token: wgpu::ExperimentalFeatures) -> Self {
+        self.options.experimental = token;
         self
     }
 
     /// Opens the engine, as [`Engine::gpu`] does.
     pub fn gpu(self) -> Result<Engine> {
-        pollster::block_on(self.gpu_async())
+        block_on(self.open(Wait::Block, Policy::Gpu))
+    }
+
+    /// As [`gpu`](Self::gpu), without blocking.
+    pub async fn gpu_async(self) -> Result<Engine> {
+        self.open(Wait::Yield, Policy::Gpu).await
     }
 
     /// Makes the engine on a host's device, as [`Engine::from_wgpu`] does. The choice of adapter, limits and
     /// features is the host's, so those options do not apply.
     pub fn on_wgpu(self, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Engine> {
-        self.on(Some(Gpu::guest(device, queue, self.options.budget)?), Policy::Gpu)
+        block_on(self.join(Wait::Block, device, queue))
+    }
+
+    /// As [`on_wgpu`](Self::on_wgpu), without blocking.
+    pub async fn on_wgpu_async(self, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Engine> {
+        self.join(Wait::Yield, device, queue).await
     }
 
     /// Makes the engine, as [`Engine::cpu`] does. Only its [`speeds`](Self::speeds) apply.
     pub fn cpu(self) -> Result<Engine> {
-        self.on(None, Policy::Cpu)
+        Ok(Engine::on(Runner::new(None, Policy::Cpu, self.checked_speeds()?, Settings::default())))
     }
 
     /// Opens the engine, as [`Engine::new`] does. It is an error if an [`adapter`](Self::adapter) was named
     /// and cannot be opened.
     pub fn auto(self) -> Result<Engine> {
-        pollster::block_on(self.auto_async())
+        block_on(self.open_any(Wait::Block))
     }
 
     /// As [`auto`](Self::auto), without blocking.
     pub async fn auto_async(self) -> Result<Engine> {
-        match Gpu::open(&self.options).await.and_then(|gpu| self.on(Some(gpu), Policy::Faster)) {
+        self.open_any(Wait::Yield).await
+    }
+
+    async fn open_any(self, wait: Wait) -> Result<Engine> {
+        match self.open(wait, Policy::Faster).await {
             Err(error) if self.options.adapter.is_none() => {
                 let level =
                     if let Error::NoAdapter { .. } = error { log::Level::Info } else { log::Level::Warn };
@@ -118,31 +160,75 @@ impl EngineBuilder {
         }
     }
 
-    fn on(&self, gpu: Option<Gpu>, policy: Policy) -> Result<Engine> {
-        if let Some(speeds) = self.speeds.as_ref().filter(|speeds| !speeds.is_possible()) {
-            return Err(raise::invalid(
-                format!("every figure must be positive in {speeds:?}"),
-                std::panic::Location::caller(),
-            ));
-        }
-        let device =
-            |gpu| Target::of(&gpu, self.stalls).map(|target| Device { gpu, target, rewrite: self.rewrite });
-        let device = gpu.map(device).transpose()?;
-        Ok(Engine(Arc::new(Runner::new(device, policy, self.speeds.clone())), None))
+    async fn open(&self, wait: Wait, policy: Policy) -> Result<Engine> {
+        self.on(wait, Gpu::open(&self.options).await?, policy).await
     }
 
-    /// As [`gpu`](Self::gpu), without blocking.
-    pub async fn gpu_async(self) -> Result<Engine> {
-        self.on(Some(Gpu::open(&self.options).await?), Policy::Gpu)
+    async fn join(&self, wait: Wait, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Engine> {
+        self.on(wait, Gpu::guest(device, queue, &self.options).await?, Policy::Gpu).await
+    }
+
+    fn checked_speeds(&self) -> Result<Option<Speeds>> {
+        match &self.speeds {
+            Some((speeds, location)) if !speeds.is_possible() => {
+                Err(raise::invalid(format!("every figure must be positive in {speeds:?}"), location))
+            }
+            speeds => Ok(speeds.as_ref().map(|(speeds, _)| speeds.clone())),
+        }
+    }
+
+    async fn on(&self, wait: Wait, mut gpu: Gpu, policy: Policy) -> Result<Engine> {
+        let (speeds, mut target) = (self.checked_speeds()?, Target::of(&gpu, self.stalls)?);
+        // Under a budget of a few bytes there is no room to find out.
+        if target.subgroups && !(gpu.admit(4096).is_ok() && subgroups_work(&gpu, &target, wait).await?) {
+            let info = gpu.device().adapter_info();
+            log::warn!(
+                "{} failed a check of its subgroups of {} to {} lanes, so kernels will use workgroup memory instead",
+                info.name,
+                info.subgroup_min_size,
+                info.subgroup_max_size
+            );
+            target = target.without_subgroups();
+        }
+        gpu.start_afresh();
+        let device = Arc::new(Device { gpu, target, rewrite: self.rewrite });
+        let settings = self.scrambled.map_or_else(Settings::default, Settings::scrambled);
+        let runner = Runner::new(Some(device.clone()), policy, speeds, settings);
+        let tuning = match &self.tuning {
+            Source::Stored => Tuning::stored(&device.key()),
+            Source::Given(tuning) => Ok(Some(Tuning::clone(tuning))),
+            Source::Nothing => Ok(None),
+        };
+        if let Err(error) = tuning.and_then(|tuning| tuning.map_or(Ok(()), |tuning| runner.adopt(tuning))) {
+            log::warn!("using the default settings: {error}");
+        }
+        Ok(Engine::on(runner))
     }
 }
 
-/// For wavefold's own tests. The `wavefold` crate does not export it.
+/// For wavefold's own tests and conformance suite. The `wavefold` crate does not export it.
 pub mod testing {
-    use super::EngineBuilder;
+    use super::{EngineBuilder, Saboteur};
 
-    /// Passes every kernel's source through `rewrite`, to plant a fault in it.
+    /// Passes every kernel's source through `rewrite`, to plant a fault in it or to look at it.
     pub fn rewrite_kernels(builder: EngineBuilder, rewrite: fn(&str) -> String) -> EngineBuilder {
         EngineBuilder { rewrite: Some(rewrite), ..builder }
+    }
+
+    /// Lets `saboteur` lose the device, or run out of memory, before any call into wgpu.
+    pub fn sabotage(mut builder: EngineBuilder, saboteur: Saboteur) -> EngineBuilder {
+        builder.options.saboteur = Some(saboteur);
+        builder
+    }
+
+    /// Some workgroups of each scan, filter and sort never pass on their totals, as if the device had left
+    /// them waiting. Kernels also stop relying on the subgroup size that the adapter reports.
+    pub fn force_stalls(builder: EngineBuilder) -> EngineBuilder {
+        EngineBuilder { stalls: true, ..builder }
+    }
+
+    /// Sets everything that tuning could: to the least if `seed` is 0, the most if 1, and else at random.
+    pub fn scramble(builder: EngineBuilder, seed: u64) -> EngineBuilder {
+        EngineBuilder { scrambled: Some(seed), ..builder.untuned() }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wavefold_core::{Error, Gpu, Inbox, Result, Wait};
+use wavefold_core::{Error, Gpu, Inbox, Result, Wait, wgpu};
 
 use super::builder::Rewrite;
 use super::kernels::Kernels;
@@ -13,6 +13,7 @@ use super::runner::Call;
 use crate::graph::Payload;
 use crate::host::{Pool, Sink};
 use crate::lower::Target;
+use crate::tuning::Key;
 
 /// A page is as large as a staging buffer if there is room, and never smaller than any chunk may be.
 const PAGE_BYTES: std::ops::RangeInclusive<u64> = 64 << 10..=64 << 20;
@@ -21,13 +22,23 @@ const PAGES: u64 = PAGED_BINDINGS as u64 + 4;
 /// Host inputs of more than this are streamed even without a budget, if that sends each only once.
 const LARGE_INPUTS: u64 = 1 << 30;
 
-pub(super) struct Device {
-    pub(super) gpu: Gpu,
-    pub(super) target: Target,
+pub(crate) struct Device {
+    pub(crate) gpu: Gpu,
+    /// With the default settings.
+    pub(crate) target: Target,
     pub(super) rewrite: Option<Rewrite>,
 }
 
 impl Device {
+    pub(crate) fn kind(&self) -> wgpu::DeviceType {
+        self.gpu.device().adapter_info().device_type
+    }
+
+    /// What a tuning profile must have been made for.
+    pub(crate) fn key(&self) -> Key {
+        Key::new(&self.gpu.device().adapter_info(), self.target.summary())
+    }
+
     /// The kernels for the largest pages that there is room for, if the job can be streamed.
     fn paged(&self, prepared: &Prepared) -> Option<(u64, Arc<Kernels>)> {
         let most = (self.gpu.admit(PAGES * PAGE_BYTES.start()).ok()? / PAGES)

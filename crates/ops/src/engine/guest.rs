@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use bytemuck::Pod;
-use pollster::block_on;
+use wavefold_core::block_on;
 use wavefold_core::wgpu::{self, BufferUsages};
 use wavefold_core::{Result, Wait, raise};
 
@@ -18,9 +18,15 @@ impl Engine {
     /// [`ask_for_speed`](wavefold_core::ask_for_speed) adds those that help to a request for one.
     ///
     /// The application's error and device-lost handlers stay as they are, and hear of none of the engine's
-    /// errors. A call that waits polls the device for at most a millisecond at a time.
+    /// errors. A call that waits polls the device for at most a millisecond at a time. This one waits
+    /// for a single workgroup that checks the driver's subgroups, if the device has them.
     pub fn from_wgpu(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
         Self::builder().on_wgpu(device, queue)
+    }
+
+    /// As [`from_wgpu`](Self::from_wgpu), without blocking.
+    pub async fn from_wgpu_async(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
+        Self::builder().on_wgpu_async(device, queue).await
     }
 
     /// The first `count` elements of a buffer of this engine's device, which must have the usage `STORAGE`.

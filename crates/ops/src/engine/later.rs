@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pollster::block_on;
+use wavefold_core::block_on;
 use wavefold_core::{Readback, Recording, Result, Wait, wgpu};
 
 use super::results::{exprs, nodes, resolve};

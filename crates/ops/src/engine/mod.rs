@@ -15,6 +15,7 @@ mod report;
 mod results;
 mod run;
 mod runner;
+mod self_check;
 mod writes;
 
 use std::fmt;
@@ -24,19 +25,21 @@ use std::sync::Arc;
 
 pub use builder::{EngineBuilder, adapters, adapters_async, testing};
 use bytemuck::Pod;
+pub(crate) use device::Device;
 pub use later::Later;
 pub use outputs::{Outputs, Readable};
 pub use plan::{Plan, PlanBuilder};
-use pollster::block_on;
 pub use report::KernelReport;
 use results::{check_room, exprs, nodes, resolve};
-use run::Destination;
-use runner::Runner;
+pub(crate) use run::Destination;
+use runner::{Policy, Runner};
+use wavefold_core::block_on;
 use wavefold_core::{Gpu, Result, Stats, Wait, raise, wgpu};
 
 use crate::expr::Expr;
+use crate::tuning::Settings;
 use crate::watch::Watcher;
-use crate::{Array, Element, Estimate, Progress, Structs};
+use crate::{Array, Element, Estimate, Progress, Structs, Tuning};
 
 /// Computes arrays on a GPU, on the CPU, or on whichever is faster.
 ///
@@ -57,9 +60,18 @@ use crate::{Array, Element, Estimate, Progress, Structs};
 /// # Ok::<(), wavefold::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Engine(Arc<Runner>, Option<Arc<Watcher>>);
+pub struct Engine(pub(crate) Arc<Runner>, pub(crate) Option<Arc<Watcher>>);
 
 impl Engine {
+    fn on(runner: Runner) -> Self {
+        Self(Arc::new(runner), None)
+    }
+
+    /// An engine that keeps to a device which another has, and shares its arrays.
+    pub(crate) fn beside(device: &Arc<Device>, settings: Settings) -> Self {
+        Self::on(Runner::new(Some(device.clone()), Policy::Gpu, None, settings))
+    }
+
     /// An engine that runs each job where it should be faster, counting transfers: see [`estimate`](Self::estimate).
     ///
     /// What the GPU cannot do goes to the CPU. With no adapter, or only a software one, all that can runs on
@@ -109,7 +121,11 @@ impl Engine {
     }
 
     #[track_caller]
-    fn upload_with<T: Element>(&self, wait: Wait, values: &[T]) -> impl Future<Output = Result<Array<T>>> {
+    pub(crate) fn upload_with<T: Element>(
+        &self,
+        wait: Wait,
+        values: &[T],
+    ) -> impl Future<Output = Result<Array<T>>> {
         let fits = Array::<T>::zeros([values.len()]).size();
         async move {
             let shape = [fits?];
@@ -158,7 +174,11 @@ impl Engine {
     }
 
     #[track_caller]
-    fn read_with<O: Readable>(&self, wait: Wait, outputs: O) -> impl Future<Output = Result<O::Vecs>> {
+    pub(crate) fn read_with<O: Readable>(
+        &self,
+        wait: Wait,
+        outputs: O,
+    ) -> impl Future<Output = Result<O::Vecs>> {
         let location = Location::caller();
         async move {
             let exprs = exprs(&outputs);
@@ -192,7 +212,7 @@ impl Engine {
     }
 
     #[track_caller]
-    fn read_into_with<T: Element>(
+    pub(crate) fn read_into_with<T: Element>(
         &self,
         wait: Wait,
         array: &Array<T>,
@@ -255,13 +275,17 @@ impl Engine {
 
     /// Starts all the work asked for so far, and waits until it is done.
     pub fn wait(&self) -> Result<()> {
-        self.own_gpu().map_or(Ok(()), |gpu| block_on(gpu.finish(Wait::Block)))
+        block_on(self.wait_with(Wait::Block))
     }
 
     /// As [`wait`](Self::wait), without blocking.
     pub async fn wait_async(&self) -> Result<()> {
+        self.wait_with(Wait::Yield).await
+    }
+
+    pub(crate) async fn wait_with(&self, wait: Wait) -> Result<()> {
         match self.own_gpu() {
-            Some(gpu) => gpu.finish(Wait::Yield).await,
+            Some(gpu) => gpu.finish(wait).await,
             None => Ok(()),
         }
     }
@@ -314,7 +338,12 @@ impl Engine {
         self.0.stats()
     }
 
-    fn own_gpu(&self) -> Option<&Gpu> {
+    /// The profile that it uses, if it has one.
+    pub fn tuning(&self) -> Option<Tuning> {
+        self.0.tuning()
+    }
+
+    pub(crate) fn own_gpu(&self) -> Option<&Gpu> {
         self.0.device.as_ref().map(|device| &device.gpu)
     }
 

@@ -11,7 +11,7 @@ use wavefold_core::{Chunk, Deliver, Inbox, Pipeline, Result, Storage};
 use super::kernels::Kernels;
 use super::run::Run;
 use crate::graph::{Graph, Id, Payload};
-use crate::host::{HostMemory, Pool, Sink, Space, Targets, Vertices};
+use crate::host::{HostMemory, Pool, Sink, Space, Targets};
 use crate::lower::{Bound, Place, Step};
 use crate::watch::Meter;
 

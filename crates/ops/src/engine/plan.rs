@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
-use pollster::block_on;
+use wavefold_core::block_on;
 use wavefold_core::{Chunk, Command, Recording, Result, Wait, raise, wgpu};
 
 use super::run::{Destination, Patch, Tape, words_of};

@@ -8,12 +8,15 @@ use super::device::Device;
 use super::kernels::Kernels;
 use crate::cpu::Jobs;
 use crate::graph::Graph;
+use crate::lower::Target;
+use crate::tuning::Settings;
 
 /// A streamed dispatch binds at most this many pages.
 pub(super) const PAGED_BINDINGS: usize = 12;
 
 pub(super) struct Prepared {
     pub(super) graph: Arc<Graph>,
+    settings: Arc<Settings>,
     jobs: OnceLock<Result<Jobs>>,
     kernels: OnceLock<Result<Kernels>>,
     /// With the size of its pages.
@@ -21,16 +24,23 @@ pub(super) struct Prepared {
 }
 
 impl Prepared {
-    pub(super) fn new(graph: Arc<Graph>) -> Self {
-        Self { graph, jobs: OnceLock::new(), kernels: OnceLock::new(), paged: Mutex::default() }
+    pub(super) fn new(graph: Arc<Graph>, settings: Arc<Settings>) -> Self {
+        Self { graph, settings, jobs: OnceLock::new(), kernels: OnceLock::new(), paged: Mutex::default() }
     }
 
     pub(super) fn jobs(&self) -> Result<&Jobs> {
         self.jobs.get_or_init(|| Jobs::new(&self.graph)).as_ref().map_err(Clone::clone)
     }
 
+    /// With the default settings, if the tuned ones do not fit this graph.
     pub(super) fn kernels(&self, device: &Device) -> Result<&Kernels> {
-        let lowered = self.kernels.get_or_init(|| Kernels::new(&self.graph, &device.target, device.rewrite));
+        let lower = |target: &Target| Kernels::new(&self.graph, target, device.rewrite);
+        let lowered = self.kernels.get_or_init(|| {
+            let tuned = Target { settings: Settings::clone(&self.settings), ..device.target.clone() };
+            lower(&tuned).or_else(|error| {
+                if tuned.settings == device.target.settings { Err(error) } else { lower(&device.target) }
+            })
+        });
         lowered.as_ref().map_err(Clone::clone)
     }
 

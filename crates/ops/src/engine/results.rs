@@ -36,7 +36,7 @@ impl Engine {
         Meter::new(self.1.as_deref())
     }
 
-    pub(super) async fn eval_with<O: Outputs>(
+    pub(crate) async fn eval_with<O: Outputs>(
         &self,
         wait: Wait,
         outputs: O,

@@ -20,7 +20,7 @@ pub(super) struct Patch {
 
 /// Commands that are kept to be encoded later, with all that they use.
 #[derive(Default)]
-pub(super) struct Tape {
+pub(crate) struct Tape {
     pub(super) commands: Vec<Command>,
     pub(super) patches: Vec<Patch>,
     /// The inputs that were already on the device.
@@ -34,7 +34,7 @@ pub(super) struct Tape {
 }
 
 /// Where a run's commands go.
-pub(super) enum Destination<'a> {
+pub(crate) enum Destination<'a> {
     Stream,
     /// To the stream, one at a time, with a report on each kernel.
     Timed(&'a mut Vec<KernelReport>),
@@ -116,10 +116,10 @@ impl Run<'_, '_> {
         }
     }
 
-    fn record(&mut self, command: Command, traffic: u64) -> Result<()> {
+    fn record(&mut self, command: Command, effort: u64) -> Result<()> {
         match &mut self.destination {
             Destination::Tape(tape) => tape.commands.push(command),
-            _ => self.gpu.record(command, traffic)?,
+            _ => self.gpu.record(command, effort)?,
         }
         Ok(())
     }
@@ -157,7 +157,13 @@ impl Run<'_, '_> {
             Destination::Tape(tape) => tape.dispatches += 1,
             Destination::Stream => {}
         }
-        self.record(dispatch.into(), step.traffic / step.launches.len() as u64)
+        self.record(dispatch.into(), step.effort / step.launches.len() as u64)?;
+        match self.destination {
+            Destination::Stream if step.effort > self.gpu.pacing().slice_bytes => {
+                self.gpu.pace(self.wait).await
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Gives new storage what it must hold.

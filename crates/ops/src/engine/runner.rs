@@ -1,10 +1,11 @@
 //! The engine without element types: places each job, and runs it there.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use wavefold_core::{Cache, Error, Gpu, Result, Stats, Wait, lock, raise, wgpu};
+use web_time::Instant;
 
 use super::KernelReport;
 use super::device::Device;
@@ -14,6 +15,7 @@ use crate::cpu::Job;
 use crate::graph::{Graph, Node, Op, Payload};
 use crate::host::{HostMemory, Pool, Sink, Targets};
 use crate::place::Demand;
+use crate::tuning::{Settings, Tuning};
 use crate::watch::Meter;
 use crate::{Estimate, Side, Speeds};
 
@@ -38,39 +40,89 @@ pub(super) struct Call<'a, 'b> {
     pub(super) targets: Option<&'a mut Targets<'b>>,
 }
 
-pub(super) struct Runner {
-    pub(super) device: Option<Device>,
+/// What an engine knows of its device, and has worked out from that. Tuning replaces it whole.
+struct Fit {
+    tuning: Option<Tuning>,
+    settings: Arc<Settings>,
+    /// Typical ones, when they are first needed: counting rayon's threads starts them.
+    speeds: Arc<OnceLock<Speeds>>,
+    prepared: Cache<Arc<Graph>, Arc<Prepared>>,
+}
+
+impl Fit {
+    fn new(settings: Settings, speeds: Option<Speeds>, tuning: Option<Tuning>) -> Self {
+        let speeds = Arc::new(speeds.map_or_else(OnceLock::new, OnceLock::from));
+        Self { tuning, settings: Arc::new(settings), speeds, prepared: Cache::new(STRUCTURES) }
+    }
+}
+
+pub(crate) struct Runner {
+    pub(super) device: Option<Arc<Device>>,
     pub(super) policy: Policy,
-    pub(super) speeds: Speeds,
     pub(super) pool: Pool,
-    prepared: Mutex<Cache<Arc<Graph>, Arc<Prepared>>>,
+    /// The caller's, which no tuning replaces.
+    given_speeds: Option<Speeds>,
+    fit: Mutex<Fit>,
     cpu_jobs: AtomicU64,
     gpu_jobs: AtomicU64,
 }
 
 impl Runner {
-    pub(super) fn new(device: Option<Device>, policy: Policy, speeds: Option<Speeds>) -> Self {
-        let kind = device
-            .as_ref()
-            .map_or(wgpu::DeviceType::Cpu, |device| device.gpu.device().adapter_info().device_type);
+    pub(super) fn new(
+        device: Option<Arc<Device>>,
+        policy: Policy,
+        speeds: Option<Speeds>,
+        settings: Settings,
+    ) -> Self {
         // A software adapter is only a slower way to use the CPU.
         let software = policy == Policy::Faster
-            && (device.is_none() || (kind == wgpu::DeviceType::Cpu && speeds.is_none()));
+            && device
+                .as_ref()
+                .is_none_or(|device| device.kind() == wgpu::DeviceType::Cpu && speeds.is_none());
         Self {
             device,
             policy: if software { Policy::Cpu } else { policy },
-            speeds: speeds.unwrap_or_else(|| Speeds::typical(kind)),
             pool: Pool::default(),
-            prepared: Mutex::new(Cache::new(STRUCTURES)),
+            fit: Mutex::new(Fit::new(settings, speeds.clone(), None)),
+            given_speeds: speeds,
             cpu_jobs: 0.into(),
             gpu_jobs: 0.into(),
         }
     }
 
+    /// Uses a profile from now on, unless it is not for this device.
+    pub(crate) fn adopt(&self, tuning: Tuning) -> Result<()> {
+        let settings = tuning.settings_for(&self.device_for("tuning")?.key())?;
+        let speeds = self.given_speeds.clone().unwrap_or_else(|| tuning.speeds_here());
+        *lock(&self.fit) = Fit::new(settings, Some(speeds), Some(tuning));
+        Ok(())
+    }
+
+    pub(super) fn tuning(&self) -> Option<Tuning> {
+        lock(&self.fit).tuning.clone()
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        Settings::clone(&lock(&self.fit).settings)
+    }
+
+    fn speeds(&self) -> Speeds {
+        let (speeds, kind) = (lock(&self.fit).speeds.clone(), || {
+            self.device.as_ref().map_or(wgpu::DeviceType::Cpu, |device| device.kind())
+        });
+        speeds.get_or_init(|| Speeds::typical(kind())).clone()
+    }
+
+    /// The device, which `what` cannot do without.
+    pub(crate) fn device_for(&self, what: &str) -> Result<&Arc<Device>> {
+        self.device
+            .as_ref()
+            .ok_or_else(|| raise::unsupported(what, "a GPU adapter, and this engine has only the CPU"))
+    }
+
     /// The GPU, which `what` cannot do without.
     pub(super) fn gpu(&self, what: &str) -> Result<&Gpu> {
-        let missing = || raise::unsupported(what, "a GPU adapter, and this engine has only the CPU");
-        self.device.as_ref().map(|device| &device.gpu).ok_or_else(missing)
+        Ok(&self.device_for(what)?.gpu)
     }
 
     pub(super) fn stats(&self) -> Stats {
@@ -92,9 +144,9 @@ impl Runner {
         if !payloads.iter().filter_map(|payload| payload.storage()).all(|storage| own(storage)) {
             return Err(Error::ForeignArray);
         }
-        let mut cache = lock(&self.prepared);
+        let Fit { prepared: cache, settings, .. } = &mut *lock(&self.fit);
         let prepared = cache.get(&graph).unwrap_or_else(|| {
-            let prepared = Arc::new(Prepared::new(Arc::new(graph)));
+            let prepared = Arc::new(Prepared::new(Arc::new(graph), settings.clone()));
             cache.insert(prepared.graph.clone(), prepared.clone());
             prepared
         });
@@ -109,14 +161,16 @@ impl Runner {
         else {
             return Some(device);
         };
-        let faster = || Demand::new(&prepared.graph, &jobs.jobs, payloads, reading).faster(&self.speeds, 1.0);
+        let faster =
+            || Demand::new(&prepared.graph, &jobs.jobs, payloads, reading).faster(&self.speeds(), 1.0);
         (self.policy == Policy::Faster && faster() == Side::Gpu && prepared.kernels(device).is_ok())
             .then_some(device)
     }
 
     pub(super) fn estimate(&self, nodes: &[&Arc<Node>]) -> Result<Estimate> {
         let (prepared, payloads) = self.prepare(nodes)?;
-        let (jobs, speeds, chosen) = (prepared.jobs(), &self.speeds, self.choose(&prepared, &payloads, true));
+        let (jobs, speeds, chosen) =
+            (prepared.jobs(), &self.speeds(), self.choose(&prepared, &payloads, true));
         match chosen {
             Some(device) => prepared.kernels(device).map(drop)?,
             None => jobs.as_ref().map(drop).map_err(Clone::clone)?,

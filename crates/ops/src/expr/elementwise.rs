@@ -4,7 +4,7 @@ use super::{Built, Expr, Length};
 use crate::DType;
 use crate::graph::{Function, Op};
 
-fn broadcast_shapes(a: &[usize], b: &[usize]) -> Built<Vec<usize>> {
+pub(super) fn broadcast_shapes(a: &[usize], b: &[usize]) -> Built<Vec<usize>> {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
     let mut shape = long.to_vec();
     for (size, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {

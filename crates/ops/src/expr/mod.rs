@@ -11,6 +11,7 @@ mod histogram;
 mod index;
 mod join;
 mod length;
+mod matmul;
 mod random;
 mod records;
 mod reduce;

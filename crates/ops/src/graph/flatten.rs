@@ -36,7 +36,7 @@ impl Vertex {
 /// The structure of a computation, without its data or scalars: the key of the plan cache.
 ///
 /// Each vertex comes after its inputs, and no two compute the same thing.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Graph {
     pub(crate) vertices: Vec<Vertex>,
     pub(crate) outputs: Vec<Id>,

@@ -12,4 +12,4 @@ pub(crate) use flatten::{Graph, Id, Vertex};
 pub(crate) use function::{Function, Reducer};
 pub(crate) use layout::{Dim, Layout, row_major};
 pub(crate) use node::{HostData, Node, Payload, Variable, resized};
-pub(crate) use operation::{Digit, Op, Order, Placement, Search, Split};
+pub(crate) use operation::{Digit, Factor, Op, Order, Placement, Product, Search, Split};

@@ -45,6 +45,8 @@ pub(crate) enum Op {
     /// The keys ordered by one digit, given last the exclusive sum of that table. Its twin is a payload
     /// given in between, moved with them.
     ScatterDigits(Digit),
+    /// Products of the first input's matrices with the second's, in the type that they are summed in.
+    Matmul(Box<Product>),
     /// A further result, with this number, of the kernel that computes the input.
     Twin(usize),
     /// The input, put into a host's buffer. Nothing reads it.
@@ -161,5 +163,40 @@ impl Split {
 
     pub(crate) fn count(self) -> usize {
         self.results() * self.length
+    }
+}
+
+/// One side of a matrix product: a run of dense matrices.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Factor {
+    /// For each of the product's batches, which matrix it takes.
+    pub(crate) batches: Layout,
+    /// The left factor's rows, or the right one's columns.
+    pub(crate) side: usize,
+    /// Whether the terms of each sum are neighbours in memory, rather than `side` apart.
+    pub(crate) along_terms: bool,
+}
+
+/// Matrix products, as `[batches, parts, left side, right side]`. Each part sums `part_length` of the terms.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Product {
+    pub(crate) factors: [Factor; 2],
+    pub(crate) terms: usize,
+    pub(crate) part_length: usize,
+}
+
+impl Product {
+    pub(crate) fn parts(&self) -> usize {
+        self.terms.div_ceil(self.part_length)
+    }
+
+    /// The matrices of the result.
+    pub(crate) fn sheets(&self) -> usize {
+        self.factors[0].batches.count() as usize * self.parts()
+    }
+
+    pub(crate) fn multiplications(&self) -> f64 {
+        let [left, right] = &self.factors;
+        left.batches.count() as f64 * left.side as f64 * right.side as f64 * self.terms as f64
     }
 }

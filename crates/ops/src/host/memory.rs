@@ -36,23 +36,12 @@ impl DerefMut for Space<'_> {
     }
 }
 
-pub(crate) trait Vertices {
-    /// A vertex's bytes, aligned for its type. None if it has not been computed.
-    fn bytes(&self, id: Id) -> &[u8];
-}
-
 pub(crate) struct HostMemory<'a> {
     pub(crate) pool: &'a Pool,
     graph: &'a Graph,
     payloads: &'a [&'a Payload],
     sources: Vec<Option<&'a [u8]>>,
     spaces: Vec<Option<Space<'a>>>,
-}
-
-impl Vertices for HostMemory<'_> {
-    fn bytes(&self, id: Id) -> &[u8] {
-        self.spaces[id].as_deref().or(self.sources[id]).unwrap_or(bytemuck::cast_slice::<u64, u8>(&[]))
-    }
 }
 
 impl<'a> HostMemory<'a> {
@@ -76,12 +65,19 @@ impl<'a> HostMemory<'a> {
                 bytes => spaces[id] = Some(Space::Owned(pool.copy(bytes)?)),
             }
         }
+        let mut uses = vec![0_usize; payloads.len()];
+        graph.outputs.iter().for_each(|&id| uses[id] += 1);
         for (&id, target) in graph.outputs.iter().zip(targets) {
-            if !graph[id].op.is_source() && graph.outputs.iter().filter(|&&other| other == id).count() == 1 {
+            if !graph[id].op.is_source() && uses[id] == 1 {
                 spaces[id] = target.as_deref_mut().map(Space::Lent);
             }
         }
         Ok(Self { pool, graph, payloads, sources, spaces })
+    }
+
+    /// A vertex's bytes, aligned for its type. None if it has not been computed.
+    pub(crate) fn bytes(&self, id: Id) -> &[u8] {
+        self.spaces[id].as_deref().or(self.sources[id]).unwrap_or(bytemuck::cast_slice::<u64, u8>(&[]))
     }
 
     /// The memory to write a vertex to, which is to be [`put`](Self::put) back.
@@ -102,9 +98,9 @@ impl<'a> HostMemory<'a> {
     /// The outputs: each as `elsewhere` gives it, or else from here. One that went to its target is nothing.
     pub(crate) fn finish(mut self, mut elsewhere: impl FnMut(Id) -> Option<Payload>) -> Result<Vec<Payload>> {
         let (outputs, mut results) = (&self.graph.outputs, Vec::<Payload>::new());
-        for &id in outputs {
-            let earlier =
-                outputs.iter().zip(&results).find(|(other, _)| **other == id).map(|(_, result)| result);
+        let mut first = vec![None; self.payloads.len()];
+        for (number, &id) in outputs.iter().enumerate() {
+            let earlier = results.get(*first[id].get_or_insert(number));
             let given = Some(self.payloads[id])
                 .filter(|payload| matches!(payload, Payload::Host(_) | Payload::Device(_)));
             results.push(match earlier.or(given).cloned().or_else(|| elsewhere(id)) {

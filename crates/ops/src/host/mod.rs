@@ -4,6 +4,6 @@ mod memory;
 mod pool;
 mod sink;
 
-pub(crate) use memory::{HostMemory, Space, Targets, Vertices};
-pub(crate) use pool::Pool;
+pub(crate) use memory::{HostMemory, Space, Targets};
+pub(crate) use pool::{Buffer, Pool};
 pub(crate) use sink::Sink;

@@ -129,7 +129,7 @@ impl<'a> Emitter<'a> {
 
     /// A name for what belongs to a value, unique in the kernel.
     fn name(&self, value: Value) -> String {
-        format!("{}{value}", if self.domain == Domain::Body { 'v' } else { 'r' })
+        format!("{}{value}", ['v', 'r', 'p'][self.domain as usize])
     }
 
     fn define(&mut self, value: Value, lanes: Lanes, lane: impl Fn(usize) -> String) -> Variable {
@@ -198,7 +198,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Writes the index that `layout` takes `from` to, as `name`.
-    fn reindex(
+    pub(super) fn reindex(
         &mut self,
         kernel: &mut Kernel<'_>,
         name: String,

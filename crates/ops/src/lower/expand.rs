@@ -21,7 +21,7 @@ fn expand_sort(vertices: &mut Vec<Vertex>, sort: &Vertex, order: Order, target: 
         let take = |(&input, dtype)| push(Op::Take, vec![input, sources], dtype, sort.count, None);
         return sort.inputs.iter().zip([keys_dtype, sort.dtype]).map(take).collect();
     }
-    let tile = Tiling::of(target, sort.inputs.len() > 1 || keys_dtype.bytes() == 8).tile();
+    let tile = Tiling::of(target, sort.inputs.len() > 1 || keys_dtype.bytes() == 8, sort.count).tile();
     let table = (rows * order.length.div_ceil(tile)) << DIGIT_BITS;
     let mut moving = sort.inputs.clone();
     for shift in (0..order.bits).step_by(DIGIT_BITS) {

@@ -63,7 +63,8 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
         });
         Pass { parameters, grid, spans }
     };
-    let files = [kernels::FILTER, kernel.entry(), workgroup::LOOK_BACK, workgroup::TILE, workgroup::SCAN];
+    let files =
+        [kernels::FILTER, kernel.target.entry(), workgroup::LOOK_BACK, workgroup::TILE, workgroup::SCAN];
     let passes: Vec<_> = (0..sweeps).map(pass).collect();
     Ok(Step { running_count, ..kernel.finish(stage.body.titled("filter"), &files, &passes, count)? })
 }

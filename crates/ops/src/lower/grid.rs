@@ -5,6 +5,8 @@ use std::ops::Range;
 
 /// A count of tiles that may pass the limit for one axis is laid out in rows of this many.
 pub(super) const FOLD: usize = 1024;
+/// Work is not cut into shorter dispatches than this for the sake of time.
+const FEWEST_TILES: usize = 256;
 
 /// The index spaces of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +63,14 @@ pub(super) fn flat(rows: &Range<usize>, columns: &Range<usize>, width: usize) ->
 
 impl Pass<'_> {
     /// Splits at powers of two, outermost axis first, so that windows line up with chunks where they can.
-    pub(super) fn split(&self, windows: [usize; 3], most_groups: usize) -> Vec<(Tiles, Spans)> {
+    /// There are at least `slices` boxes, if there are tiles enough for each to fill a device.
+    pub(super) fn split(
+        &self,
+        windows: [usize; 3],
+        most_groups: usize,
+        slices: usize,
+    ) -> Vec<(Tiles, Spans)> {
+        let most_tiles = self.grid.iter().product::<usize>().div_ceil(slices).max(FEWEST_TILES);
         // A tile that is wider than a window cannot be helped by splitting.
         let one = (self.spans)(&[0..1, 0..1, 0..1]).map(|span| span.len());
         let limits = [0, 1, 2].map(|domain| match windows[domain] {
@@ -72,7 +81,8 @@ impl Pass<'_> {
         let mut pending = vec![self.grid.map(|size| 0..size)];
         while let Some(tiles) = pending.pop() {
             let spans = (self.spans)(&tiles);
-            let too_wide = spans.iter().zip(limits).any(|(span, limit)| span.len() > limit);
+            let too_wide = spans.iter().zip(limits).any(|(span, limit)| span.len() > limit)
+                || tiles.iter().map(Range::len).product::<usize>() > most_tiles;
             match (0..3).rfind(|&axis| tiles[axis].len() > if too_wide { 1 } else { most_groups }) {
                 None if spans.iter().all(Range::is_empty) => {}
                 None => done.push((tiles, spans)),
@@ -100,7 +110,7 @@ mod tests {
         let pass = Pass { parameters: Vec::new(), grid: [x, y, 1], spans };
         for window in [1 << 16, 1 << 25] {
             let spans: Vec<_> =
-                pass.split([window; 3], 65_535).into_iter().map(|(_, [body, ..])| body).collect();
+                pass.split([window; 3], 65_535, 1).into_iter().map(|(_, [body, ..])| body).collect();
             assert_eq!((spans[0].start, spans[spans.len() - 1].end), (0, count));
             assert!(spans.windows(2).all(|pair| pair[0].end == pair[1].start));
             assert!(spans.iter().all(|span| span.start / window == (span.end - 1) / window));

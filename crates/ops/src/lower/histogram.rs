@@ -12,13 +12,10 @@ use super::operand::{Access, Reach};
 use super::reduce::most_turns;
 use crate::graph::Id;
 use crate::schedule::Stage;
+use crate::tuning::Knob;
 
-/// Few bins are copied to fill this many cells. More would leave room for fewer workgroups.
-const USUAL_CELLS: usize = 2048;
 /// One for each bank of workgroup memory.
 const MAX_COPIES: usize = 32;
-/// Enough workgroups to fill a large GPU.
-const WORKGROUPS: usize = 1024;
 
 pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Step> {
     let (graph, target) = (kernel.graph, kernel.target);
@@ -32,13 +29,14 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
     kernel.line("add_count(bin: u32, amount: u32)", format!("add_{array}(bin, amount);"));
 
     let most = target.workgroup_bytes / 4;
-    let cells = [USUAL_CELLS, 2 * USUAL_CELLS, most]
+    let knob = |knob| target.knob(knob, count);
+    let cells = [knob(Knob::HistogramCells), 4096, most]
         .into_iter()
         .map(|cells| cells.min(most))
         .find(|&cells| bins <= cells)
         .unwrap_or(1);
-    let threads = target.widest(1).min(512);
-    let unroll = if stage.body.weight() > 2 * LIGHT { 1 } else { 2 };
+    let threads = target.widest(1).min(knob(Knob::HistogramThreads));
+    let unroll = if stage.body.weight() > 2 * LIGHT { 1 } else { knob(Knob::HistogramQuads) };
     for (name, value) in [("WORKGROUP", threads), ("CELLS", cells)] {
         kernel.constant(name, value);
     }
@@ -47,8 +45,10 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
 
     // A workgroup takes enough elements to pay for clearing its cells and adding them to the total.
     let longest = (threads * 4 * most_turns(stage.body.loop_turns())).min(kernel.window(Domain::Body));
-    let tile =
-        floor_power(count / WORKGROUPS).max(floor_power(cells) * 2).min(longest).max(threads * 4 * unroll);
+    let tile = floor_power(count / knob(Knob::HistogramGroups))
+        .max(floor_power(cells) * 2)
+        .min(longest)
+        .max(threads * 4 * unroll);
     let mut pass = linear_pass(count, tile);
     let copies = floor_power(cells / bins).min(MAX_COPIES);
     pass.parameters.extend([("bins", bins), ("copies", copies), ("tile_length", tile)]);

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use wavefold_core::{Interface, MAX_PARAMETER_WORDS, Result, raise};
-use wavefold_shaders::{kernels, workgroup};
+use wavefold_shaders::kernels;
 
 use super::grid::{Domain, FOLD, Pass, Spans, Tiles};
 use super::operand::{Access, Operand, Reach};
 use super::unroll::unroll;
 use super::{Bound, Fill, Launch, Place, Step, Target, link::link};
 use crate::graph::{Code, Graph, Id, Op};
+use crate::schedule::Stage;
+
+const OPERATIONS_PER_WEIGHT: usize = 3;
 
 /// What a parameter holds.
 enum Word {
@@ -29,10 +32,12 @@ pub(super) struct Kernel<'a> {
     foreign: Vec<Arc<Code>>,
     /// The constants that count the turns of loops to be unrolled.
     unrolled: Vec<(&'static str, usize)>,
+    /// About how many operations each visited element takes.
+    pub(super) operations: f64,
 }
 
 impl<'a> Kernel<'a> {
-    pub(super) fn new(graph: &'a Graph, target: &'a Target, limit: Option<Id>) -> Self {
+    pub(super) fn new(graph: &'a Graph, target: &'a Target, stage: &Stage) -> Self {
         let mut kernel = Self {
             graph,
             target,
@@ -41,8 +46,9 @@ impl<'a> Kernel<'a> {
             operands: Vec::new(),
             foreign: Vec::new(),
             unrolled: Vec::new(),
+            operations: (OPERATIONS_PER_WEIGHT * stage.body.weight()) as f64,
         };
-        let extent = match limit {
+        let extent = match stage.limit {
             Some(id) => format!(
                 "min(count, read_{}(0u))",
                 kernel.bind_vertex(id, Access::Read, false, Reach::Anywhere)
@@ -77,11 +83,6 @@ impl<'a> Kernel<'a> {
     /// Whether what has been generated mentions `text`.
     pub(super) fn mentions(&self, text: &str) -> bool {
         self.text.contains(text)
-    }
-
-    /// The file with the entry point, for kernels that define `run`.
-    pub(super) fn entry(&self) -> &'static str {
-        if self.target.subgroups { workgroup::ENTRY_SUBGROUP } else { workgroup::ENTRY }
     }
 
     pub(super) fn flag(&mut self, name: &str, value: bool) {
@@ -210,10 +211,13 @@ impl<'a> Kernel<'a> {
     ) -> Result<Step> {
         let target = self.target;
         let windows = [Domain::Body, Domain::Results, Domain::Partials].map(|domain| self.window(domain));
+        let traffic = self.traffic(visited);
+        let effort = traffic.max((self.operations * visited as f64 / target.pace.operations_per_byte) as u64);
+        let slices = effort.div_ceil(target.pace.slice_bytes).max(1) as usize;
         let boxes: Vec<(&Pass<'_>, Tiles, Spans)> = passes
             .iter()
             .flat_map(|pass| {
-                pass.split(windows, target.groups_per_axis as usize)
+                pass.split(windows, target.groups_per_axis as usize, slices)
                     .into_iter()
                     .map(move |(tiles, spans)| (pass, tiles, spans))
             })
@@ -264,7 +268,8 @@ impl<'a> Kernel<'a> {
                 .collect(),
             launches,
             running_count: None,
-            traffic: self.traffic(visited),
+            traffic,
+            effort,
         })
     }
 

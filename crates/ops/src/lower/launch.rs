@@ -53,6 +53,7 @@ pub(super) fn lower(
         },
         scalars: Vec::new(),
         traffic: sizes().sum(),
+        effort: sizes().sum(),
         places,
         running_count: None,
         launches: vec![Launch { groups: *groups, parameters: Vec::new(), bindings }],

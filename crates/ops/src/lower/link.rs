@@ -77,10 +77,23 @@ pub(super) fn link(mut source: String) -> String {
         scanned = source.len();
         source.push_str(&added);
     }
-    if words(&source).any(|word| word == "f64") {
-        source.insert_str(0, "enable wgpu_f64;\n");
-    }
-    source
+    // Browsers need to be told of subgroups, and naga refuses to be.
+    let subgroups = if cfg!(target_family = "wasm") { "subgroups" } else { "" };
+    let extensions = [
+        (&["f64"][..], "wgpu_f64"),
+        (&["f16"], "f16"),
+        (&["coopMultiplyAdd"], "wgpu_cooperative_matrix"),
+        (&["subgroup_size", "subgroupShuffle"], subgroups),
+    ];
+    let needed = |(signs, name): &(&[&str], &str)| {
+        !name.is_empty() && words(&source).any(|word| signs.contains(&word))
+    };
+    extensions
+        .iter()
+        .filter(|extension| needed(extension))
+        .map(|(_, name)| format!("enable {name};\n"))
+        .collect::<String>()
+        + &source
 }
 
 #[cfg(test)]

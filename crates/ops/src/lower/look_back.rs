@@ -10,6 +10,7 @@ use super::operand::Access;
 use super::operator::Operator;
 use super::reduce::most_turns;
 use crate::schedule::Program;
+use crate::tuning::Knob;
 
 /// The board's levels, and the most entries of one level that make one of the next.
 const LEVELS: u32 = 4;
@@ -18,8 +19,8 @@ const MAX_RADIX: usize = 32;
 const MIN_TILES: usize = 256;
 /// A tile asks this often for an earlier one's total before it computes that itself.
 const POLLS: usize = 256;
-/// How far ahead a workgroup totals a tile. On an H100 twice this falls out of the cache.
-const LEAD_BYTES: usize = 4 << 20;
+const SCAN: [Knob; 4] = [Knob::ScanThreads, Knob::ScanQuads, Knob::ScanTile, Knob::ScanLead];
+const FILTER: [Knob; 4] = [Knob::FilterThreads, Knob::FilterQuads, Knob::FilterTile, Knob::FilterLead];
 
 /// How a kernel that looks back is tiled.
 pub(super) struct Board {
@@ -43,10 +44,10 @@ impl Board {
     ) -> Result<Self> {
         let target = kernel.target;
         let window = kernel.window(Domain::Body).min(kernel.window(Domain::Results));
-        let threads = operator.threads(target);
+        let [threads, of_part, of_tile, lead_kib] =
+            (if staged == 0 { SCAN } else { FILTER }).map(|knob| target.knob(knob, count));
+        let threads = operator.threads(target).min(threads);
         let room = (target.workgroup_bytes / threads - operator.thread_bytes()) / (4 * staged).max(1);
-        // The quads that a thread takes of a part, and of a tile, were fastest on an H100.
-        let (of_part, of_tile) = if staged == 0 { (4, 4) } else { (2, 8) };
         let heavy = body.weight() > LIGHT || matches!(operator, Operator::Foreign(..));
         let quads = floor_power(if heavy { 1 } else { of_part.min(room).min(4 / operator.words()) });
         let radix = (threads / LEVELS as usize).min(MAX_RADIX);
@@ -76,7 +77,7 @@ impl Board {
         kernel.turns("QUADS", quads);
         kernel.flag("STALLS", target.stalls);
         // With stalls forced, short arrays too have tiles that others total.
-        let ahead = if target.stalls { 3 * tile } else { LEAD_BYTES / widest_load(kernel, body) };
+        let ahead = if target.stalls { 3 * tile } else { (lead_kib << 10) / widest_load(kernel, body) };
         let lead = (ahead / tile).max(1);
         Ok(Self { count, tile, parts, sweeps, lead })
     }

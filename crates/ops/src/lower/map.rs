@@ -8,6 +8,7 @@ use super::emit::{Emitter, Lanes, widest_load};
 use super::grid::{Domain, Pass, Tiles, fold, unfold};
 use super::kernel::Kernel;
 use crate::schedule::Stage;
+use crate::tuning::Knob;
 
 /// Past this weight a kernel is bound by arithmetic, and unrolling only slows its compilation.
 pub(super) const LIGHT: usize = 32;
@@ -25,14 +26,15 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, count: usize) -> Resu
         "at: u32",
         &stage.stores,
     );
-    // Sixteen bytes a thread from each input were fastest on an H100.
     let unroll = match stage.limit {
         _ if stage.body.weight() > LIGHT => 1,
         // Workgroups past the real length start only to stop, so fewer are better.
         Some(_) => 4,
-        None => (4 / widest_load(&kernel, &stage.body)).max(1),
+        None => {
+            (4 * kernel.target.knob(Knob::MapQuads, count) / widest_load(&kernel, &stage.body)).clamp(1, 8)
+        }
     };
-    let threads = kernel.target.threads;
+    let threads = kernel.target.widest(1).min(kernel.target.knob(Knob::MapThreads, count));
     kernel.constant("WORKGROUP", threads);
     kernel.constant("UNROLL", unroll);
     let name = format!("map({})", stage.body.summary().join(", "));

@@ -11,6 +11,7 @@ mod launch;
 mod link;
 mod look_back;
 mod map;
+mod matmul;
 mod operand;
 mod operator;
 mod reduce;
@@ -35,6 +36,7 @@ use wavefold_core::{Error, Interface, Result, raise, wgpu::Features};
 use crate::DType;
 use crate::graph::{Graph, Id, Op};
 use crate::schedule::{Kind, Stage, schedule};
+use crate::tuning::Knob;
 
 /// Memory that a step binds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +85,8 @@ pub(crate) struct Step {
     pub(crate) running_count: Option<usize>,
     /// The bytes that it must move, counting each element once.
     pub(crate) traffic: u64,
+    /// About how long it takes, in the bytes that the device could move meanwhile.
+    pub(crate) effort: u64,
 }
 
 impl Step {
@@ -119,8 +123,27 @@ fn check_support(graph: &Graph, target: &Target) -> Result<()> {
     Ok(())
 }
 
+/// Whether tuning has found the stage's kind to be faster with only workgroup memory.
+fn shuns_subgroups(graph: &Graph, stage: &Stage, target: &Target) -> bool {
+    let (knob, count) = match stage.kind {
+        Kind::Reduce(split) if stage.keeps_rows() => (Knob::RowSubgroups, split.count()),
+        Kind::Reduce(split) if split.results() == 1 => (Knob::ReduceSubgroups, split.count()),
+        Kind::Reduce(split) => (Knob::AxisSubgroups, split.count()),
+        Kind::Kernel(id) => match graph[id].op {
+            Op::Scan { .. } => (Knob::ScanSubgroups, graph[id].count),
+            Op::Filter => (Knob::FilterSubgroups, graph[id].count),
+            Op::ScatterDigits(_) => (Knob::SortSubgroups, graph[id].count),
+            _ => return false,
+        },
+        _ => return false,
+    };
+    target.knob(knob, count) == 0
+}
+
 fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
-    let kernel = kernel::Kernel::new(graph, target, stage.limit);
+    let plain = shuns_subgroups(graph, stage, target).then(|| target.without_subgroups());
+    let target = plain.as_ref().unwrap_or(target);
+    let kernel = kernel::Kernel::new(graph, target, stage);
     match stage.kind {
         Kind::Map { count } => {
             if let Some(tiling) =
@@ -135,7 +158,8 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
         }
         Kind::Reduce(split) if stage.keeps_rows() => rows::lower(kernel, stage, split),
         Kind::Reduce(split) => reduce::lower(kernel, stage, split),
-        Kind::Kernel(id) => match graph[id].op {
+        Kind::Kernel(id) | Kind::Matmul(id) => match graph[id].op {
+            Op::Matmul(ref product) => matmul::lower(kernel, stage, id, product),
             Op::Scan { function, exclusive } => {
                 scan::lower(kernel, stage, id, &Operator::Builtin(function, graph[id].dtype), exclusive)
             }

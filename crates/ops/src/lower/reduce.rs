@@ -11,13 +11,12 @@ use super::operand::{Access, Operand, Reach};
 use super::{Place, Step, state};
 use crate::graph::Split;
 use crate::schedule::{Stage, Value};
+use crate::tuning::Knob;
 
 /// The most times that one state absorbs a quad. It bounds a sum's rounding error, and `exact_sum`'s window.
 const MAX_ABSORBS: usize = 64;
 /// Some drivers silently stop a thread after 65,535 loop turns in all. Functions may have this many.
 const LOOP_ALLOWANCE: usize = 40_000;
-/// Threads enough to keep a large GPU's memory busy.
-const FULL_DEVICE: usize = 1 << 18;
 
 /// How a reduction's first pass is laid out. The names are those of the kernel's parameters.
 struct Shape {
@@ -34,19 +33,19 @@ pub(super) fn most_turns(loop_turns: usize) -> usize {
 
 impl Shape {
     /// A team along each row: wide enough that its loads coalesce, and no wider than keeps it busy.
-    fn rows(split: Split, threads: usize, most_absorbs: usize) -> Self {
+    fn rows(split: Split, [threads, full_device]: [usize; 2], most_absorbs: usize) -> Self {
         let quads = split.length.div_ceil(4);
-        let wanted = (quads / 16).max(8).max(FULL_DEVICE / split.outer);
+        let wanted = (quads / 16).max(8).max(full_device / split.outer);
         let far = wanted.min(quads).next_power_of_two().min(threads);
         let absorbs = match quads.div_ceil(far) {
             few @ ..=16 => few.next_power_of_two(),
-            _ => floor_power(split.outer * quads / FULL_DEVICE).max(4),
+            _ => floor_power(split.outer * quads / full_device).max(4),
         };
         Self { near: 1, far, part_length: far * 4 * absorbs.min(most_absorbs) }
     }
 
     /// Threads side by side first, then down the rows. A part's rows must fit one `window`.
-    fn columns(split: Split, threads: usize, most_absorbs: usize, window: usize) -> Self {
+    fn columns(split: Split, [threads, full_device]: [usize; 2], most_absorbs: usize, window: usize) -> Self {
         let quads = split.inner.div_ceil(4);
         let longest = floor_power(window / split.inner);
         let side = quads.next_power_of_two().min(threads);
@@ -54,7 +53,7 @@ impl Shape {
         let near = side.min(threads / down);
         let absorbs = match split.length.div_ceil(4 * down) {
             few @ ..=8 => few.next_power_of_two(),
-            _ => floor_power(split.outer * quads * split.length / (4 * FULL_DEVICE)).max(2),
+            _ => floor_power(split.outer * quads * split.length / (4 * full_device)).max(2),
         };
         Self { near, far: near * down, part_length: (down * 4 * absorbs.min(most_absorbs)).min(longest) }
     }
@@ -158,11 +157,14 @@ fn passes<'a>(split: Split, shape: &Shape, threads: usize) -> Vec<Pass<'a>> {
 }
 
 pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Result<Step> {
-    let threads = if split.results() == 1 && stage.state_bytes() < 64 {
-        kernel.target.widest(stage.state_bytes()).min(512)
+    let (target, whole) = (kernel.target, split.results() == 1);
+    let knob = |knob| target.knob(knob, split.count());
+    let threads = if whole && stage.state_bytes() < 64 {
+        target.widest(stage.state_bytes()).min(knob(Knob::ReduceThreads))
     } else {
-        kernel.target.threads
+        target.threads.min(knob(Knob::AxisThreads))
     };
+    let full_device = knob(if whole { Knob::ReduceSpread } else { Knob::AxisSpread }) << 10;
     let [entry, block, tree] = state::declare(&mut kernel, stage);
     declare_input(&mut kernel, stage, split);
     let settled = (0..stage.reductions.len()).map(|number| state::settle(stage, number));
@@ -174,13 +176,20 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     let most_absorbs = most_turns(stage.body.loop_turns());
     let window = kernel.window(Domain::Body);
     let (shape, kind, share) = if split.inner == 1 {
-        // Sixty-four bytes a thread in flight were fastest on an H100.
+        let bytes = 4 * knob(Knob::ReduceQuads);
         let light = stage.body.weight() <= LIGHT && stage.state_bytes() < 64;
-        kernel.constant("UNROLL", if light { (16 / widest_load(&kernel, &stage.body)).min(8) } else { 1 });
+        kernel.constant(
+            "UNROLL",
+            if light { (bytes / widest_load(&kernel, &stage.body)).clamp(1, 8) } else { 1 },
+        );
         let most_absorbs = most_absorbs.min(floor_power(window / (4 * threads)));
-        (Shape::rows(split, threads, most_absorbs), "reduce", kernels::REDUCE_ROWS)
+        (Shape::rows(split, [threads, full_device], most_absorbs), "reduce", kernels::REDUCE_ROWS)
     } else {
-        (Shape::columns(split, threads, most_absorbs, window), "reduce columns", kernels::REDUCE_COLUMNS)
+        (
+            Shape::columns(split, [threads, full_device], most_absorbs, window),
+            "reduce columns",
+            kernels::REDUCE_COLUMNS,
+        )
     };
     let parts = split.length.div_ceil(shape.part_length);
     declare_partials(&mut kernel, stage, if parts > 1 { parts * split.results() } else { 0 });

@@ -9,6 +9,7 @@ use super::kernel::Kernel;
 use super::{Step, state};
 use crate::graph::Split;
 use crate::schedule::{Instr, MAX_HOLD, Program, Stage, Value};
+use crate::tuning::Knob;
 
 /// For each value, the first phase that needs it, if a later phase needs it too.
 ///
@@ -116,12 +117,13 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     let epilogue = state::epilogue(&mut kernel, stage);
     kernel.function("finish(at: u32)", epilogue);
 
-    // Eight quads a thread, once the team is wide enough for its loads to coalesce, and small
-    // workgroups, were fastest on an H100.
+    // A team of eight is wide enough for its loads to coalesce.
+    let [each, wanted] =
+        [Knob::RowQuads, Knob::RowThreads].map(|knob| kernel.target.knob(knob, split.count()));
     let quads = length.div_ceil(4);
-    let far = quads.div_ceil(8).max(quads.min(8)).next_power_of_two().min(threads);
+    let far = quads.div_ceil(each).max(quads.min(8)).next_power_of_two().min(threads);
     let hold = quads.div_ceil(far).next_power_of_two().min(MAX_HOLD);
-    let threads = threads.min(128).max(far);
+    let threads = threads.min(wanted).max(far);
     kernel.constant("WORKGROUP", threads);
     kernel.constant("PHASES", stage.phases());
     kernel.constant("HOLD", hold);

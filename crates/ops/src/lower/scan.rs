@@ -88,7 +88,7 @@ pub(super) fn lower(
     let name = stage.body.titled(&format!("{}scan({title})", if segmented { "segmented " } else { "" }));
     let files = [
         kernels::SCAN,
-        kernel.entry(),
+        kernel.target.entry(),
         workgroup::LOOK_BACK,
         workgroup::QUAD,
         workgroup::TILE,
@@ -107,6 +107,6 @@ pub(super) fn lower_fold(mut kernel: Kernel<'_>, stage: &Stage, id: Id, code: &A
     kernel.turns("QUADS", 1);
     let mut pass = linear_pass(count, Op::FOLD_TILE);
     pass.parameters.push(("parts", Op::FOLD_TILE / (4 * threads)));
-    let files = [kernels::FOLD, kernel.entry(), workgroup::QUAD, workgroup::TILE, workgroup::SCAN];
+    let files = [kernels::FOLD, kernel.target.entry(), workgroup::QUAD, workgroup::TILE, workgroup::SCAN];
     kernel.finish(stage.body.titled(&format!("reduce({})", code.title)), &files, &[pass], count)
 }

@@ -13,6 +13,7 @@ use super::{Step, Target};
 use crate::DType;
 use crate::graph::{Digit, Function, Id, Order};
 use crate::schedule::Stage;
+use crate::tuning::Knob;
 
 pub(super) const DIGIT_BITS: usize = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;
@@ -28,12 +29,15 @@ pub(super) struct Tiling {
 
 impl Tiling {
     /// The largest tile that fits, since longer runs of one digit are written faster. `heavy` is for
-    /// a payload or 64-bit keys, which leave registers for fewer keys a thread.
-    pub(super) fn of(target: &Target, heavy: bool) -> Self {
-        let keys = if heavy { 16 } else { 32 };
+    /// a payload or 64-bit keys.
+    pub(super) fn of(target: &Target, heavy: bool, count: usize) -> Self {
+        let knobs =
+            if heavy { [Knob::PairThreads, Knob::PairKeys] } else { [Knob::SortThreads, Knob::SortKeys] };
+        let [most, keys] = knobs.map(|knob| target.knob(knob, count));
         let choices = [256, 128, 64].map(|threads| Self { threads, keys });
-        let fits =
-            |tiling: &Self| tiling.threads <= target.widest(1) && tiling.bytes() <= target.workgroup_bytes;
+        let fits = |tiling: &Self| {
+            tiling.threads <= target.widest(1).min(most) && tiling.bytes() <= target.workgroup_bytes
+        };
         choices.into_iter().find(fits).unwrap_or(Self { threads: 32, keys: 16 })
     }
 
@@ -116,7 +120,7 @@ pub(super) fn lower_count(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: 
 pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: Digit) -> Result<Step> {
     let (vertex, target) = (&kernel.graph[id], kernel.target);
     let (count, [keys, payload]) = (vertex.count, [0, 1].map(|number| stage.product(number)));
-    let tiling = Tiling::of(target, stage.streams.len() > 1 || vertex.dtype.bytes() == 8);
+    let tiling = Tiling::of(target, stage.streams.len() > 1 || vertex.dtype.bytes() == 8, count);
     if tiling.bytes() > target.workgroup_bytes {
         return Err(raise::limit(
             "a sort",
@@ -145,7 +149,7 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit
     kernel.turns("SHARE", CELLS_PER_THREAD);
     kernel.turns("KEYS", tiling.keys);
     kernel.turns("TEAMS", tiling.threads / 16);
-    let files = [kernels::SORT_SCATTER, kernels::SORT_DIGIT, kernel.entry(), workgroup::SCAN];
+    let files = [kernels::SORT_SCATTER, kernels::SORT_DIGIT, kernel.target.entry(), workgroup::SCAN];
     kernel.finish(stage.body.titled("sort scatter"), &files, &[radix_pass(count, digit)], count)
 }
 

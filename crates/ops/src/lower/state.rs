@@ -42,7 +42,7 @@ pub(super) fn declare(kernel: &mut Kernel<'_>, stage: &Stage) -> [&'static str; 
             register(reduction.reducer.result(reduction.dtype))
         ));
     }
-    [kernel.entry(), workgroup::REDUCE, workgroup::TREE]
+    [kernel.target.entry(), workgroup::REDUCE, workgroup::TREE]
 }
 
 /// The statement by which the variable `next` takes in a quad for reduction `number`.

@@ -1,6 +1,8 @@
-use wavefold_core::{Gpu, Result, raise, wgpu::Features};
+use wavefold_core::{Cooperative, Gpu, Pace, Result, raise, wgpu::Features};
+use wavefold_shaders::workgroup;
 
 use crate::schedule::Budget;
+use crate::tuning::{Class, Knob, Settings};
 
 /// The largest total weight of one kernel's functions.
 const MAX_WEIGHT: usize = 128;
@@ -12,6 +14,7 @@ const MIN_BINDINGS: usize = 4;
 const LARGEST_STATE: usize = 64;
 const THREADS: usize = 256;
 const MIN_THREADS: usize = 32;
+const TUNED_WINDOW: u64 = 16 << 20;
 
 /// What lowering knows of a device.
 #[derive(Clone, Debug)]
@@ -25,7 +28,7 @@ pub(crate) struct Target {
     pub(crate) groups_per_axis: u32,
     /// Threads in an ordinary workgroup: a power of two.
     pub(crate) threads: usize,
-    most_threads: usize,
+    pub(crate) most_threads: usize,
     pub(crate) workgroup_bytes: usize,
     pub(crate) immediate_bytes: usize,
     pub(crate) subgroups: bool,
@@ -34,6 +37,10 @@ pub(crate) struct Target {
     pub(crate) features: Features,
     /// Whether some tiles of each scan keep silent, to test that the others do without them.
     pub(crate) stalls: bool,
+    /// Its cooperative matrices, if they may be used.
+    pub(crate) cooperative: Option<Cooperative>,
+    pub(crate) pace: Pace,
+    pub(crate) settings: Settings,
 }
 
 impl Target {
@@ -88,9 +95,33 @@ impl Target {
                 0
             },
             stalls,
+            cooperative: gpu.cooperative(),
+            pace: gpu.pacing(),
+            settings: Settings::default(),
             subgroups,
             features,
         })
+    }
+
+    /// The source of a kernel that needs nothing generated, and whose file defines `run`.
+    pub(crate) fn stand_alone(&self, file: &str) -> String {
+        let constants =
+            format!("const WORKGROUP = {}u;\nconst KNOWN_LANES = {}u;\n", self.threads, self.known_lanes);
+        super::link::link([file, self.entry(), &constants].join("\n"))
+    }
+
+    /// The file with the entry point, for kernels that define `run`.
+    pub(super) fn entry(&self) -> &'static str {
+        if self.subgroups { workgroup::ENTRY_SUBGROUP } else { workgroup::ENTRY }
+    }
+
+    /// The limits that decide which settings are best.
+    pub(crate) fn summary(&self) -> String {
+        let subgroups = if self.subgroups { "with" } else { "without" };
+        format!(
+            "{} threads and {} bytes a workgroup, {subgroups} subgroups",
+            self.most_threads, self.workgroup_bytes
+        )
     }
 
     /// The same device, for arrays in pages of `bytes`, of which a dispatch binds at most `bindings`.
@@ -104,8 +135,20 @@ impl Target {
         }
     }
 
+    /// The same device, for kernels that use only workgroup memory.
+    pub(crate) fn without_subgroups(&self) -> Self {
+        Self { subgroups: false, known_lanes: 1, cooperative: None, ..self.clone() }
+    }
+
+    /// A setting for work on `count` elements. Tiles that were tuned for a whole chunk may not fit a small one.
+    pub(super) fn knob(&self, knob: Knob, count: usize) -> usize {
+        let class = Class::of(count);
+        (if self.window_bytes >= TUNED_WINDOW { self.settings.get(knob, class) } else { knob.usual(class) })
+            as usize
+    }
+
     /// The most threads that a workgroup can have if each takes `bytes` of its memory: a power of two.
-    pub(super) fn widest(&self, bytes: usize) -> usize {
+    pub(crate) fn widest(&self, bytes: usize) -> usize {
         1 << self.most_threads.min(self.workgroup_bytes / bytes).ilog2()
     }
 

@@ -9,9 +9,8 @@ use super::kernel::Kernel;
 use super::{Step, Target};
 use crate::graph::{Id, Layout};
 use crate::schedule::{Instr, Program, Stage, Value};
+use crate::tuning::Knob;
 
-/// Tiles of 64 were 5% slower on an H100.
-const SIDE: usize = 32;
 /// Below this side, a tile would be mostly empty, and caches serve the plain kernel well.
 const MIN_SIDE: usize = 16;
 
@@ -28,6 +27,7 @@ struct Crossing<'a> {
 /// The domain as `[outer, height, middle, width]`, and the loads that run along its height.
 pub(super) struct Tiling<'a> {
     shape: [usize; 4],
+    side: usize,
     crossings: Vec<Crossing<'a>>,
 }
 
@@ -50,12 +50,13 @@ impl<'a> Tiling<'a> {
         let shape = first.0;
         let alike = [first].into_iter().chain(crossings.filter(|crossing| crossing.0 == shape));
 
-        let mut room = target.workgroup_bytes / (SIDE * (SIDE + 1));
+        let side = target.knob(Knob::TransposeSide, count);
+        let mut room = target.workgroup_bytes / (side * (side + 1));
         let fitting = alike.map_while(|(_, bytes, crossing)| {
             room = room.checked_sub(bytes)?;
             Some(crossing)
         });
-        Some(Self { shape, crossings: fitting.collect() }).filter(|tiling| !tiling.crossings.is_empty())
+        Some(Self { shape, side, crossings: fitting.collect() }).filter(|tiling| !tiling.crossings.is_empty())
     }
 }
 
@@ -84,7 +85,8 @@ fn declare_stage(kernel: &mut Kernel<'_>, body: &Program, crossings: &[Crossing<
 }
 
 pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, tiling: &Tiling<'_>) -> Result<Step> {
-    let &Tiling { shape: [outer, height, middle, width], ref crossings } = tiling;
+    let &Tiling { shape: [outer, height, middle, width], side, ref crossings } = tiling;
+    let count = outer * height * middle * width;
     declare_stage(&mut kernel, &stage.body, crossings);
     let mut emitter = Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: width % 4 == 0 });
     for &Crossing { value, .. } in crossings {
@@ -93,17 +95,18 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, tiling: &Tiling<'_>) 
         emitter.variables[value] = Some(Variable { name: format!("turned{value}"), lanes: Lanes::Free });
     }
     emitter.declare_transform(&mut kernel, "at: u32, cell: u32", &stage.stores);
-    kernel.constant("WORKGROUP", kernel.target.threads);
-    kernel.constant("TILE", SIDE);
+    kernel
+        .constant("WORKGROUP", kernel.target.threads.min(kernel.target.knob(Knob::TransposeThreads, count)));
+    kernel.constant("TILE", side);
 
-    let across = width.div_ceil(SIDE);
+    let across = width.div_ceil(side);
     let spans = Box::new(move |[x, y, z]: &Tiles| {
-        let columns = x.start / across * width + x.start % across * SIDE
-            ..(x.end - 1) / across * width + width.min(((x.end - 1) % across + 1) * SIDE);
-        [flat(&flat(z, &cover(y, SIDE, height), height), &columns, middle * width), 0..0, 0..0]
+        let columns = x.start / across * width + x.start % across * side
+            ..(x.end - 1) / across * width + width.min(((x.end - 1) % across + 1) * side);
+        [flat(&flat(z, &cover(y, side, height), height), &columns, middle * width), 0..0, 0..0]
     });
     let parameters = vec![("height", height), ("middle", middle), ("width", width)];
-    let pass = Pass { parameters, grid: [middle * across, height.div_ceil(SIDE), outer], spans };
+    let pass = Pass { parameters, grid: [middle * across, height.div_ceil(side), outer], spans };
     let name = format!("transpose({})", stage.body.summary().join(", "));
-    kernel.finish(name, &[kernels::TRANSPOSE], &[pass], outer * height * middle * width)
+    kernel.finish(name, &[kernels::TRANSPOSE], &[pass], count)
 }

@@ -1,28 +1,31 @@
-//! Writes out the loops `for (var k = 0u; k < N; k++)`, where `N` is a generated constant.
+//! Writes out loops such as `for (var k = 0u; k < N; k++)`, where `N` is a generated constant.
 //!
 //! WGSL cannot ask for unrolling, and a driver that declines to do it keeps the arrays that such a loop
 //! indexes in memory instead of registers. The files stay valid without this; it only makes them fast.
 
-const OPENING: &str = "for (var k = 0u; k < ";
+/// The counter and the bound of the loop that `line` opens.
+fn counted(line: &str) -> Option<(&str, &str)> {
+    let (counter, rest) = line.trim().strip_prefix("for (var ")?.split_once(" = 0u; ")?;
+    Some((counter, rest.strip_prefix(&format!("{counter} < "))?.strip_suffix(&format!("; {counter}++) {{"))?))
+}
 
-/// `file` with those loops unrolled, unless they break. They must not nest.
+/// `file` with those loops unrolled, unless they break.
 pub(super) fn unroll(file: &str, constants: &[(&str, usize)]) -> String {
     let (mut unrolled, mut lines) = (String::new(), file.split_inclusive('\n'));
     while let Some(line) = lines.next() {
-        let indent = &line[..line.len() - line.trim_start().len()];
-        let bound = line.trim().strip_prefix(OPENING).and_then(|rest| rest.strip_suffix("; k++) {"));
-        let Some(&(_, turns)) = constants.iter().find(|(name, _)| Some(*name) == bound) else {
+        let known = |(counter, bound)| Some((counter, constants.iter().find(|(name, _)| *name == bound)?.1));
+        let Some((counter, turns)) = counted(line).and_then(known) else {
             unrolled.push_str(line);
             continue;
         };
+        let indent = &line[..line.len() - line.trim_start().len()];
         let closing = format!("{indent}}}\n");
-        let body: String = lines.by_ref().take_while(|line| *line != closing).collect();
+        let body = unroll(&String::from_iter(lines.by_ref().take_while(|line| *line != closing)), constants);
         if body.contains("break;") {
             unrolled.extend([line, &body, &closing]);
         } else {
-            unrolled.extend(
-                (0..turns).map(|k| format!("{indent}{{\n{indent}    const k = {k}u;\n{body}{closing}")),
-            );
+            let turn = |k| format!("{indent}{{\n{indent}    const {counter} = {k}u;\n{body}{closing}");
+            unrolled.extend((0..turns).map(turn));
         }
     }
     unrolled

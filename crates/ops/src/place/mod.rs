@@ -1,16 +1,13 @@
 //! Predicts a job's time on the CPU and on the GPU, to choose between them. Pure: it measures nothing.
 
-mod speeds;
-
 use std::time::Duration;
 
-pub use speeds::Speeds;
 use wavefold_core::PARALLEL_COPY_BYTES;
 
-use crate::MAX_ELEMENTS;
 use crate::cpu::{CYCLES_PER_THREAD, Job, TASK};
-use crate::graph::{Graph, Op, Payload};
+use crate::graph::{Graph, Op, Payload, Product};
 use crate::schedule::Kind;
+use crate::{MAX_ELEMENTS, Speeds};
 
 // These figures are from `wavefold bench --placement` on 16 Xeon threads beside an H100.
 
@@ -26,6 +23,13 @@ const CACHED_BYTES: f64 = 1e6;
 const PIECE_BYTES: f64 = 48e6;
 /// What a GPU does, in operations on one lane, for a cycle of a core's vector unit.
 const OPERATIONS_PER_CYCLE: f64 = 8.0;
+/// A matrix product takes this many times as long as its multiplications alone would.
+const MATMUL_OVERHEAD: f64 = 1.5;
+
+/// How much more arithmetic a job has if its arrays are `scale` times as large.
+fn growth(job: &Job, scale: f64) -> f64 {
+    if let Kind::Matmul(_) = job.stage.kind { scale * scale.sqrt() } else { scale }
+}
 
 /// Where a job runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -126,8 +130,9 @@ impl<'a> Demand<'a> {
     /// The seconds on the CPU if every array were `scale` times as large.
     pub(crate) fn cpu(&self, speeds: &Speeds, scale: f64) -> f64 {
         let stage = |job: &Job| {
-            let (cycles, bytes) = (job.cycles * scale, job.bytes as f64 * scale);
-            let worth = (cycles / CYCLES_PER_THREAD).min(job.count as f64 * scale / TASK as f64);
+            let (cycles, bytes) = (job.cycles * growth(job, scale), job.bytes as f64 * scale);
+            let task = if let Kind::Matmul(_) = job.stage.kind { TASK / 8 } else { TASK };
+            let worth = (cycles / CYCLES_PER_THREAD).min(job.count as f64 * scale / task as f64);
             let threads = if worth < 2.0 { 1.0 } else { worth.min(speeds.cpu_threads as f64) };
             let uncached = (bytes - CACHED_BYTES * threads).max(0.0);
             let moving = uncached / (threads * speeds.core_bytes_per_second).min(speeds.cpu_bytes_per_second);
@@ -147,7 +152,7 @@ impl<'a> Demand<'a> {
         let stage = |job: &Job| {
             // The dispatches that it takes, and how many times over it moves its bytes.
             let (launches, passes) = match job.stage.kind {
-                Kind::Map { .. } => (1.0, 1.0),
+                Kind::Map { .. } | Kind::Matmul(_) => (1.0, 1.0),
                 Kind::Reduce(_) => (2.0, 1.0),
                 Kind::Kernel(id) => match self.graph[id].op {
                     Op::Sort(order) => (order.bits as f64, order.bits as f64 / 3.0),
@@ -155,7 +160,10 @@ impl<'a> Demand<'a> {
                 },
             };
             let moving = passes * job.bytes as f64 / speeds.gpu_bytes_per_second;
-            let computing = job.body_cycles * OPERATIONS_PER_CYCLE / speeds.gpu_operations_per_second;
+            let multiplications = job.stage.matmul(self.graph).map_or(0.0, Product::multiplications);
+            let operations = job.body_cycles * OPERATIONS_PER_CYCLE
+                + multiplications * MATMUL_OVERHEAD * growth(job, scale) / scale;
+            let computing = operations / speeds.gpu_operations_per_second;
             launches * speeds.launch.as_secs_f64() + scale * moving.max(computing)
         };
         let leaving =

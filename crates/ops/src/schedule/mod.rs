@@ -47,7 +47,7 @@ pub(crate) struct Context<'a> {
 impl Context<'_> {
     /// Whether a root is likely to be stored. A reduction's own result often feeds only its stage.
     fn likely_stored(&self, root: Id) -> bool {
-        self.outputs.contains(&root) || !matches!(self.graph[root].op, Op::Reduce(..))
+        self.outputs.contains(&root) || !Kind::of(self.graph, root).sums()
     }
 
     /// Puts `root` into the first stage from `floor` on that will have it.
@@ -64,9 +64,8 @@ impl Context<'_> {
             latest.map_or(0, |stage| stage + 1).max(stages.len().saturating_sub(LOOK_BACK)).max(floor);
 
         // A reduction can take in work that depends on it; any stage can take independent work of its kind.
-        let dependent = latest.filter(|&stage| {
-            stage >= floor && matches!(stages[stage].0, Kind::Reduce(_)) && !matches!(kind, Kind::Kernel(_))
-        });
+        let dependent = latest
+            .filter(|&stage| stage >= floor && stages[stage].0.sums() && !matches!(kind, Kind::Kernel(_)));
         let independent = (after..stages.len()).filter(|&stage| stages[stage].0 == kind);
         let joined = dependent.into_iter().chain(independent).find(|&stage| {
             let (kind, roots) = &stages[stage];

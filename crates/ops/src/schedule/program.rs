@@ -198,8 +198,7 @@ impl<'a> Builder<'a> {
             _ if self.context.loaded[id] && !self.roots.contains(&id) => {
                 self.push(Instr::Load(id, at), vertex.dtype)
             }
-
-            Op::Reduce(..) => {
+            Op::Reduce(..) | Op::Matmul(_) => {
                 let number = self.reductions.iter().position(|&reduction| reduction == id)?;
                 (Some(at) == self.row).then(|| self.push(Instr::Reduced(number), vertex.dtype))?
             }

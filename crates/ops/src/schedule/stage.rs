@@ -3,7 +3,7 @@ use foldhash::HashSet;
 use super::program::Builder;
 use super::{Budget, Context, Program, Value};
 use crate::DType;
-use crate::graph::{Graph, Id, Layout, Op, Reducer, Split};
+use crate::graph::{Graph, Id, Layout, Op, Product, Reducer, Split};
 
 /// The most quads of a row that one thread keeps.
 pub(crate) const MAX_HOLD: usize = 16;
@@ -19,6 +19,8 @@ pub(crate) enum Kind {
         count: usize,
     },
     Reduce(Split),
+    /// This vertex's matrix product, and an epilogue for each of its results.
+    Matmul(Id),
     /// It is the kernel of this vertex, and computes nothing else but that vertex's twins.
     Kernel(Id),
 }
@@ -27,9 +29,15 @@ impl Kind {
     pub(super) fn of(graph: &Graph, root: Id) -> Self {
         match graph[root].op {
             Op::Reduce(_, split) => Self::Reduce(split),
+            Op::Matmul(_) => Self::Matmul(root),
             ref op if op.has_kernel() => Self::Kernel(root),
             _ => Self::Map { count: graph[root].count },
         }
+    }
+
+    /// Whether it has an epilogue, and so can take in work that depends on it.
+    pub(super) fn sums(self) -> bool {
+        matches!(self, Self::Reduce(_) | Self::Matmul(_))
     }
 }
 
@@ -51,7 +59,7 @@ pub(crate) struct Stage {
     pub(crate) body: Program,
     /// The vertices that the body computes, and stores.
     pub(crate) stores: Vec<(Id, Value)>,
-    /// For a [`Kind::Kernel`]: the body's value for each of the vertex's streams,
+    /// For a [`Kind::Kernel`] or a [`Kind::Matmul`]: the body's value for each of the vertex's streams,
     pub(crate) streams: Vec<Value>,
     /// and those of its results that are wanted, by number.
     pub(super) products: Vec<(usize, Id)>,
@@ -60,7 +68,7 @@ pub(crate) struct Stage {
     /// What it reads outside its programs: the limit, and a kernel's table.
     pub(super) lookups: Vec<Id>,
     pub(crate) reductions: Vec<Reduction>,
-    /// Runs for each result of the reductions.
+    /// Runs for each result of the reductions, or of the product.
     pub(crate) epilogue: Program,
     /// The vertices that the epilogue computes, and stores.
     pub(crate) results: Vec<(Id, Value)>,
@@ -77,8 +85,7 @@ impl Stage {
         order: Option<&Layout>,
     ) -> Option<Self> {
         let graph = context.graph;
-        let reducing: Vec<Id> =
-            roots.iter().copied().filter(|&id| matches!(graph[id].op, Op::Reduce(..))).collect();
+        let reducing: Vec<Id> = roots.iter().copied().filter(|&id| Kind::of(graph, id).sums()).collect();
         let (mut body, mut epilogue) =
             (Builder::new(context, roots, &reducing), Builder::new(context, roots, &reducing));
         let position = order.map_or(Program::POSITION, |order| body.reindex(Program::POSITION, order));
@@ -91,7 +98,7 @@ impl Stage {
         let first = &graph[*roots.first()?];
         let (limit, mut lookups) = (first.limit, Vec::from_iter(first.limit));
         let (mut streams, mut products) = (Vec::new(), Vec::new());
-        if let Kind::Kernel(_) = kind {
+        if let Kind::Kernel(_) | Kind::Matmul(_) = kind {
             streams = body.values(first.streams(), position)?;
             lookups = first.lookups().collect();
         }
@@ -109,10 +116,10 @@ impl Stage {
                     return None;
                 }
             }
+            if Kind::of(graph, root).sums() && Kind::of(graph, root) != kind {
+                return None;
+            }
             if let Op::Reduce(reducer, _) = vertex.op {
-                if Kind::of(graph, root) != kind {
-                    return None;
-                }
                 let inputs = body.values(&vertex.inputs, position)?;
                 let earlier = inputs.iter().flat_map(|&value| body.program.reductions_before(value));
                 let phase = earlier.map(|number| reductions[number].phase + 1).max().unwrap_or(0);
@@ -134,6 +141,9 @@ impl Stage {
                 Kind::Reduce(split) if vertex.count == split.results() => {
                     results.push((root, epilogue.value(root, Program::POSITION)?));
                 }
+                Kind::Matmul(id) if vertex.count == graph[id].count => {
+                    results.push((root, epilogue.value(root, Program::POSITION)?));
+                }
                 Kind::Reduce(split) if vertex.count == split.count() => {
                     stores.push((root, body.value(root, position)?))
                 }
@@ -152,6 +162,12 @@ impl Stage {
             epilogue: epilogue.program,
             results,
         })
+    }
+
+    /// Its matrix product, if it is one.
+    pub(crate) fn matmul<'a>(&self, graph: &'a Graph) -> Option<&'a Product> {
+        let Kind::Matmul(id) = self.kind else { return None };
+        if let Op::Matmul(product) = &graph[id].op { Some(product) } else { None }
     }
 
     /// Where a kernel's result with this number goes, if it is wanted.

@@ -4,6 +4,7 @@
 mod exact_sum;
 mod histogram;
 mod map;
+mod matmul;
 mod random;
 mod rearrange;
 mod reduce;
@@ -13,6 +14,7 @@ mod sort;
 pub use exact_sum::exact_quotient;
 pub use histogram::{bin, even_bin};
 pub use map::{bitcast, float, map};
+pub use matmul::matmul;
 pub use random::{random_bits, random_integer, random_normal, threefry};
 pub use rearrange::{broadcast_shapes, concatenate, rearrange, scatter};
 pub use reduce::{reduce, softmax};

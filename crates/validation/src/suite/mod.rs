@@ -8,6 +8,7 @@ mod filter;
 mod graphs;
 mod histogram;
 mod map;
+mod matmul;
 mod pitfalls;
 mod random;
 mod rearrange;
@@ -27,8 +28,28 @@ use bench::Bench;
 pub(crate) use bench::{edge_sizes, poison};
 use wavefold::wgpu::{Features, Limits};
 use wavefold::{DType, Engine, EngineBuilder};
+use wavefold_ops::testing;
 
 use crate::{DTYPES, Failure};
+
+/// The checks that reach the kernels which tuning changes.
+const TUNED: &[&str] = &[
+    "map/sizes",
+    "reduce/whole/u8",
+    "reduce/whole/f32",
+    "reduce/axes/f32",
+    "reduce/hard-sums",
+    "reduce/exact",
+    "rows/f32",
+    "rearrange/transposes",
+    "scan/tiles",
+    "filter/tiles",
+    "sort/tiles",
+    "sort/types/u64",
+    "histogram/f32",
+    "matmul/sides",
+    "matmul/fused",
+];
 
 /// A way to set up an engine, so that different kernels run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,17 +65,23 @@ pub enum Profile {
     Stalled,
     /// The best, with so little memory that arrays of a few megabytes are streamed.
     Streamed,
+    /// The best, with the least of every setting that tuning may choose.
+    Least,
+    /// The best, with the most of every such setting.
+    Most,
 }
 
 impl Profile {
     /// Every profile.
-    pub const ALL: &[Self] = &[Self::Best, Self::Portable, Self::Cramped, Self::Stalled, Self::Streamed];
+    pub const ALL: &[Self] =
+        &[Self::Best, Self::Portable, Self::Cramped, Self::Stalled, Self::Streamed, Self::Least, Self::Most];
 
     /// Whether running `check` under this profile can show anything that [`Best`](Self::Best) does not.
     pub fn affects(self, check: &Check) -> bool {
         match self {
             Self::Stalled => check.name.contains("/tiles/"),
             Self::Streamed => check.name.starts_with("streaming/"),
+            Self::Least | Self::Most => TUNED.iter().any(|start| check.name.starts_with(start)),
             _ => true,
         }
     }
@@ -63,7 +90,9 @@ impl Profile {
     pub fn apply(self, builder: EngineBuilder) -> EngineBuilder {
         match self {
             Self::Best => builder,
-            Self::Stalled => builder.force_stalls(),
+            Self::Least => testing::scramble(builder, 0),
+            Self::Most => testing::scramble(builder, 1),
+            Self::Stalled => testing::force_stalls(builder),
             Self::Streamed => builder.memory_budget(2 << 20),
             Self::Portable => builder.limits(Limits::default()).disable_features(Features::all()),
             Self::Cramped => builder.limits(Limits {
@@ -152,6 +181,10 @@ pub fn checks() -> Vec<Check> {
     add("select", &[U8, I64, F32], select::order_statistics);
     add("histogram", &[U8, I32, U64, F32, F64], histogram::counts);
     add("segments", &[I32, F32], segments::by_offsets);
+    add("matmul/sides", &[F16, F32], matmul::tiles);
+    add("matmul/shapes", &[I32, F32], matmul::shapes);
+    add("matmul/types", &[U8, I16, U32, I64, F16, F64], matmul::types);
+    add("matmul/fused", &[F32], matmul::fused);
     add("buffers/parts", &sizes, buffers::parts);
     add("buffers/frame", &[F32], buffers::frame);
     add("buffers/fields", &[U32], buffers::fields);

@@ -153,6 +153,21 @@ fn orderings(bench: &Bench<'_>) -> Outcome {
     )
 }
 
+fn products(bench: &Bench<'_>) -> Outcome {
+    let ones = |shape: &[usize]| floats(&vec![1.0; shape.iter().product()]).reshape(shape);
+    let product = |left: &[usize], right: &[usize]| ones(left).matmul(&ones(right));
+    bench.equal(
+        "more batches than workgroups on an axis",
+        product(&[65_536, 1, 1], &[65_536, 1, 1]),
+        &vec![1.0; 65_536],
+    )?;
+    bench.equal("a product of no terms, in dirty memory", product(&[2, 0], &[0, 3]), &[0.0; 6])?;
+    bench.equal("a product's loop cut short", product(&[1, 70_000], &[70_000, 1]), &[70_000.0])?;
+    let corner = floats(&[1.0, 1.0, 1.0, INF]).pad([(0, 12 * 3 - 4)], 1.0).reshape([12, 3]);
+    let want: Vec<f32> = (0..144).map(|index| if index / 12 == 1 { INF } else { 3.0 }).collect();
+    bench.equal("padding times infinity", corner.matmul(&ones(&[3, 12])), &want)
+}
+
 pub(super) fn literal_cases(bench: &mut Bench<'_>, _: DType) -> Outcome {
-    [sizes, special_values, maths, sums, orderings].iter().try_for_each(|group| group(bench))
+    [sizes, special_values, maths, sums, orderings, products].iter().try_for_each(|group| group(bench))
 }

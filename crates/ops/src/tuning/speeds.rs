@@ -5,7 +5,8 @@ use wavefold_core::wgpu::DeviceType;
 /// The figures by which [`Engine::new`](crate::Engine::new) places each job.
 ///
 /// An engine starts from those that are [`typical`](Self::typical) of its adapter's kind, and measures
-/// nothing. [`EngineBuilder::speeds`](crate::EngineBuilder::speeds) gives it better ones.
+/// nothing. [`Engine::tune`](crate::Engine::tune) measures them, and
+/// [`EngineBuilder::speeds`](crate::EngineBuilder::speeds) takes your own.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Speeds {

@@ -8,11 +8,8 @@ use anyhow::{Context, Result, ensure};
 use fs4::FileExt;
 use memmap2::MmapMut;
 use tempfile::NamedTempFile;
-use wavefold::DType;
 
-use super::header::Header;
-
-/// A file of this many bytes is written as its array is computed.
+/// A file of this many bytes is written as its contents are computed.
 const LARGE: usize = 1 << 20;
 
 /// A file to be written whole or not at all.
@@ -57,18 +54,9 @@ impl Output {
         Ok(draft)
     }
 
-    /// Writes an array of at most `shape`. `fill` is given room for it, and returns how many elements it put
-    /// there, which may be fewer only along one axis. A large file is that room itself.
-    pub(crate) fn write(
-        self,
-        dtype: DType,
-        shape: &[usize],
-        fill: impl FnOnce(&mut [u8]) -> Result<usize>,
-    ) -> Result<()> {
+    /// `fill` is given room for `size` bytes, and returns how many it put there. A large file is that room itself.
+    pub(crate) fn write(self, size: usize, fill: impl FnOnce(&mut [u8]) -> Result<usize>) -> Result<()> {
         let failure = || format!("cannot write {}", self.path.display());
-        // Any one-dimensional array's header has the same length.
-        let start = Header::write(dtype, shape).len();
-        let size = start + shape.iter().product::<usize>() * dtype.bytes();
         let draft = (!self.direct).then(|| self.draft()).transpose().with_context(failure)?;
         // With its blocks reserved first, a full disk is an error and not a fault in the middle of the work.
         let in_place = draft
@@ -82,9 +70,7 @@ impl Output {
         }
         .with_context(failure)?;
 
-        let count = fill(&mut room[start..])?;
-        let (end, length) = (start + count * dtype.bytes(), [count]);
-        room[..start].copy_from_slice(&Header::write(dtype, if shape.len() == 1 { &length } else { shape }));
+        let end = fill(&mut room)?;
         let written = match (in_place, &draft) {
             (Some(file), _) => {
                 drop(room);

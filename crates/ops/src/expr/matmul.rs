@@ -1,0 +1,146 @@
+//! Matrix products. One with a vector, or with few results, is a sum of products like any other.
+
+use super::elementwise::broadcast_shapes;
+use super::{Axes, Built, Expr, MAX_DIMENSIONS, Nans, Statistic, count_of};
+use crate::DType;
+use crate::graph::{Dim, Factor, Function, Layout, Op, Product, row_major};
+
+/// A matrix of fewer results would leave even the smallest tile mostly empty.
+const FEW_RESULTS: usize = 128;
+/// With fewer results in all, the terms are shared out too, to fill a large GPU.
+const ENOUGH_RESULTS: usize = 1 << 20;
+/// The terms of one part: enough to pay for storing it, and few enough to bound a thread's loop.
+const PART_LENGTH: std::ops::RangeInclusive<usize> = 512..=1 << 14;
+
+/// The type that products of `dtype` are summed in.
+fn accumulator(dtype: DType) -> DType {
+    match dtype {
+        DType::F16 => DType::F32,
+        _ if dtype.is_narrow() && dtype.is_signed() => DType::I32,
+        _ if dtype.is_narrow() => DType::U32,
+        _ => dtype,
+    }
+}
+
+/// A stack of matrices, as `[batches.., side, terms]`.
+struct Stack {
+    matrices: Expr,
+    batches: Vec<usize>,
+    side: usize,
+}
+
+impl Stack {
+    fn new(matrices: Expr) -> Built<Self> {
+        let (batches, matrix) = matrices.shape()?.split_at(matrices.shape()?.len() - 2);
+        Ok(Self { batches: batches.to_vec(), side: matrix[0], matrices })
+    }
+
+    /// Whether the terms lie closer together in memory than the rows do.
+    fn runs_along_terms(&self) -> Built<bool> {
+        let (shape, mut node) = (self.matrices.shape()?, &self.matrices.get()?.node);
+        let mut walk = Layout::new(row_major(shape.iter().copied()), 0);
+        while let Op::View(layout) = &node.op {
+            let Some(further) = walk.then(layout) else { break };
+            (walk, node) = (further, &node.inputs[0]);
+        }
+        let step = |index: usize| (walk.reach(&(index as i64..index as i64 + 1)).start - walk.offset).abs();
+        Ok(step(1) <= step(shape[shape.len() - 1]) || self.side == 1)
+    }
+
+    /// For each of `batches`, the number of the matrix that it takes.
+    fn spread(&self, batches: &[usize]) -> Layout {
+        let mut dims: Vec<Dim> = batches.iter().map(|&size| Dim { size: size as i64, stride: 0 }).collect();
+        for (new, own) in dims.iter_mut().rev().zip(row_major(self.batches.iter().copied()).iter().rev()) {
+            new.stride = if own.size == 1 { 0 } else { own.stride };
+        }
+        Layout::new(dims, 0)
+    }
+
+    /// The elements in the order of their memory. Each is read many times, so none is left to be computed.
+    fn factor(&self, batches: &[usize]) -> Built<(Expr, Factor)> {
+        let along_terms = self.runs_along_terms()?;
+        let mut elements = if along_terms { self.matrices.clone() } else { self.matrices.swap_axes(-1, -2) };
+        let mut node = &elements.get()?.node;
+        while let Op::View(_) = node.op {
+            node = &node.inputs[0];
+        }
+        if !(node.inputs.is_empty() || node.op.has_kernel() || node.op == Op::Stored) {
+            elements = elements.stored();
+        }
+        Ok((elements, Factor { batches: self.spread(batches), side: self.side, along_terms }))
+    }
+}
+
+fn sum_of_products(left: &Stack, right: &Stack, dtype: DType) -> Built {
+    let [a, b] = [left, right].map(|stack| stack.matrices.cast(dtype));
+    // The longer side's memory is read in order.
+    let (products, axis) = match (left.side, right.side) {
+        (_, 1) if !left.runs_along_terms()? => {
+            (a.swap_axes(-1, -2).binary(Function::Mul, &b.swap_axes(-1, -2)), -2)
+        }
+        (1, _) if !right.runs_along_terms()? => {
+            (a.swap_axes(-1, -2).binary(Function::Mul, &b.swap_axes(-1, -2)), -2)
+        }
+        (1, _) | (_, 1) => (a.binary(Function::Mul, &b), -1),
+        _ if right.runs_along_terms()? => (a.insert_axis(-2).binary(Function::Mul, &b.insert_axis(-3)), -1),
+        _ => (a.insert_axis(-1).binary(Function::Mul, &b.swap_axes(-1, -2).insert_axis(-3)), -2),
+    };
+    Ok(products.reduce(Statistic::Sum, &Axes::from(axis), Nans::Keep, dtype.sum()))
+}
+
+fn tiled(left: &Stack, right: &Stack, batches: &[usize], terms: usize, dtype: DType) -> Built {
+    let (sheets, ((a, left), (b, right))) =
+        (count_of(batches)?, (left.factor(batches)?, right.factor(batches)?));
+    let wanted = ENOUGH_RESULTS.div_ceil(sheets * left.side.max(32) * right.side.max(32));
+    let part_length =
+        terms.div_ceil(wanted).next_power_of_two().clamp(*PART_LENGTH.start(), *PART_LENGTH.end());
+    let results = left.side * right.side;
+    let product = Product { factors: [left, right], terms, part_length };
+    let parts = product.parts();
+    let sums = Expr::derive(Op::Matmul(Box::new(product)), &[&a, &b], dtype, &[sheets, parts, results]);
+    Ok(if parts == 1 { sums } else { sums.reduce(Statistic::Sum, &Axes::from(1), Nans::Keep, dtype.sum()) })
+}
+
+impl Expr {
+    /// NumPy's `matmul`.
+    pub(crate) fn matmul(&self, other: &Self) -> Self {
+        Self::attempt(self.dtype, || {
+            let (a, b) = (&self.fixed()?.shape, &other.fixed()?.shape);
+            let refuse =
+                |reason: String| format!("the shapes {a:?} and {b:?} have no matrix product: {reason}");
+            let terms = match (a.last(), b.len().checked_sub(2).map_or(b.first(), |axis| b.get(axis))) {
+                (Some(&terms), Some(&rows)) if terms == rows => terms,
+                (Some(terms), Some(rows)) => {
+                    Err(refuse(format!("the first has {terms} columns and the second {rows} rows")))?
+                }
+                _ => Err(refuse("a scalar is not a matrix; use `*`".to_owned()))?,
+            };
+            let mut left = Stack::new(if a.len() == 1 { self.insert_axis(0) } else { self.clone() })?;
+            let mut right =
+                Stack::new(if b.len() == 1 { other.insert_axis(0) } else { other.swap_axes(-1, -2) })?;
+            let mut batches = broadcast_shapes(&left.batches, &right.batches)
+                .map_err(|_| refuse("the axes before the last two do not broadcast".to_owned()))?;
+            let sides = [(a, left.side), (b, right.side)].into_iter().filter(|(shape, _)| shape.len() > 1);
+            let shape: Vec<usize> = batches.iter().copied().chain(sides.map(|(_, side)| side)).collect();
+            let results = count_of(&shape)?;
+            if results == 0 || terms == 0 {
+                [self, other].into_iter().for_each(Self::elide);
+                return Ok(self.like(0.0).broadcast_to(&shape));
+            }
+
+            // Matrices that all meet the same one are the rows of a single, taller matrix.
+            if count_of(&right.batches)? == 1 && left.runs_along_terms()? {
+                left = Stack::new(left.matrices.reshape(&[results / right.side, terms]))?;
+                right = Stack::new(right.matrices.reshape(&[right.side, terms]))?;
+                batches.clear();
+            }
+            let (dtype, thin) = (accumulator(self.dtype), left.side.min(right.side) == 1);
+            let room = count_of(&[results, terms]).is_ok() && (thin || batches.len() + 3 <= MAX_DIMENSIONS);
+            let sums = match room && (thin || left.side * right.side <= FEW_RESULTS) {
+                true => sum_of_products(&left, &right, dtype)?,
+                false => tiled(&left, &right, &batches, terms, dtype)?,
+            };
+            Ok(sums.cast(self.dtype).reshape(&shape))
+        })
+    }
+}

@@ -1,0 +1,252 @@
+//! Tuning: one setting at a time is changed, and the change kept if it is right and clearly faster.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use wavefold_core::{Error, Result, Wait, block_on};
+use web_time::Instant;
+
+use super::clock::{Clock, ROUNDS, seconds, warm_up};
+use super::experiments::Laboratory;
+use super::rates::{self, large_count};
+use super::workloads::{Inputs, agrees};
+use crate::engine::Device;
+use crate::tuning::{Algorithm, Class, LARGE, Settings};
+use crate::watch::Meter;
+use crate::{AnyArray, Engine, Tuning};
+
+/// Besides the scatter of their rounds, two times must differ by this share to count as different.
+const MARGIN: f64 = 0.015;
+/// A challenger whose first round is this much slower gets no more.
+const HOPELESS: f64 = 1.15;
+
+/// The results of [`Engine::tune`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TuneReport {
+    /// The profile, which the engine now uses. [`store`](Tuning::store) it for later ones.
+    pub tuning: Tuning,
+    /// Each kind of kernel and size of array that there was time for.
+    pub kernels: Vec<TunedKernel>,
+    /// Whether every search ended before its time did.
+    pub complete: bool,
+}
+
+/// The search for one kind of kernel on one size of array. The times are those of its main job.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TunedKernel {
+    /// Such as `scan.large`, which its settings' names start with.
+    pub name: String,
+    /// With the settings that the engine had.
+    pub start_time: Duration,
+    /// With the best that the search found from those.
+    pub found_time: Duration,
+    /// With the defaults.
+    pub default_time: Duration,
+    /// Whether what was found replaces the defaults.
+    pub adopted: bool,
+    /// The candidates that were tried.
+    pub candidates: usize,
+    /// Those of them that were faster, but gave a wrong result.
+    pub wrong: usize,
+}
+
+#[derive(PartialEq)]
+enum Verdict {
+    Faster,
+    Same,
+    Slower,
+}
+
+/// One algorithm's jobs at one size.
+struct Contest<'a> {
+    device: &'a Arc<Device>,
+    wait: Wait,
+    jobs: Vec<Vec<AnyArray>>,
+    cpu: &'a Engine,
+    /// The same jobs, on the CPU's inputs.
+    twins: Vec<Vec<AnyArray>>,
+    candidates: usize,
+    wrong: usize,
+}
+
+impl Contest<'_> {
+    /// They take turns, so that a drifting clock favours neither.
+    async fn race(&self, job: &[AnyArray], [holder, challenger]: [&Engine; 2]) -> Result<Verdict> {
+        let (mut new, mut old) =
+            (Clock::new(challenger, self.wait, job).await?, Clock::new(holder, self.wait, job).await?);
+        for _ in 0..2 * ROUNDS - 1 {
+            old.round().await?;
+            new.round().await?;
+            if new.quartile(0) > HOPELESS * old.quartile(4) {
+                return Ok(Verdict::Slower);
+            }
+        }
+        Ok(match () {
+            () if new.quartile(3) < (1.0 - MARGIN) * old.quartile(1) => Verdict::Faster,
+            () if old.quartile(3) < (1.0 - MARGIN / 2.0) * new.quartile(1) => Verdict::Slower,
+            () => Verdict::Same,
+        })
+    }
+
+    /// Whether `challenger` wins the main job, loses none of the first `jobs`, and gets those right.
+    async fn beats(&mut self, challenger: &Settings, holder: &Settings, jobs: usize) -> Result<bool> {
+        let [holder, challenger] =
+            [holder, challenger].map(|settings| Engine::beside(self.device, settings.clone()));
+        for (number, job) in self.jobs.iter().enumerate().take(jobs) {
+            match self.race(job, [&holder, &challenger]).await {
+                Ok(Verdict::Faster) => {}
+                Ok(Verdict::Same) if number > 0 => {}
+                // A driver may refuse a kernel that is within its limits.
+                Ok(_) | Err(Error::Backend { .. } | Error::Limit { .. }) => return Ok(false),
+                Err(error) => return Err(error),
+            }
+        }
+        for (job, twin) in self.jobs.iter().zip(&self.twins).take(jobs) {
+            if !agrees(&challenger, self.wait, job, (self.cpu, twin)).await? {
+                log::warn!("a candidate gave a wrong result for {job:?}, and was dropped");
+                self.wrong += 1;
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Improves `best` until no single change helps, and says whether it got that far.
+    async fn descend(
+        &mut self,
+        algorithm: Algorithm,
+        class: Class,
+        best: &mut Settings,
+        has_time: impl Fn() -> bool,
+    ) -> Result<bool> {
+        let moves =
+            algorithm.knobs().iter().flat_map(|&knob| knob.choices().iter().map(move |&value| (knob, value)));
+        let (moves, mut tried, mut unchanged) = (Vec::from_iter(moves), vec![best.clone()], 0);
+        for &(knob, value) in moves.iter().cycle() {
+            let mut challenger = best.clone();
+            challenger.set(knob, class, value);
+            unchanged += 1;
+            if unchanged > moves.len() || !has_time() {
+                break;
+            }
+            if !tried.contains(&challenger) {
+                self.candidates += 1;
+                if self.beats(&challenger, best, 1).await? {
+                    (*best, unchanged) = (challenger.clone(), 0);
+                }
+                tried.push(challenger);
+            }
+        }
+        Ok(unchanged > moves.len())
+    }
+
+    async fn time(&self, settings: &Settings) -> Result<Duration> {
+        Ok(Duration::from_secs_f64(
+            seconds(&Engine::beside(self.device, settings.clone()), self.wait, &self.jobs[0][..]).await?,
+        ))
+    }
+
+    /// Searches from `settings`, and leaves in them what was found or else the defaults.
+    async fn run(
+        mut self,
+        algorithm: Algorithm,
+        class: Class,
+        settings: &mut Settings,
+        has_time: impl Fn() -> bool,
+    ) -> Result<(TunedKernel, bool)> {
+        let mut plain = settings.clone();
+        algorithm.knobs().iter().for_each(|&knob| plain.set(knob, class, knob.usual(class)));
+        let start_time = self.time(settings).await?;
+        let ended = self.descend(algorithm, class, settings, has_time).await?;
+        let adopted = *settings != plain && self.beats(settings, &plain, usize::MAX).await?;
+        let (found_time, default_time) = (self.time(settings).await?, self.time(&plain).await?);
+        if !adopted {
+            *settings = plain;
+        }
+        let (name, Self { candidates, wrong, .. }) = (format!("{}.{}", algorithm.name(), class.name()), self);
+        Ok((TunedKernel { name, start_time, found_time, default_time, adopted, candidates, wrong }, ended))
+    }
+}
+
+impl Engine {
+    /// Fits the kernels to the adapter, and measures the [`Speeds`](crate::Speeds) that jobs are placed by.
+    /// The engine uses the results from then on; plans that are already built keep their kernels.
+    ///
+    /// It searches from the engine's present settings for about `budget`, after a second or two of measuring.
+    /// A candidate counts only if it agrees with the CPU, and replaces the defaults only if it wins by more
+    /// than the noise. It reports to [`with_progress`](Self::with_progress), which can cancel it.
+    ///
+    /// ```no_run
+    /// let report = wavefold::Engine::new()?.tune(std::time::Duration::from_secs(60))?;
+    /// println!("saved to {}", report.tuning.store()?.display());
+    /// # Ok::<(), wavefold::Error>(())
+    /// ```
+    pub fn tune(&self, budget: Duration) -> Result<TuneReport> {
+        block_on(self.tune_with(Wait::Block, budget))
+    }
+
+    /// As [`tune`](Self::tune), without blocking on the adapter.
+    pub async fn tune_async(&self, budget: Duration) -> Result<TuneReport> {
+        self.tune_with(Wait::Yield, budget).await
+    }
+
+    async fn tune_with(&self, wait: Wait, budget: Duration) -> Result<TuneReport> {
+        let device = self.0.device_for("tuning")?;
+        let report = self.search(wait, device, budget).await;
+        device.gpu.trim();
+        report.and_then(|report| self.0.adopt(report.tuning.clone()).map(|()| report))
+    }
+
+    async fn search(&self, wait: Wait, device: &Arc<Device>, budget: Duration) -> Result<TuneReport> {
+        let (engine, cpu) = (&Self::beside(device, Settings::default()), &Self::cpu()?);
+        let laboratory = Laboratory::new(engine, device, wait, 1 << 16).await?;
+        let speeds = rates::measure(engine, device, wait, &laboratory, &super::cpu::measure()).await?;
+
+        let large = large_count(device, 1 << 26, 12)?;
+        let sizes = [(Class::Large, large), (Class::Small, (large / 16).clamp(1 << 12, LARGE / 4))];
+        let sizes = Vec::from_iter(sizes.into_iter().filter(|&(class, count)| Class::of(count) == class));
+        let usable = |algorithm: &Algorithm| {
+            *algorithm != Algorithm::Cooperative || device.target.cooperative.is_some()
+        };
+        let algorithms = Vec::from_iter(Algorithm::ALL.iter().copied().filter(usable));
+        let (mut settings, mut kernels, mut complete) = (self.0.settings(), Vec::new(), true);
+        let (start, mut left, mut meter) =
+            (Instant::now(), sizes.len() * algorithms.len(), Meter::new(self.1.as_deref()));
+        meter.expect(left as u64);
+        for (class, count) in sizes {
+            if start.elapsed() >= budget {
+                break;
+            }
+            let (inputs, twins) =
+                (Inputs::new(engine, wait, count).await?, Inputs::new(cpu, wait, count).await?);
+            warm_up(engine, wait, &inputs.jobs(Algorithm::Map)[0][..]).await?;
+            for &algorithm in algorithms.iter().take_while(|_| start.elapsed() < budget) {
+                // Each may take several times its share, since most need less.
+                let end =
+                    start.elapsed() + budget.saturating_sub(start.elapsed()) / (left as u32).div_ceil(3);
+                let contest = Contest {
+                    device,
+                    wait,
+                    jobs: inputs.jobs(algorithm),
+                    cpu,
+                    twins: twins.jobs(algorithm),
+                    candidates: 0,
+                    wrong: 0,
+                };
+                let (kernel, ended) =
+                    contest.run(algorithm, class, &mut settings, || start.elapsed() < end).await?;
+                kernels.push(kernel);
+                (complete, left) = (complete && ended, left - 1);
+                meter.advance(1)?;
+            }
+        }
+        meter.finish()?;
+        Ok(TuneReport {
+            tuning: Tuning::new(device.key(), speeds, &settings),
+            kernels,
+            complete: complete && left == 0,
+        })
+    }
+}

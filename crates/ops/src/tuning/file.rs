@@ -1,0 +1,85 @@
+//! A profile on disk.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use wavefold_core::{Error, Result, raise};
+
+use super::{Key, Tuning, fingerprint};
+
+/// A real one has a few thousand.
+const MOST_BYTES: u64 = 1 << 20;
+
+#[cfg(not(target_family = "wasm"))]
+fn folder() -> Option<PathBuf> {
+    use etcetera::BaseStrategy;
+    let named = std::env::var_os("WAVEFOLD_CACHE_DIR").filter(|folder| !folder.is_empty());
+    named.map(PathBuf::from).or_else(|| {
+        Some(etcetera::base_strategy::choose_native_strategy().ok()?.cache_dir().join("wavefold"))
+    })
+}
+
+#[cfg(target_family = "wasm")]
+fn folder() -> Option<PathBuf> {
+    None
+}
+
+/// A new driver or new kernels replace the file, rather than add another.
+fn place(key: &Key) -> Option<PathBuf> {
+    Some(folder()?.join(format!("tuning-{}.json", fingerprint([&key.adapter[..], &key.limits]))))
+}
+
+/// Nobody ever sees half of `text` under that name.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    static SERIAL: AtomicU64 = AtomicU64::new(0);
+    if cfg!(target_family = "wasm") {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    let draft =
+        path.with_extension(format!("{}-{}.tmp", std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed)));
+    let written = File::create(&draft)
+        .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()));
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
+impl Tuning {
+    /// Reads a file that [`save`](Self::save) wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, mut text) = (path.as_ref(), String::new());
+        let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_string(&mut text));
+        let tuning = match read {
+            Err(error) => Err(raise::tuning(format!("cannot be read: {error}"))),
+            Ok(bytes) if bytes as u64 > MOST_BYTES => {
+                Err(raise::tuning(format!("is longer than {MOST_BYTES} bytes")))
+            }
+            Ok(_) => Self::from_json(&text),
+        };
+        tuning.map_err(|error| match error {
+            Error::Tuning { reason, .. } => raise::tuning(format!("{} {reason}", path.display())),
+            other => other,
+        })
+    }
+
+    /// Writes it to a file, which is replaced whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        replace(path, &self.to_json())
+            .map_err(|error| raise::tuning(format!("{} cannot be written: {error}", path.display())))
+    }
+
+    /// Saves it where new engines look, and returns that path. The folder is `WAVEFOLD_CACHE_DIR` if that is
+    /// set, and otherwise `wavefold` in the user's cache folder.
+    pub fn store(&self) -> Result<PathBuf> {
+        let path = place(&self.key)
+            .ok_or_else(|| raise::tuning("has no cache folder to go in; set WAVEFOLD_CACHE_DIR"))?;
+        // If this fails, so does the next step, which says why.
+        let _ = path.parent().map(fs::create_dir_all);
+        self.save(&path).map(|()| path)
+    }
+
+    pub(crate) fn stored(key: &Key) -> Result<Option<Self>> {
+        place(key).filter(|path| path.exists()).map(Self::load).transpose()
+    }
+}
