@@ -24,6 +24,11 @@ fn fused_work_allocates_only_its_results() -> Result<()> {
         (cost(&engine, &((&a - a.mean()) / a.std()))?, 2, BYTES),
         (cost(&engine, &(&powers / powers.sum_axis(rows())))?, 1, BYTES),
         (cost(&engine, &(&a / a.norm_axis(rows())))?, 1, BYTES),
+        (
+            cost(&engine, &(a.slice(0, ..16).transpose().matmul(&b.slice(0, ..16)) + &a).maximum(0.0))?,
+            1,
+            BYTES,
+        ),
     ];
     for (number, ((kernels, extra), want_kernels, results)) in cases.into_iter().enumerate() {
         assert_eq!(kernels, want_kernels, "case {number}");

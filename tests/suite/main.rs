@@ -4,11 +4,14 @@ mod api;
 mod conformance;
 mod embedding;
 mod errors;
+mod failures;
 mod fusion;
 mod memory;
 mod placement;
 mod streaming;
 mod threads;
+mod tuning;
+mod variants;
 mod wgsl;
 
 use std::sync::LazyLock;

@@ -68,3 +68,14 @@ fn large_work_starts_without_another_call() -> Result<()> {
     assert!(started);
     Ok(())
 }
+
+#[test]
+fn eight_threads_run_random_operations() {
+    thread::scope(|scope| {
+        for mut random in (0..8).map(wavefold_validation::Generator::new) {
+            scope.spawn(move || {
+                (0..6).for_each(|_| wavefold_validation::soak::step(&ENGINE, &mut random, 20_000).unwrap())
+            });
+        }
+    });
+}

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 use std::num::NonZeroU32;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
@@ -26,6 +26,9 @@ pub(crate) struct Options {
     /// Instead, run each kernel whose workgroups cooperate this many times on 2^24 elements, to catch a race
     #[arg(long, value_name = "TIMES", conflicts_with = "sweep")]
     repeat: Option<NonZeroU32>,
+    /// Instead, run random operations from 8 threads for this long, and see that memory stops growing
+    #[arg(long, value_name = "SECONDS", conflicts_with_all = ["sweep", "repeat"])]
+    soak: Option<NonZeroU32>,
 }
 
 /// A named piece of work. It says whether it passed, and what there is to add.
@@ -55,6 +58,9 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
             };
             jobs.push((format!("{function:?}").to_lowercase(), Box::new(job)));
         }
+    } else if let Some(seconds) = options.soak {
+        let job = move || crate::soak::run(best, Duration::from_secs(seconds.get().into()), options.seed);
+        jobs.push(("soak".to_owned(), Box::new(job)));
     } else if let Some(times) = options.repeat {
         for kind in repeat::Kind::ALL {
             let job = move || verdict(repeat::run(best, *kind, 1 << 24, times.get(), options.seed));

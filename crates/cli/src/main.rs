@@ -1,19 +1,23 @@
 //! The `wavefold` program. Results go to standard output; progress and errors go to standard error.
 
+mod bad_call;
 mod bench;
 mod check;
 mod device;
 mod devices;
 mod eval;
 mod formula;
+mod memory;
 mod npy;
 mod output;
 mod probe;
+mod soak;
 mod terminal;
 mod tune;
 
 use std::process::ExitCode;
 
+use bad_call::BadCall;
 use clap::{Parser, Subcommand};
 
 /// Fast array computation on any GPU, with NumPy's answers.
@@ -44,18 +48,6 @@ enum Command {
     /// Evaluate a NumPy expression on .npy files
     Eval(eval::Options),
 }
-
-/// A mistake in the command line, as opposed to a failure of the work. It exits with status 2.
-#[derive(Debug)]
-struct BadCall(String);
-
-impl std::fmt::Display for BadCall {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BadCall {}
 
 fn main() -> ExitCode {
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {

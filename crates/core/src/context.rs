@@ -10,6 +10,8 @@ use crate::wgpu::ErrorFilter;
 use crate::stats::Counters;
 use crate::{Error, Result, lock, raise, wgpu};
 
+const FILTERS: [ErrorFilter; 3] = [ErrorFilter::Internal, ErrorFilter::Validation, ErrorFilter::OutOfMemory];
+
 /// The output of one of wgpu's futures that native backends complete at once.
 pub(crate) fn ready<T>(future: impl Future<Output = T>) -> Option<T> {
     match pin!(future).poll(&mut task::Context::from_waker(Waker::noop())) {
@@ -81,8 +83,7 @@ impl Context {
     /// Runs `call`, and returns as an error whatever wgpu reports meanwhile on this thread.
     pub(crate) fn guard<R>(&self, action: &str, call: impl FnOnce() -> R) -> Result<R> {
         self.saboteur.map_or(Ok(()), |sabotage| sabotage(action, &self.device))?;
-        let filters = [ErrorFilter::Internal, ErrorFilter::Validation, ErrorFilter::OutOfMemory];
-        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let scopes = FILTERS.map(|filter| self.device.push_error_scope(filter));
         let result = self.catch(call);
         let mut first = None;
         for scope in scopes.into_iter().rev() {
@@ -96,8 +97,27 @@ impl Context {
         match first {
             None => result,
             Some(wgpu::Error::OutOfMemory { .. }) => Err(raise::out_of_memory(action)),
-            Some(error) => Err(raise::backend(action, error)),
+            Some(error) => Err(self.failure(action, error)),
         }
+    }
+
+    /// The error for a call that wgpu refused. On a host's device that may be the first sign of its loss.
+    pub(crate) fn failure(&self, action: &str, reason: impl ToString) -> Error {
+        if self.answers() {
+            raise::backend(action, reason)
+        } else {
+            self.lose("it gives out no more buffers")
+        }
+    }
+
+    /// Whether the device is still there. A lost one raises no error, and gives out dead objects that do.
+    fn answers(&self) -> bool {
+        let _quiet =
+            FILTERS.map(|filter| self.device.push_error_scope(filter)).into_iter().rev().collect::<Vec<_>>();
+        let usage = wgpu::BufferUsages::MAP_WRITE;
+        let descriptor = wgpu::BufferDescriptor { label: None, size: 8, usage, mapped_at_creation: true };
+        self.catch(|| self.device.create_buffer(&descriptor).get_mapped_range_mut(..).is_ok())
+            .unwrap_or(false)
     }
 
     /// Whether every guarded call has been judged. An error that comes so late loses the device, since

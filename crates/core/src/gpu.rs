@@ -9,7 +9,7 @@ use crate::staging::Ring;
 use crate::stream::Stream;
 use crate::{
     Cache, Chunk, Command, Cooperative, DeviceOptions, Dispatch, Error, Interface, Pace, Pipeline, Recording,
-    Result, Stats, Storage, Wait, adapter, lock, raise, version, wgpu,
+    Result, Stats, Storage, Traits, Wait, adapter, lock, raise, version, wgpu,
 };
 
 /// Chunks are powers of two, so that the chunks of arrays of different types line up.
@@ -27,8 +27,7 @@ pub struct Gpu {
     /// By the ids of the pipeline and its buffers. Cleared when the pool frees a buffer, which a bind
     /// group would keep alive.
     bind_groups: Mutex<Cache<Vec<u64>, wgpu::BindGroup>>,
-    chunk_bytes: u64,
-    cooperative: Option<Cooperative>,
+    traits: Traits,
     /// The counts of the engine's own work when it was opened.
     unasked: Stats,
 }
@@ -59,9 +58,19 @@ impl Gpu {
         if largest < *CHUNK_BYTES.start() {
             return Err(raise::limit("wavefold", limit, *CHUNK_BYTES.start(), largest));
         }
+        let info = context.device.adapter_info();
+        let traits = Traits {
+            limits,
+            features: context.device.features(),
+            subgroup_sizes: [info.subgroup_min_size, info.subgroup_max_size],
+            chunk_bytes: (1 << largest.ilog2()).min(*CHUNK_BYTES.end()),
+            cooperative,
+            pace: Pace::of(info.device_type, guest),
+            in_browser: info.backend == wgpu::Backend::BrowserWebGpu,
+        };
         let (sharing, context) = (Sharing::of(&context.device), Arc::new(context));
         Ok(Self {
-            stream: Stream::new(context.clone(), Pace::of(context.device.adapter_info().device_type, guest))?,
+            stream: Stream::new(context.clone(), traits.pace)?,
             context,
             uploads: Ring::uploads(),
             downloads: Ring::downloads(),
@@ -69,9 +78,8 @@ impl Gpu {
             pool: Arc::new(Pool::new(options.budget, sharing.0)),
             pipelines: Mutex::new(Cache::new(512)),
             bind_groups: Mutex::new(Cache::new(512)),
-            cooperative,
             unasked: Stats::default(),
-            chunk_bytes: (1 << largest.ilog2()).min(*CHUNK_BYTES.end()),
+            traits,
         })
     }
 
@@ -87,17 +95,17 @@ impl Gpu {
 
     /// The size of a full chunk of a [`Storage`]: a power of two that fits one binding.
     pub fn chunk_bytes(&self) -> u64 {
-        self.chunk_bytes
+        self.traits.chunk_bytes
     }
 
-    /// Its cooperative matrices, if the caller allowed them.
-    pub fn cooperative(&self) -> Option<Cooperative> {
-        self.cooperative
+    /// What kernels must be fitted to.
+    pub fn traits(&self) -> &Traits {
+        &self.traits
     }
 
-    /// How long its submissions may be.
-    pub fn pacing(&self) -> Pace {
-        self.stream.pace
+    /// Fails once the device has been lost.
+    pub fn check(&self) -> Result<()> {
+        self.context.check()
     }
 
     /// Whether `storage` is on this device.
@@ -145,10 +153,11 @@ impl Gpu {
         let padded = bytes.max(1).next_multiple_of(Storage::PADDING);
         self.pool.admit(padded)?;
         let lease = |start: u64| {
-            let size = self.chunk_bytes.min(padded - start);
+            let size = self.traits.chunk_bytes.min(padded - start);
             self.pool.lease(&self.context, size, || lock(&self.bind_groups).clear()).map(Chunk::leased)
         };
-        let chunks = (0..padded).step_by(self.chunk_bytes as usize).map(lease).collect::<Result<_>>()?;
+        let chunks =
+            (0..padded).step_by(self.traits.chunk_bytes as usize).map(lease).collect::<Result<_>>()?;
         Ok(Storage { chunks, pool: self.pool.clone() })
     }
 
@@ -156,9 +165,9 @@ impl Gpu {
     /// start earlier: this also returns by how many bytes.
     pub fn borrow(&self, buffer: &wgpu::Buffer, range: Range<u64>) -> (Storage, u64) {
         let skipped = range.start % u64::from(self.device().limits().min_storage_buffer_offset_alignment);
-        let part = |start: u64| Chunk::part(buffer, start, self.chunk_bytes.min(range.end - start));
+        let part = |start: u64| Chunk::part(buffer, start, self.traits.chunk_bytes.min(range.end - start));
         let chunks =
-            (range.start - skipped..range.end).step_by(self.chunk_bytes as usize).map(part).collect();
+            (range.start - skipped..range.end).step_by(self.traits.chunk_bytes as usize).map(part).collect();
         (Storage { chunks, pool: self.pool.clone() }, skipped)
     }
 

@@ -20,6 +20,7 @@ mod staging;
 mod stats;
 mod storage;
 mod stream;
+mod traits;
 mod transfer;
 mod uniforms;
 mod version;
@@ -38,6 +39,7 @@ pub use readback::Readback;
 pub use recording::{Recording, Timing};
 pub use stats::Stats;
 pub use storage::{Chunk, Storage};
+pub use traits::Traits;
 pub use transfer::{Deliver, Inbox, PARALLEL_COPY_BYTES};
 pub use version::{naga, wgpu};
 

@@ -107,10 +107,9 @@ impl Readback {
                 Some(Ok(())) => {}
                 Some(Err(error)) => return Err(self.context.lose(error)),
                 None if alone => {
-                    return Err(raise::backend(
-                        "reading a result",
-                        "its encoder was dropped without being submitted",
-                    ));
+                    return Err(self
+                        .context
+                        .failure("reading a result", "its encoder was dropped without being submitted"));
                 }
                 None => return Ok(false),
             }
@@ -124,7 +123,7 @@ impl Readback {
         if stamped {
             Ok(true)
         } else {
-            Err(raise::backend("reading a result", "wgpu refused the submission that it was in"))
+            Err(self.context.failure("reading a result", "wgpu refused the submission that it was in"))
         }
     }
 

@@ -59,7 +59,7 @@ impl Wake for Flush {
 
 pub(crate) struct Stream {
     context: Arc<Context>,
-    pub(crate) pace: Pace,
+    pace: Pace,
     pub(crate) progress: Progress,
     pub(crate) uniforms: Uniforms,
     /// Each batch writes it just before it is submitted, so one serves them all.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::staging::{Ring, Slot};
 use crate::stream::Epilogue;
-use crate::{Chunk, Command, Gpu, Result, Storage, Wait, raise};
+use crate::{Chunk, Command, Gpu, Result, Storage, Wait};
 
 /// The share of a large copy that one thread takes at a time: one core cannot fill a PCIe link.
 pub const PARALLEL_COPY_BYTES: usize = 512 << 10;
@@ -181,7 +181,7 @@ impl Gpu {
         }
         {
             let view = slot.buffer.get_mapped_range(..piece.part.bytes());
-            let view = view.map_err(|error| raise::backend("reading a result", error))?;
+            let view = view.map_err(|error| self.context.lose(error))?;
             deliver(tag, piece.range.start, &view[..piece.range.len()]);
         }
         self.context.guard("unmapping a staging buffer", || slot.buffer.unmap())?;

@@ -21,6 +21,7 @@ mod generate;
 mod operation;
 pub mod reference;
 pub mod repeat;
+pub mod soak;
 pub mod suite;
 mod tensor;
 mod trial;

@@ -9,6 +9,7 @@ use wavefold::Array;
 
 use super::data::{Data, total, verify};
 use super::timing::{Measured, measure_rounds};
+use crate::memory::own_memory;
 use crate::terminal::{mebibytes, note};
 
 pub(super) const NAME: &str = "stream_sum_f32";
@@ -21,13 +22,6 @@ impl AsRef<[f32]> for Floats {
     fn as_ref(&self) -> &[f32] {
         bytemuck::cast_slice(&self.0)
     }
-}
-
-/// The bytes of memory that the process holds and no file backs, where Linux tells.
-fn own_memory() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?;
-    Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }
 
 pub(super) fn run(data: &Data) -> Result<Measured> {

@@ -10,6 +10,8 @@ use super::token::{Complaint, Token, tokens};
 
 /// How deep brackets, calls, powers and unary operators may nest.
 const MAX_DEPTH: usize = 200;
+/// A little under what Linux allows one argument.
+const MAX_BYTES: usize = 100_000;
 
 const COMPARISON: u8 = 1;
 const UNARY: u8 = 8;
@@ -266,6 +268,9 @@ impl<'a> Parser<'a> {
 }
 
 pub(super) fn parse(text: &str) -> Parsed<Vec<Node<'_>>> {
+    if text.len() > MAX_BYTES {
+        return Err((0..0, format!("the formula has {} bytes, and the most is {MAX_BYTES}", text.len())));
+    }
     let mut parser = Parser { tokens: tokens(text)?, next: 0, depth: 0, nodes: Vec::new() };
     if matches!(parser.peek(0), Token::End) {
         return parser.expected("a value");

@@ -84,3 +84,17 @@ pub(super) fn render(report: &Report) -> String {
     }
     page + "</main>\n</html>\n"
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_text() {
+        let probe = wavefold::Engine::cpu().unwrap().probe().unwrap();
+        let page = render(&Report::new("</title><script>\"&".to_owned(), probe));
+        assert!(
+            !page.contains("<script") && page.contains("<h1>&#60;/title&#62;&#60;script&#62;&#34;&#38;</h1>")
+        );
+    }
+}

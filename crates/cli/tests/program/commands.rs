@@ -95,3 +95,44 @@ fn a_result_larger_than_the_budget_goes_to_its_file() {
     folder.eval(&["sort(x)", "-o", "out.npy", "--device", "gpu", "--budget", "2"]).fails(1, "budget");
     assert!(folder.read("out.npy") == folder.read("x.npy") && folder.file_count() == 2);
 }
+
+#[test]
+fn a_stored_profile_is_used_unless_it_is_corrupt_or_refused() {
+    let folder = Folder::empty();
+    let saved: serde_json::Value =
+        serde_json::from_str(&folder.run(&["tune", "--seconds", "0", "--budget", "4", "--json"]).text())
+            .unwrap();
+    let path = saved["profile"].as_str().unwrap();
+    let profile = std::fs::read_to_string(path)
+        .unwrap()
+        .replace(r#""settings": {}"#, r#""settings": {"map.small.threads": 32}"#);
+    let wgsl = |options: &[&str]| {
+        folder.eval(&[&["arange(3)", "--device", "gpu", "--wgsl"], options].concat()).errors()
+    };
+    std::fs::write(path, &profile).unwrap();
+    assert!(wgsl(&[]).contains("WORKGROUP = 32u") && wgsl(&["--untuned"]).contains("WORKGROUP = 256u"));
+    std::fs::write(path, &profile[..40]).unwrap();
+    assert!(
+        ["WORKGROUP = 256u", "using the default settings", "not JSON"]
+            .iter()
+            .all(|part| wgsl(&[]).contains(part))
+    );
+    folder.eval(&["1", "--tuning", path]).fails(2, "not JSON");
+    folder.run(&["tune", "--device", "cpu"]).fails(2, "only an adapter");
+    assert_eq!(std::fs::read_dir(folder.path("cache")).unwrap().count(), 1);
+}
+
+#[test]
+fn probe_reports_and_writes_a_page() {
+    let folder = Folder::empty();
+    let report: serde_json::Value =
+        serde_json::from_str(&folder.run(&["probe", "--budget", "4", "--json", "--html"]).text()).unwrap();
+    assert!(["gpu", "cpu"].iter().all(|side| report[side]["flops"].as_f64() > Some(1e6)));
+    assert!(report["estimated"].as_array().unwrap().contains(&"resident_threads".into()));
+    let page = String::from_utf8(folder.read("probe.html")).unwrap();
+    assert!(
+        page.matches("<svg").count() == 6
+            && !["NaN", "inf", "http", "<script"].iter().any(|part| page.contains(part))
+    );
+    folder.run(&["probe", "--html", "missing/page.html"]).fails(1, "cannot write");
+}

@@ -22,12 +22,14 @@ impl<T: Element> Array<T> {
     ///
     /// The CPU reads it in place. Each call that runs on the GPU sends it there, in pieces if it is large; to
     /// send it once, [`upload`](crate::Engine::upload) it instead.
+    #[doc = example!(x = [1, 2, 3]; x => [1, 2, 3])]
     #[track_caller]
     pub fn from_vec(values: Vec<T>) -> Self {
         Self::from_shared(values)
     }
 
     /// As [`from_vec`](Self::from_vec), for any owner of a slice: an `Arc<[T]>`, or a memory-mapped file.
+    #[doc = example!(; Array::from_shared(std::sync::Arc::<[u8]>::from([1, 2])) => [1, 2])]
     #[track_caller]
     pub fn from_shared(values: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
         let shape = [values.as_ref().len()];
@@ -35,23 +37,27 @@ impl<T: Element> Array<T> {
     }
 
     /// `value` everywhere. It takes no memory until it is evaluated.
+    #[doc = example!(; Array::full([3], 7) => [7, 7, 7])]
     #[track_caller]
     pub fn full(shape: impl AsRef<[usize]>, value: T) -> Self {
         Self::new(Expr::full(T::DTYPE, shape.as_ref(), value.bits()))
     }
 
     /// An array with no axes and one element, which broadcasts against any other.
+    #[doc = example!(x = [1, 2]; (Array::scalar(10) - x) => [9, 8])]
     pub fn scalar(value: T) -> Self {
         Self::full([], value)
     }
 
     /// Zero, or `false`, everywhere.
+    #[doc = example!(; Array::<u8>::zeros([2, 2]) => [0, 0, 0, 0])]
     #[track_caller]
     pub fn zeros(shape: impl AsRef<[usize]>) -> Self {
         Self::full(shape, T::default())
     }
 
     /// One, or `true`, everywhere.
+    #[doc = example!(; Array::<f32>::ones([2]) => [1.0, 1.0])]
     #[track_caller]
     pub fn ones(shape: impl AsRef<[usize]>) -> Self {
         Self::new(Expr::full(T::DTYPE, shape.as_ref(), T::DTYPE.encode(1.0)))
@@ -60,6 +66,7 @@ impl<T: Element> Array<T> {
 
 impl<T: Number> Array<T> {
     /// 0, 1, 2 and so on, `count` in all, each converted as by [`cast`](Self::cast).
+    #[doc = example!(; Array::<u32>::arange(4) => [0, 1, 2, 3])]
     #[track_caller]
     pub fn arange(count: usize) -> Self {
         Self::new(Expr::iota(&[count]).cast(T::DTYPE))
@@ -68,6 +75,7 @@ impl<T: Number> Array<T> {
 
 impl<T: Float> Array<T> {
     /// `count` evenly spaced values from `start` to `stop`, both included exactly.
+    #[doc = example!(; Array::linspace(1.0_f32, 2.0, 3) => [1.0, 1.5, 2.0])]
     #[track_caller]
     pub fn linspace(start: T, stop: T, count: usize) -> Self {
         Self::new(Expr::linspace(T::DTYPE, start.into(), stop.into(), count))
@@ -76,12 +84,14 @@ impl<T: Float> Array<T> {
     /// Random values from 0 up to but not including 1: the same bits on every device.
     ///
     /// Each element depends only on `seed` and its flat index, so give each array a seed of its own.
+    #[doc = example!(; Array::<f32>::random_uniform([1000], 42).lt(1.0).all() => [true])]
     #[track_caller]
     pub fn random_uniform(shape: impl AsRef<[usize]>, seed: u64) -> Self {
         Self::new(Expr::random_uniform(T::DTYPE, shape.as_ref(), seed))
     }
 
     /// Random values with mean 0 and standard deviation 1, at single precision, and within 6.77 of 0.
+    #[doc = example!(; Array::<f32>::random_normal([1000], 42).std().round() => [1.0])]
     #[track_caller]
     pub fn random_normal(shape: impl AsRef<[usize]>, seed: u64) -> Self {
         Self::new(Expr::random_normal(T::DTYPE, shape.as_ref(), seed))
@@ -90,6 +100,7 @@ impl<T: Float> Array<T> {
 
 impl<T: Integer> Array<T> {
     /// Random integers, spread evenly over `range`: the same on every device. An empty range is a mistake.
+    #[doc = example!(; Array::<u8>::random_integers([1000], 1..=3, 42).unique() => [1, 2, 3])]
     #[track_caller]
     pub fn random_integers(shape: impl AsRef<[usize]>, range: impl RangeBounds<T>, seed: u64) -> Self {
         let span = 1_i128 << (T::DTYPE.bytes() * 8);

@@ -30,36 +30,45 @@ pub(super) use {binary, unary};
 impl<T: Element> Array<T> {
     binary! {
         /// Where the elements are equal. NaN equals nothing, and the two zeros are equal.
+        #[doc = example!(x = [1, 2, 3]; x.eq(2) => [false, true, false])]
         eq(other) Eq -> bool;
         /// Where this is less than `other`.
+        #[doc = example!(x = [1, 2, 3]; x.lt(2) => [true, false, false])]
         lt(other) Lt -> bool;
         /// Where this is less than or equal to `other`.
+        #[doc = example!(x = [1, 2, 3]; x.le(2) => [true, true, false])]
         le(other) Le -> bool;
         /// The smaller of each pair, or NaN if either is.
+        #[doc = example!(x = [1, 5], y = [3, 4]; x.minimum(&y) => [1, 4])]
         minimum(other) Minimum -> T;
         /// The larger of each pair, or NaN if either is.
+        #[doc = example!(x = [-1, 5]; x.maximum(0) => [0, 5])]
         maximum(other) Maximum -> T;
     }
 
     /// Where the elements differ. NaN differs from everything.
+    #[doc = example!(x = [1, 2, 3]; x.ne(2) => [true, false, true])]
     #[track_caller]
     pub fn ne(&self, other: impl Operand<T>) -> Array<bool> {
         !self.eq(other)
     }
 
     /// Where this is greater than `other`.
+    #[doc = example!(x = [1, 2, 3]; x.gt(2) => [false, false, true])]
     #[track_caller]
     pub fn gt(&self, other: impl Operand<T>) -> Array<bool> {
         Array::new(other.into_expr().binary(Function::Lt, &self.expr))
     }
 
     /// Where this is greater than or equal to `other`.
+    #[doc = example!(x = [1, 2, 3]; x.ge(2) => [false, true, true])]
     #[track_caller]
     pub fn ge(&self, other: impl Operand<T>) -> Array<bool> {
         Array::new(other.into_expr().binary(Function::Le, &self.expr))
     }
 
     /// Each element limited to `low..=high`: NumPy's `clip`. Where the bounds cross, `high` wins.
+    #[doc = example!(x = [-1, 5, 20]; x.clamp(0, 9) => [0, 5, 9])]
     #[track_caller]
     pub fn clamp(&self, low: impl Operand<T>, high: impl Operand<T>) -> Self {
         Self::new(self.expr.clamp(&low.into_expr(), &high.into_expr()))
@@ -67,6 +76,7 @@ impl<T: Element> Array<T> {
 
     /// Each element converted as by Rust's `as`: integers wrap, floats truncate and saturate, and NaN
     /// becomes 0. To `bool`, anything but zero is true.
+    #[doc = example!(x = [-1.5_f32, 2.7, 300.0]; x.cast::<u8>() => [0, 2, 255])]
     pub fn cast<U: Element>(&self) -> Array<U> {
         Array::new(self.expr.cast(U::DTYPE))
     }
@@ -75,27 +85,34 @@ impl<T: Element> Array<T> {
 impl<T: Number> Array<T> {
     unary! {
         /// The absolute value. That of the most negative integer wraps to itself.
+        #[doc = example!(x = [-2, 3]; x.abs() => [2, 3])]
         abs Abs -> T;
         /// -1, 0 or 1 by the sign, and NaN for NaN.
+        #[doc = example!(x = [-2, 0, 3]; x.sign() => [-1, 0, 1])]
         sign Sign -> T;
     }
 
     binary! {
         /// The quotient rounded down: NumPy's `//`. For integers, dividing by zero gives 0.
+        #[doc = example!(x = [-7, 7]; x.div_floor(2) => [-4, 3])]
         div_floor(divisor) DivFloor -> T;
         /// The remainder with the divisor's sign: NumPy's `%`. For integers, dividing by zero gives 0.
+        #[doc = example!(x = [-7, 7]; x.mod_floor(3) => [2, 1])]
         mod_floor(divisor) ModFloor -> T;
         /// Each element raised to a power. Floats have the special cases of C's `pow`. Integers wrap,
         /// and a negative exponent gives 0 unless the base is 1 or -1.
+        #[doc = example!(x = [-2, 3]; x.pow(3) => [-8, 27])]
         pow(exponent) Pow -> T;
     }
 
     /// Each element times itself.
+    #[doc = example!(x = [-2, 3]; x.square() => [4, 9])]
     pub fn square(&self) -> Self {
         Self::new(self.expr.square())
     }
 
     /// The same bits as another type, which must have the same size.
+    #[doc = example!(x = [1.0_f32]; x.bitcast::<u32>() => [0x3f80_0000])]
     #[track_caller]
     pub fn bitcast<U: Number>(&self) -> Array<U> {
         Array::new(self.expr.bitcast(U::DTYPE))

@@ -65,46 +65,54 @@ impl<T: Element> Array<T> {
     }
 
     /// All the elements: those where `mask` is true and then the others, each in order.
+    #[doc = example!(x = [1, 8, 2, 9]; x.partition(&x.gt(5)) => [8, 9, 1, 2])]
     #[track_caller]
     pub fn partition(&self, mask: &Array<bool>) -> Self {
         Self::new(self.expr.partition(&mask.expr))
     }
 
     /// The flat indices of the elements that are not zero or `false`: NumPy's `flatnonzero`.
+    #[doc = example!(x = [0, 8, 0, 9]; x.nonzero() => [1, 3])]
     pub fn nonzero(&self) -> Array<u32> {
         Array::new(self.expr.nonzero())
     }
 
     /// The first element of each run of equal ones, and each run's length. NaNs count as equal.
+    #[doc = example!(x = [7, 7, 2, 7]; x.run_lengths() => ([7, 2, 7], [2, 1, 1]))]
     pub fn run_lengths(&self) -> (Self, Array<u32>) {
         let (values, lengths) = self.expr.run_lengths();
         (Self::new(values), Array::new(lengths))
     }
 
     /// The distinct elements, sorted. All NaNs count as one.
+    #[doc = example!(x = [7, 7, 2, 7]; x.unique() => [2, 7])]
     pub fn unique(&self) -> Self {
         self.unique_counts().0
     }
 
     /// The distinct elements, sorted, and how often each occurs.
+    #[doc = example!(x = [7, 7, 2, 7]; x.unique_counts() => ([2, 7], [1, 3]))]
     pub fn unique_counts(&self) -> (Self, Array<u32>) {
         let (values, counts) = self.expr.unique();
         (Self::new(values), Array::new(counts))
     }
 
     /// The first `count` elements in row-major order, or all if there are fewer.
+    #[doc = example!(x = [5, 6, 7]; x.head(x.gt(5).count_true()) => [5, 6])]
     #[track_caller]
     pub fn head(&self, count: impl Count) -> Self {
         Self::new(count.shorten(&self.expr))
     }
 
     /// Exactly `count` elements, cut short or followed by zeros, so that the shape is known again.
+    #[doc = example!(x = [5, 6, 7]; x.filter(&x.gt(5)).resize(3) => [6, 7, 0])]
     #[track_caller]
     pub fn resize(&self, count: usize) -> Self {
         Self::new(self.expr.resize(count))
     }
 
     /// The number of elements, as a scalar on the device.
+    #[doc = example!(x = [5, 6, 7]; x.filter(&x.gt(5)).length() => [2])]
     pub fn length(&self) -> Array<u32> {
         Array::new(self.expr.size())
     }

@@ -58,12 +58,14 @@ impl<T: Number> fmt::Debug for Bins<T> {
 
 impl<T: Number> Array<T> {
     /// How many elements lie in each of the [`Bins`]. Those outside, and NaN, are not counted.
+    #[doc = example!(x = [0, 1, 5, 10]; x.histogram(&Bins::even(2, 0, 10)) => [2, 2])]
     #[track_caller]
     pub fn histogram(&self, bins: &Bins<T>) -> Array<u32> {
         Array::new(self.expr.histogram(&bins.0))
     }
 
     /// How many points lie in each cell of a grid. This array's bins are the rows, and `other`'s the columns.
+    #[doc = example!(x = [0, 0, 9]; x.histogram2d(&Bins::even(2, 0, 9), &x.flip(0), &Bins::even(2, 0, 9)) => [1, 1, 1, 0])]
     #[track_caller]
     pub fn histogram2d<U: Number>(
         &self,
@@ -77,6 +79,7 @@ impl<T: Number> Array<T> {
 
 impl<T: Integer> Array<T> {
     /// How often each of `0..bins` occurs. Other values are not counted.
+    #[doc = example!(x = [0, 2, 2, 9]; x.bincount(3) => [1, 0, 2])]
     #[track_caller]
     pub fn bincount(&self, bins: usize) -> Array<u32> {
         Array::new(self.expr.bincount(bins))

@@ -5,7 +5,7 @@ use super::wgsl::exprs;
 use super::{Arguments, Array};
 use crate::expr::{Built, Expr};
 use crate::graph::{Launch, Slot};
-use crate::wgsl::{Binding, Source};
+use crate::wgsl::{Binding, Source, check_scalars};
 use crate::{DType, Element};
 
 /// One dispatch of your own compute shader, from [`Wgsl::kernel`](crate::Wgsl::kernel).
@@ -64,11 +64,11 @@ struct Given {
 /// The words of a buffer that holds one value, from a scalar array for each of its scalars.
 fn pack(source: &Source, name: &str, binding: &Binding, scalars: &[Expr]) -> Built {
     let leaves = source.leaves(binding)?;
-    let wanted: Vec<String> = leaves.iter().map(|leaf| leaf.dtype.to_string()).collect();
-    let given: Vec<String> = scalars.iter().map(|scalar| scalar.dtype.to_string()).collect();
-    if wanted != given {
-        Err(format!("`{name}` holds ({}), but was given ({})", wanted.join(", "), given.join(", ")))?;
-    }
+    check_scalars(
+        &format!("`{name}` holds"),
+        &leaves,
+        &Vec::from_iter(scalars.iter().map(|scalar| scalar.dtype)),
+    )?;
     let mut words = vec![Expr::full(DType::U32, &[1], 0); binding.bytes.div_ceil(4)];
     for (leaf, scalar) in leaves.iter().zip(scalars) {
         words[leaf.offset / 4] = scalar.bitcast(DType::U32).reshape(&[1]);

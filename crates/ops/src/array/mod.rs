@@ -1,5 +1,8 @@
 //! The typed face of `expr`.
 
+#[macro_use]
+mod example;
+
 mod any;
 mod create;
 mod elementwise;

@@ -5,14 +5,17 @@ use crate::expr::{Nans, Statistic};
 use crate::{Axes, Element, Float, Number};
 
 macro_rules! reductions {
-    ($nans:ident: $($(#[$doc:meta])* $whole:ident $along:ident $statistic:expr => $result:ty;)*) => {$(
+    ($nans:ident: $($(#[$doc:meta])* $whole:ident $along:ident $statistic:expr => $result:ty,
+        $values:tt => ($($total:tt)*), ($($columns:tt)*);)*) => {$(
         $(#[$doc])*
+        #[doc = example!(x = $values; x.$whole() => $($total)*)]
         #[track_caller]
         pub fn $whole(&self) -> Array<$result> {
             self.$along(Axes::all())
         }
 
         #[doc = concat!("[`", stringify!($whole), "`](Self::", stringify!($whole), ") along some [`Axes`].")]
+        #[doc = example!(x = $values; x.reshape([2, 2]).$along(0) => $($columns)*)]
         #[track_caller]
         pub fn $along(&self, axes: impl Into<Axes>) -> Array<$result> {
             self.reduce($statistic, axes.into(), Nans::$nans)
@@ -21,9 +24,10 @@ macro_rules! reductions {
 }
 
 macro_rules! with_freedom {
-    ($nans:ident: $($name:ident $plain:ident $statistic:ident;)*) => {$(
+    ($nans:ident: $($name:ident $plain:ident $statistic:ident $want:tt;)*) => {$(
         #[doc = concat!("[`", stringify!($plain), "`](Self::", stringify!($plain), ") along some [`Axes`], ")]
         /// dividing by the count less `ddof`. A `ddof` of 1 gives the sample estimate.
+        #[doc = example!(x = [1.0_f32, 3.0, 5.0]; x.$name(0, 1) => $want)]
         #[track_caller]
         pub fn $name(&self, axes: impl Into<Axes>, ddof: usize) -> Array<T::Real> {
             self.reduce(Statistic::$statistic(ddof), axes.into(), Nans::$nans)
@@ -40,43 +44,46 @@ impl<T: Element> Array<T> {
     reductions! { Keep:
         /// The sum, or 0 of nothing. Integers are summed in 64 bits. The error of an `f32` sum is at
         /// worst 1e-5 of the sum of magnitudes, at any length, and usually near 1e-7.
-        ///
-        /// ```
-        /// # use wavefold::{Array, Engine};
-        /// let x = Array::<u8>::arange(6).reshape([2, 3]);
-        /// let (total, rows) = Engine::gpu()?.read((&x.sum(), &x.sum_axis(1)))?;
-        /// assert_eq!((total, rows), (vec![15], vec![3, 12]));
-        /// # Ok::<(), wavefold::Error>(())
-        /// ```
-        sum sum_axis Statistic::Sum => T::Sum;
+        sum sum_axis Statistic::Sum => T::Sum,
+            [3.0_f32, 1.0, 2.0, 6.0] => ([12.0]), ([5.0, 7.0]);
         /// The product, or 1 of nothing.
-        product product_axis Statistic::Product => T::Sum;
+        product product_axis Statistic::Product => T::Sum,
+            [3.0_f32, 1.0, 2.0, 6.0] => ([36.0]), ([6.0, 6.0]);
         /// The smallest element, or NaN if there is one. That of nothing is a mistake.
-        min min_axis Statistic::Min => T;
+        min min_axis Statistic::Min => T,
+            [3.0_f32, 1.0, 2.0, 6.0] => ([1.0]), ([2.0, 1.0]);
         /// The largest element, or NaN if there is one. That of nothing is a mistake.
-        max max_axis Statistic::Max => T;
+        max max_axis Statistic::Max => T,
+            [3.0_f32, 1.0, 2.0, 6.0] => ([6.0]), ([3.0, 6.0]);
         /// The flat index of the first NaN, or else of the first smallest element.
-        argmin argmin_axis Statistic::ArgMin => u32;
+        argmin argmin_axis Statistic::ArgMin => u32,
+            [3.0_f32, 1.0, 2.0, 6.0] => ([1]), ([1, 0]);
         /// The flat index of the first NaN, or else of the first largest element.
-        argmax argmax_axis Statistic::ArgMax => u32;
+        argmax argmax_axis Statistic::ArgMax => u32,
+            [3.0_f32, 1.0, 2.0, 6.0] => ([3]), ([0, 1]);
         /// The mean, or NaN of nothing.
-        mean mean_axis Statistic::Mean => T::Real;
+        mean mean_axis Statistic::Mean => T::Real,
+            [3.0_f32, 1.0, 2.0, 6.0] => (~[3.0]), (~[2.5, 3.5]);
         /// The population variance, in one pass, and accurate even when the mean dwarfs the spread.
-        var var_axis Statistic::Var(0) => T::Real;
+        var var_axis Statistic::Var(0) => T::Real,
+            [3.0_f32, 1.0, 2.0, 6.0] => (~[3.5]), (~[0.25, 6.25]);
         /// The population standard deviation.
-        std std_axis Statistic::Std(0) => T::Real;
+        std std_axis Statistic::Std(0) => T::Real,
+            [3.0_f32, 1.0, 2.0, 6.0] => (~[1.871]), (~[0.5, 2.5]);
         /// The square root of the sum of squares.
-        norm norm_axis Statistic::Norm => T::Real;
+        norm norm_axis Statistic::Norm => T::Real,
+            [3.0_f32, 1.0, 2.0, 6.0] => (~[7.071]), (~[3.606, 6.083]);
     }
 
     with_freedom! { Keep:
-        var_ddof var Var;
-        std_ddof std Std;
+        var_ddof var Var [4.0];
+        std_ddof std Std [2.0];
     }
 }
 
 impl<T: Number> Array<T> {
     /// The sum of the products of corresponding elements: NumPy's `vdot`. The shapes must be equal.
+    #[doc = example!(x = [1, 2], y = [3, 4]; x.dot(&y) => [11])]
     #[track_caller]
     pub fn dot(&self, other: &Self) -> Array<T::Sum> {
         Array::new(self.expr.dot(&other.expr))
@@ -102,37 +109,48 @@ impl<T: Number> Array<T> {
 impl<T: Float> Array<T> {
     reductions! { Skip:
         /// The sum of the elements that are not NaN.
-        nansum nansum_axis Statistic::Sum => T::Sum;
+        nansum nansum_axis Statistic::Sum => T::Sum,
+            [3.0_f32, f32::NAN, 2.0, 6.0] => ([11.0]), ([5.0, 6.0]);
         /// The product of the elements that are not NaN.
-        nanproduct nanproduct_axis Statistic::Product => T::Sum;
+        nanproduct nanproduct_axis Statistic::Product => T::Sum,
+            [3.0_f32, f32::NAN, 2.0, 6.0] => ([36.0]), ([6.0, 6.0]);
         /// The smallest element that is not NaN, or NaN if all are.
-        nanmin nanmin_axis Statistic::Min => T;
+        nanmin nanmin_axis Statistic::Min => T,
+            [3.0_f32, f32::NAN, 2.0, 6.0] => ([2.0]), ([2.0, 6.0]);
         /// The largest element that is not NaN, or NaN if all are.
-        nanmax nanmax_axis Statistic::Max => T;
+        nanmax nanmax_axis Statistic::Max => T,
+            [3.0_f32, f32::NAN, 2.0, 6.0] => ([6.0]), ([3.0, 6.0]);
         /// The flat index of the first smallest element that is not NaN, or `u32::MAX` if all are.
-        nanargmin nanargmin_axis Statistic::ArgMin => u32;
+        nanargmin nanargmin_axis Statistic::ArgMin => u32,
+            [3.0_f32, f32::NAN, 2.0, 6.0] => ([2]), ([1, 1]);
         /// The flat index of the first largest element that is not NaN, or `u32::MAX` if all are.
-        nanargmax nanargmax_axis Statistic::ArgMax => u32;
+        nanargmax nanargmax_axis Statistic::ArgMax => u32,
+            [3.0_f32, f32::NAN, 2.0, 6.0] => ([3]), ([0, 1]);
         /// The mean of the elements that are not NaN.
-        nanmean nanmean_axis Statistic::Mean => T::Real;
+        nanmean nanmean_axis Statistic::Mean => T::Real,
+            [3.0_f32, f32::NAN, 2.0, 6.0] => (~[3.667]), (~[2.5, 6.0]);
         /// The population variance of the elements that are not NaN.
-        nanvar nanvar_axis Statistic::Var(0) => T::Real;
+        nanvar nanvar_axis Statistic::Var(0) => T::Real,
+            [3.0_f32, f32::NAN, 2.0, 6.0] => (~[2.889]), (~[0.25, 0.0]);
         /// The population standard deviation of the elements that are not NaN.
-        nanstd nanstd_axis Statistic::Std(0) => T::Real;
+        nanstd nanstd_axis Statistic::Std(0) => T::Real,
+            [3.0_f32, f32::NAN, 2.0, 6.0] => (~[1.7]), (~[0.5, 0.0]);
     }
 
     with_freedom! { Skip:
-        nanvar_ddof nanvar Var;
-        nanstd_ddof nanstd Std;
+        nanvar_ddof nanvar Var [4.0];
+        nanstd_ddof nanstd Std [2.0];
     }
 
     /// The exponentials, scaled to sum to 1 along `axes`, without overflow.
+    #[doc = example!(x = [0.0_f32, 1.0]; x.softmax(0) => ~[0.269, 0.731])]
     #[track_caller]
     pub fn softmax(&self, axes: impl Into<Axes>) -> Self {
         Self::new(self.expr.softmax(&axes.into()))
     }
 
     /// The logarithm of the sum of exponentials along `axes`, without overflow.
+    #[doc = example!(x = [100.0_f32, 100.0]; x.logsumexp(0) => ~[100.693])]
     #[track_caller]
     pub fn logsumexp(&self, axes: impl Into<Axes>) -> Array<T::Real> {
         Array::new(self.expr.logsumexp(&axes.into()))
@@ -142,26 +160,24 @@ impl<T: Float> Array<T> {
 impl Array<f32> {
     reductions! { Keep:
         /// The true sum, rounded once: the same bits on every device, in any order of the input.
-        ///
-        /// ```
-        /// # use wavefold::{Array, Engine};
-        /// let x = Array::from_vec(vec![1e8, 1.0, -1e8]);
-        /// assert_eq!(Engine::gpu()?.scalar(&x.exact_sum())?, 1.0);
-        /// # Ok::<(), wavefold::Error>(())
-        /// ```
-        exact_sum exact_sum_axis Statistic::ExactSum => f32;
+        exact_sum exact_sum_axis Statistic::ExactSum => f32,
+            [1e8, 1.0, -1e8, 3.0] => ([4.0]), ([0.0, 4.0]);
         /// The true mean, rounded once: the same bits on every device, in any order of the input.
-        exact_mean exact_mean_axis Statistic::ExactMean => f32;
+        exact_mean exact_mean_axis Statistic::ExactMean => f32,
+            [1e8, 1.0, -1e8, 3.0] => ([1.0]), ([0.0, 2.0]);
     }
 }
 
 impl Array<bool> {
     reductions! { Keep:
         /// Whether any element is true; false of nothing.
-        any any_axis Statistic::Any => bool;
+        any any_axis Statistic::Any => bool,
+            [true, false, true, true] => ([true]), ([true, true]);
         /// Whether every element is true; true of nothing.
-        all all_axis Statistic::All => bool;
+        all all_axis Statistic::All => bool,
+            [true, false, true, true] => ([false]), ([false, true]);
         /// How many elements are true.
-        count_true count_true_axis Statistic::CountTrue => u32;
+        count_true count_true_axis Statistic::CountTrue => u32,
+            [true, false, true, true] => ([3]), ([1, 2]);
     }
 }

@@ -59,13 +59,16 @@ impl fmt::Debug for Scan {
 }
 
 macro_rules! totals {
-    ($($what:literal $function:ident: $scan:ident $with:ident -> $running:ty, $segments:ident $by_key:ident -> $total:ty;)*) => {$(
+    ($($what:literal $function:ident: $scan:ident $with:ident -> $running:ty, $segments:ident $by_key:ident -> $total:ty,
+        $inclusive:tt $columns:tt $pairs:tt;)*) => {$(
         #[doc = concat!("The running ", $what, " of all elements in row-major order. Floats give the same bits on every run.")]
+        #[doc = example!(x = [3, 1, 2, 6]; x.$scan() => $inclusive)]
         pub fn $scan(&self) -> Array<$running> {
             self.$with(Scan::inclusive())
         }
 
         #[doc = concat!("The running ", $what, ", as a [`Scan`] says.")]
+        #[doc = example!(x = [3, 1, 2, 6]; x.reshape([2, 2]).$with(Scan::inclusive().axis(0)) => $columns)]
         #[track_caller]
         pub fn $with(&self, how: Scan) -> Array<$running> {
             Array::new(self.expr.scan(Function::$function, how.exclusive, &how.along, <$running>::DTYPE))
@@ -76,6 +79,7 @@ macro_rules! totals {
         /// Segment `i` is the flat elements from `offsets[i]` up to `offsets[i + 1]`. Offsets on the host
         /// that decrease or pass the end are a mistake. On the device they touch no other memory: a
         /// segment that is reversed or passes the end is empty, and one that overlaps another is cut short.
+        #[doc = example!(x = [3, 1, 2, 6], offsets = [0, 2, 4]; x.$segments(&offsets) => $pairs)]
         #[track_caller]
         pub fn $segments(&self, offsets: &Array<u32>) -> Array<$total> {
             Array::new(self.expr.reduce_segments(&offsets.expr, Function::$function, <$total>::DTYPE))
@@ -83,6 +87,7 @@ macro_rules! totals {
 
         #[doc = concat!("Each run of equal `keys`, and the ", $what, " of this array over it.")]
         /// Sort by key first to get one run for each key. The results' length stays on the device.
+        #[doc = example!(x = [3, 1, 2, 6], keys = [7, 7, 9, 9]; x.$by_key(&keys) => ([7, 9], $pairs))]
         #[track_caller]
         pub fn $by_key<K: Element>(&self, keys: &Array<K>) -> (Array<K>, Array<$total>) {
             let (keys, totals) = self.expr.reduce_by_key(&keys.expr, Function::$function, <$total>::DTYPE);
@@ -93,9 +98,13 @@ macro_rules! totals {
 
 impl<T: Element> Array<T> {
     totals! {
-        "sum" Add: cumsum cumsum_with -> T::Running, sum_segments sum_by_key -> T::Sum;
-        "product" Mul: cumprod cumprod_with -> T::Running, product_segments product_by_key -> T::Sum;
-        "minimum" Minimum: cummin cummin_with -> T, min_segments min_by_key -> T;
-        "maximum" Maximum: cummax cummax_with -> T, max_segments max_by_key -> T;
+        "sum" Add: cumsum cumsum_with -> T::Running, sum_segments sum_by_key -> T::Sum,
+            [3, 4, 6, 12] [3, 1, 5, 7] [4, 8];
+        "product" Mul: cumprod cumprod_with -> T::Running, product_segments product_by_key -> T::Sum,
+            [3, 3, 6, 36] [3, 1, 6, 6] [3, 12];
+        "minimum" Minimum: cummin cummin_with -> T, min_segments min_by_key -> T,
+            [3, 1, 1, 1] [3, 1, 2, 1] [1, 2];
+        "maximum" Maximum: cummax cummax_with -> T, max_segments max_by_key -> T,
+            [3, 3, 3, 6] [3, 1, 3, 6] [3, 6];
     }
 }

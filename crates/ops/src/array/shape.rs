@@ -15,40 +15,47 @@ fn exprs<T: Element>(parts: impl IntoIterator<Item: Borrow<Array<T>>>) -> Vec<Ex
 /// from the last.
 impl<T: Element> Array<T> {
     /// The same elements in row-major order, in another shape with as many.
+    #[doc = example!(x = [1, 2, 3, 4]; x.reshape([2, 2]).sum_axis(1) => [3, 7])]
     #[track_caller]
     pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Self {
         Self::new(self.expr.reshape(shape.as_ref()))
     }
 
     /// The same elements in row-major order, along one axis.
+    #[doc = example!(x = [1, 2, 3, 4]; x.reshape([2, 2]).flatten().flip(0) => [4, 3, 2, 1])]
     pub fn flatten(&self) -> Self {
         Self::new(self.expr.flatten())
     }
 
     /// With a new axis of length 1, which is `axis` of the result: NumPy's `expand_dims`.
+    #[doc = example!(x = [1, 2]; (x.insert_axis(1) * 10 + &x) => [11, 12, 21, 22])]
     #[track_caller]
     pub fn insert_axis(&self, axis: isize) -> Self {
         Self::new(self.expr.insert_axis(axis))
     }
 
     /// Repeated along new leading axes and along axes of length 1, to fill `shape`.
+    #[doc = example!(x = [1, 2]; x.broadcast_to([2, 2]) => [1, 2, 1, 2])]
     #[track_caller]
     pub fn broadcast_to(&self, shape: impl AsRef<[usize]>) -> Self {
         Self::new(self.expr.broadcast_to(shape.as_ref()))
     }
 
     /// With the axes in reverse order.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6]; x.reshape([2, 3]).transpose() => [1, 4, 2, 5, 3, 6])]
     pub fn transpose(&self) -> Self {
         Self::new(self.expr.transpose())
     }
 
     /// With the axes reordered: axis `i` of the result is axis `order[i]` of this.
+    #[doc = example!(x = [1, 2, 3, 4]; x.reshape([2, 1, 2]).permute([2, 0, 1]) => [1, 3, 2, 4])]
     #[track_caller]
     pub fn permute(&self, order: impl AsRef<[usize]>) -> Self {
         Self::new(self.expr.permute(order.as_ref()))
     }
 
     /// With two axes exchanged.
+    #[doc = example!(x = [1, 2, 3, 4]; x.reshape([1, 2, 2]).swap_axes(-1, -2) => [1, 3, 2, 4])]
     #[track_caller]
     pub fn swap_axes(&self, first: isize, second: isize) -> Self {
         Self::new(self.expr.swap_axes(first, second))
@@ -68,42 +75,49 @@ impl<T: Element> Array<T> {
     }
 
     /// Every `step`th index of `axis`, from the first; or from the last, if `step` is negative.
+    #[doc = example!(x = [1, 2, 3, 4, 5]; x.step_by(0, 2) => [1, 3, 5])]
     #[track_caller]
     pub fn step_by(&self, axis: isize, step: isize) -> Self {
         Self::new(self.expr.step_by(axis, step))
     }
 
     /// With `axis` reversed.
+    #[doc = example!(x = [1, 2, 3]; x.flip(0) => [3, 2, 1])]
     #[track_caller]
     pub fn flip(&self, axis: isize) -> Self {
         self.step_by(axis, -1)
     }
 
     /// The elements at `index` along `axis`, without that axis.
+    #[doc = example!(x = [1, 2, 3, 4]; x.reshape([2, 2]).index_axis(1, 0) => [1, 3])]
     #[track_caller]
     pub fn index_axis(&self, axis: isize, index: usize) -> Self {
         Self::new(self.expr.index_axis(axis, index))
     }
 
     /// The parts end to end along `axis`. Their other axes must agree.
+    #[doc = example!(x = [1, 2], y = [3]; Array::concatenate([&x, &y], 0) => [1, 2, 3])]
     #[track_caller]
     pub fn concatenate(parts: impl IntoIterator<Item: Borrow<Self>>, axis: isize) -> Self {
         Self::new(Expr::concatenate(T::DTYPE, &exprs::<T>(parts), axis))
     }
 
     /// The parts, which have one shape, along a new `axis`.
+    #[doc = example!(x = [1, 2], y = [3, 4]; Array::stack([&x, &y], 1) => [1, 3, 2, 4])]
     #[track_caller]
     pub fn stack(parts: impl IntoIterator<Item: Borrow<Self>>, axis: isize) -> Self {
         Self::new(Expr::stack(T::DTYPE, &exprs::<T>(parts), axis))
     }
 
     /// Surrounded by `value`: `widths` gives how much before and after, for each axis.
+    #[doc = example!(x = [1, 2]; x.pad([(1, 2)], 9) => [9, 1, 2, 9, 9])]
     #[track_caller]
     pub fn pad(&self, widths: impl AsRef<[(usize, usize)]>, value: T) -> Self {
         Self::new(self.expr.pad(widths.as_ref(), value.bits()))
     }
 
     /// Moved `shift` places towards the end of `axis`; what leaves one end comes in at the other.
+    #[doc = example!(x = [1, 2, 3]; x.roll(0, 1) => [3, 1, 2])]
     #[track_caller]
     pub fn roll(&self, axis: isize, shift: isize) -> Self {
         Self::new(self.expr.roll(axis, shift))
@@ -111,12 +125,14 @@ impl<T: Element> Array<T> {
 
     /// Each element less the one before it along `axis`, which gets one shorter. For `bool`, whether
     /// they differ.
+    #[doc = example!(x = [1, 4, 9]; x.diff(0) => [3, 5])]
     #[track_caller]
     pub fn diff(&self, axis: isize) -> Self {
         Self::new(self.expr.diff(axis))
     }
 
     /// The elements at flat `indices`, in the indices' shape. One out of range gives zero.
+    #[doc = example!(x = [5, 6, 7], at = [2, 0, 9]; x.gather(&at) => [7, 5, 0])]
     #[track_caller]
     pub fn gather(&self, indices: &Array<u32>) -> Self {
         Self::new(self.expr.gather(&indices.expr))
@@ -124,6 +140,7 @@ impl<T: Element> Array<T> {
 
     /// The slices at `indices` along `axis`, which the indices' axes replace: NumPy's `take`. One out of
     /// range gives zeros.
+    #[doc = example!(x = [1, 2, 3, 4], at = [1, 1]; x.reshape([2, 2]).gather_axis(0, &at) => [3, 4, 3, 4])]
     #[track_caller]
     pub fn gather_axis(&self, axis: isize, indices: &Array<u32>) -> Self {
         Self::new(self.expr.gather_axis(axis, &indices.expr))

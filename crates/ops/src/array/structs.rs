@@ -104,6 +104,14 @@ impl<S: Pod> Structs<S> {
     }
 
     /// Structs that live on the host, without copying.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// assert_eq!(pairs.shape()?, [3]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn from_vec(values: Vec<S>) -> Self
     where
@@ -114,18 +122,42 @@ impl<S: Pod> Structs<S> {
     }
 
     /// The structs whose bytes are `words`.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::<[u32; 2]>::from_words(&Array::arange(4));
+    /// assert_eq!(engine.read_structs(&pairs)?, [[0, 1], [2, 3]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn from_words(words: &Array<u32>) -> Self {
         Self::new(Records::new(&words.expr, size_of::<S>()))
     }
 
     /// `count` structs of zeros, to fill from columns by [`with`](Self::with).
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::<[u32; 2]>::zeroed(2).with(|pair| &pair[0], Array::arange(2));
+    /// assert_eq!(engine.read_structs(&pairs)?, [[0, 0], [1, 0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn zeroed(count: usize) -> Self {
         Self::from_words(&Array::zeros([count.saturating_mul(size_of::<S>() / 4)]))
     }
 
     /// Their bytes, packed, as a flat array: what to `eval`, to write to a buffer, or to give to a kernel.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// assert_eq!(engine.read(&pairs.words())?, [1, 30, 2, 10, 3, 20]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn words(&self) -> Array<u32> {
         Array::new(self.records.packed())
@@ -139,12 +171,28 @@ impl<S: Pod> Structs<S> {
 
     /// One field of each struct. A field that is a Rust array adds its axes, which needs a fixed length:
     /// after a filter, take its elements one at a time. Fields asked for together are read in one pass.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// assert_eq!(engine.read(&pairs.field(|pair| &pair[1]))?, [30, 10, 20]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn field<F: Field>(&self, field: impl FnOnce(&S) -> &F) -> Array<F::Element> {
         Array::new(locate(self, field).values(F::Element::DTYPE))
     }
 
     /// The array of structs that is inside each struct, along one more axis.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// assert_eq!(pairs.nested(|pair| &pair[..]).shape()?, [3, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn nested<U: Pod>(&self, field: impl FnOnce(&S) -> &[U]) -> Structs<U> {
         Structs::new(Records::attempt(|| {
@@ -154,6 +202,15 @@ impl<S: Pod> Structs<S> {
     }
 
     /// The same structs with other `values` in one field, which broadcast to what [`field`](Self::field) gives.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// let result = pairs.with(|pair| &pair[1], 0);
+    /// assert_eq!(engine.read_structs(&result)?, [[1, 0], [2, 0], [3, 0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn with<F: Field>(&self, field: impl FnOnce(&S) -> &F, values: impl Operand<F::Element>) -> Self {
         Self::new(Records::attempt(|| {
@@ -162,30 +219,75 @@ impl<S: Pod> Structs<S> {
     }
 
     /// The structs at `indices` along the first axis, and zeros where one is out of range.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// let result = pairs.gather(&Array::from_vec(vec![2, 9]));
+    /// assert_eq!(engine.read_structs(&result)?, [[3, 20], [0, 0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn gather(&self, indices: &Array<u32>) -> Self {
         Self::new(self.records.gather(&indices.expr))
     }
 
     /// As [`Array::filter`], along the first axis.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// let result = pairs.filter(&pairs.field(|pair| &pair[1]).gt(15));
+    /// assert_eq!(engine.read_structs(&result)?, [[1, 30], [3, 20]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn filter(&self, mask: &Array<bool>) -> Self {
         Self::new(self.records.choose(|rows| rows.filter(&mask.expr)))
     }
 
     /// As [`Array::head`], along the first axis.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// let result = pairs.head(1);
+    /// assert_eq!(engine.read_structs(&result)?, [[1, 30]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn head(&self, count: impl Count) -> Self {
         Self::new(self.records.choose(|rows| count.shorten(rows)))
     }
 
     /// As [`Array::sort_by_key`], along the first axis. Only indices are sorted, and each struct moves once.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// let result = pairs.sort_by_key(&pairs.field(|pair| &pair[1]));
+    /// assert_eq!(engine.read_structs(&result)?, [[2, 10], [3, 20], [1, 30]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn sort_by_key<K: Element>(&self, keys: &Array<K>) -> Self {
         self.sort_by_key_with(keys, Order::ascending())
     }
 
     /// As [`sort_by_key`](Self::sort_by_key), in an [`Order`].
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// let result = pairs.sort_by_key_with(&Array::<u32>::arange(3), Order::descending());
+    /// assert_eq!(engine.read_structs(&result)?, [[3, 20], [2, 10], [1, 30]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn sort_by_key_with<K: Element>(&self, keys: &Array<K>, order: Order) -> Self {
         Self::new(self.records.choose(|rows| keys.expr.sort(Some(rows), &order.0)))

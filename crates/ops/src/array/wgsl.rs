@@ -62,6 +62,15 @@ impl Wgsl {
     /// Its parameters and its result are made of `f32`, `i32`, `u32` and `bool`: vectors, matrices,
     /// structs and fixed arrays have one Rust array for each scalar, in order. It may call other
     /// functions, and use no variable outside them.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// let wgsl = Wgsl::new("fn swap(v: vec2<u32>) -> vec2<u32> { return v.yx; }")?;
+    /// let (first, _): (Array<u32>, Array<u32>) = wgsl.call("swap", (Array::<u32>::arange(2), 7_u32));
+    /// assert_eq!(engine.read(&first)?, [7, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn call<R: Results>(&self, name: &str, arguments: impl Arguments) -> R {
         let (arguments, mut wanted) = (exprs(arguments), Vec::new());
@@ -94,6 +103,18 @@ impl Wgsl {
 
     /// The running totals of the `values`, by the operator of [`reduce`](Self::reduce), as a [`Scan`] says.
     /// The last along an axis or a segment is its total.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// let last_seen = Wgsl::new("
+    ///     fn identity() -> u32 { return 0u; }
+    ///     fn combine(a: u32, b: u32) -> u32 { return select(b, a, b == 0u); }
+    /// ")?;
+    /// let filled = last_seen.scan(&Array::from_vec(vec![4_u32, 0, 9, 0]), Scan::inclusive());
+    /// assert_eq!(engine.read(&filled)?, [4, 4, 9, 9]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn scan<A: Arguments>(&self, values: A, how: Scan) -> A::Arrays {
         let values = exprs(values);

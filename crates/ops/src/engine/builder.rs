@@ -1,7 +1,7 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use wavefold_core::{Adapter, DeviceOptions, Error, Gpu, Result, Saboteur, Wait, block_on, raise, wgpu};
+use wavefold_core::{Adapter, DeviceOptions, Error, Gpu, Result, Wait, block_on, raise, wgpu};
 
 use super::Engine;
 use super::device::Device;
@@ -37,10 +37,10 @@ pub async fn adapters_async() -> Vec<Adapter> {
 #[must_use]
 #[derive(Clone, Debug, Default)]
 pub struct EngineBuilder {
-    options: DeviceOptions,
-    rewrite: Option<Rewrite>,
-    stalls: bool,
-    scrambled: Option<u64>,
+    pub(super) options: DeviceOptions,
+    pub(super) rewrite: Option<Rewrite>,
+    pub(super) stalls: bool,
+    pub(super) scrambled: Option<u64>,
     speeds: Option<(Speeds, &'static Location<'static>)>,
     tuning: Source,
 }
@@ -178,7 +178,7 @@ impl EngineBuilder {
     }
 
     async fn on(&self, wait: Wait, mut gpu: Gpu, policy: Policy) -> Result<Engine> {
-        let (speeds, mut target) = (self.checked_speeds()?, Target::of(&gpu, self.stalls)?);
+        let (speeds, mut target) = (self.checked_speeds()?, Target::new(gpu.traits(), self.stalls)?);
         // Under a budget of a few bytes there is no room to find out.
         if target.subgroups && !(gpu.admit(4096).is_ok() && subgroups_work(&gpu, &target, wait).await?) {
             let info = gpu.device().adapter_info();
@@ -203,32 +203,5 @@ impl EngineBuilder {
             log::warn!("using the default settings: {error}");
         }
         Ok(Engine::on(runner))
-    }
-}
-
-/// For wavefold's own tests and conformance suite. The `wavefold` crate does not export it.
-pub mod testing {
-    use super::{EngineBuilder, Saboteur};
-
-    /// Passes every kernel's source through `rewrite`, to plant a fault in it or to look at it.
-    pub fn rewrite_kernels(builder: EngineBuilder, rewrite: fn(&str) -> String) -> EngineBuilder {
-        EngineBuilder { rewrite: Some(rewrite), ..builder }
-    }
-
-    /// Lets `saboteur` lose the device, or run out of memory, before any call into wgpu.
-    pub fn sabotage(mut builder: EngineBuilder, saboteur: Saboteur) -> EngineBuilder {
-        builder.options.saboteur = Some(saboteur);
-        builder
-    }
-
-    /// Some workgroups of each scan, filter and sort never pass on their totals, as if the device had left
-    /// them waiting. Kernels also stop relying on the subgroup size that the adapter reports.
-    pub fn force_stalls(builder: EngineBuilder) -> EngineBuilder {
-        EngineBuilder { stalls: true, ..builder }
-    }
-
-    /// Sets everything that tuning could: to the least if `seed` is 0, the most if 1, and else at random.
-    pub fn scramble(builder: EngineBuilder, seed: u64) -> EngineBuilder {
-        EngineBuilder { scrambled: Some(seed), ..builder.untuned() }
     }
 }

@@ -33,12 +33,30 @@ impl Engine {
     ///
     /// The array is a live view: a [`Plan`](crate::Plan) reads the buffer each time that it runs. Any
     /// other call reads it after the work that has been submitted, and before any that is submitted later.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// # let buffer = engine.to_buffer(&Array::<u32>::arange(4), wgpu::BufferUsages::empty())?;
+    /// // `buffer` holds 0, 1, 2 and 3.
+    /// assert_eq!(engine.scalar(&engine.wrap::<u32>(&buffer, 4)?.sum())?, 6);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn wrap<T: Element>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Array<T>> {
         self.wrap_at(buffer, 0, count)
     }
 
     /// As [`wrap`](Self::wrap), from `offset` bytes on: a multiple of 4, and of the element's size.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// # let buffer = engine.to_buffer(&Array::<u32>::arange(4), wgpu::BufferUsages::empty())?;
+    /// // `buffer` holds 0, 1, 2 and 3.
+    /// assert_eq!(engine.read(&engine.wrap_at::<u32>(&buffer, 8, 2)?)?, [2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn wrap_at<T: Element>(&self, buffer: &wgpu::Buffer, offset: u64, count: usize) -> Result<Array<T>> {
         let (location, dtype) = (Location::caller(), T::DTYPE);
@@ -64,6 +82,16 @@ impl Engine {
 
     /// As [`wrap`](Self::wrap), for `count` structs. For part of a buffer, give the words from
     /// [`wrap_at`](Self::wrap_at) to [`Structs::from_words`].
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// # let buffer = engine.to_buffer(&Array::<u32>::arange(4), wgpu::BufferUsages::empty())?;
+    /// // `buffer` holds 0, 1, 2 and 3.
+    /// let pairs = engine.wrap_structs::<[u32; 2]>(&buffer, 2)?;
+    /// assert_eq!(engine.read(&pairs.field(|pair| &pair[1]))?, [1, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn wrap_structs<S: Pod>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Structs<S>> {
         let (bytes, what) =
@@ -78,6 +106,14 @@ impl Engine {
     ///
     /// Zeros follow the elements, up to a whole word or to the capacity of a length that is on the
     /// device. For each frame, a [`Plan`](crate::Plan) writes to one buffer again and again.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// let indices = engine.to_buffer(&Array::<u32>::arange(6), wgpu::BufferUsages::INDEX)?;
+    /// assert_eq!(indices.size(), 24);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn to_buffer<T: Element>(&self, array: &Array<T>, usage: BufferUsages) -> Result<wgpu::Buffer> {
         block_on(self.to_buffer_with(Wait::Block, array, usage, Location::caller()))

@@ -72,6 +72,19 @@ impl Engine {
     /// The first call with a new kind of expression compiles it; [`eval`](Self::eval) it on another thread
     /// first if no frame may wait for that. A [`Param`](crate::Param) has the value that it was made with,
     /// so give a changing value as a plain scalar, which compiles nothing either.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// # let (device, queue) = engine.device().zip(engine.queue()).unwrap();
+    /// let mut encoder = device.create_command_encoder(&Default::default());
+    /// let mut total = engine.read_later(&mut encoder, &Array::<u32>::arange(4).sum())?;
+    /// queue.submit([encoder.finish()]);
+    /// # device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+    /// // In a later frame:
+    /// assert_eq!(total.try_take()?, Some(vec![6]));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn read_later<O: Readable>(
         &self,
         encoder: &mut wgpu::CommandEncoder,

@@ -16,6 +16,7 @@ mod results;
 mod run;
 mod runner;
 mod self_check;
+pub mod testing;
 mod writes;
 
 use std::fmt;
@@ -23,7 +24,7 @@ use std::ops::ControlFlow;
 use std::panic::Location;
 use std::sync::Arc;
 
-pub use builder::{EngineBuilder, adapters, adapters_async, testing};
+pub use builder::{EngineBuilder, adapters, adapters_async};
 use bytemuck::Pod;
 pub(crate) use device::Device;
 pub use later::Later;
@@ -109,6 +110,14 @@ impl Engine {
     }
 
     /// Copies `values` to the device, as a one-dimensional array. Where all jobs run on the CPU, that is the host.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// let x = engine.upload(&[3_u32, 1, 2])?;
+    /// assert_eq!(x.shape()?, [3]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn upload<T: Element>(&self, values: &[T]) -> Result<Array<T>> {
         block_on(self.upload_with(Wait::Block, values))
@@ -142,6 +151,15 @@ impl Engine {
     /// The results have no history, so using them repeats no work. This does not wait for the GPU
     /// unless much work is already in flight. Small jobs are batched, and start with the next large
     /// one, the next read, or [`wait`](Self::wait).
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// let x = engine.upload(&[3_u32, 1, 2])?;
+    /// let (low, high) = engine.eval((&x.min(), &x.max()))?;
+    /// assert_eq!(engine.scalar(&(high - low))?, 2);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn eval<O: Outputs>(&self, outputs: O) -> Result<O::Arrays> {
         block_on(self.eval_with(Wait::Block, outputs, Destination::Stream))
     }
@@ -152,6 +170,15 @@ impl Engine {
     }
 
     /// As [`eval`](Self::eval), but runs the kernels one at a time and reports on each.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// let x = engine.upload(&[3_u32, 1, 2])?;
+    /// let (_, kernels) = engine.explain(&(&x * 2).max())?;
+    /// assert_eq!(kernels[0].name, "reduce(max) with mul");
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn explain<O: Outputs>(&self, outputs: O) -> Result<(O::Arrays, Vec<KernelReport>)> {
         let mut reports = Vec::new();
         Ok((block_on(self.eval_with(Wait::Block, outputs, Destination::Timed(&mut reports)))?, reports))
@@ -164,6 +191,14 @@ impl Engine {
     }
 
     /// Computes an array, or a tuple or `Vec` of them together, and returns the elements in row-major order.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// let x = engine.upload(&[3_u32, 1, 2])?;
+    /// assert_eq!(engine.read((&x.sort(), &x.argsort()))?, (vec![1, 2, 3], vec![1, 2, 0]));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn read<O: Readable>(&self, outputs: O) -> Result<O::Vecs> {
         block_on(self.read_with(Wait::Block, outputs))
     }
@@ -196,6 +231,16 @@ impl Engine {
     /// way back, and work on the CPU or streamed work writes the slice as it goes, so it may be a mapped file.
     ///
     /// Where the length is on the device, the slice may be longer, and the rest of it is left unspecified.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// let x = engine.upload(&[3_u32, 1, 2])?;
+    /// let mut values = [0; 3];
+    /// let count = engine.read_into(&x.filter(&x.gt(1)), &mut values)?;
+    /// assert_eq!(values[..count], [3, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn read_into<T: Element>(&self, array: &Array<T>, values: &mut [T]) -> Result<usize> {
         block_on(self.read_into_with(Wait::Block, array, values))
@@ -230,6 +275,13 @@ impl Engine {
     }
 
     /// Computes structs, and returns them in row-major order.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// assert_eq!(engine.read_structs(&Structs::from_vec(vec![[1.0_f32, 2.0]]))?, [[1.0, 2.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn read_structs<S: Pod>(&self, structs: &Structs<S>) -> Result<Vec<S>> {
         Ok(bytemuck::pod_collect_to_vec(&self.read(&structs.words())?))
     }
@@ -240,6 +292,14 @@ impl Engine {
     }
 
     /// Computes an array of one element, or a tuple or `Vec` of them together, and returns the values.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// let x = engine.upload(&[3_u32, 1, 2])?;
+    /// assert_eq!(engine.scalar((&x.sum(), &x.mean()))?, (6, 2.0));
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn scalar<O: Readable>(&self, outputs: O) -> Result<O::Scalars> {
         block_on(self.scalar_with(Wait::Block, outputs))

@@ -159,7 +159,7 @@ impl Run<'_, '_> {
         }
         self.record(dispatch.into(), step.effort / step.launches.len() as u64)?;
         match self.destination {
-            Destination::Stream if step.effort > self.gpu.pacing().slice_bytes => {
+            Destination::Stream if step.effort > self.gpu.traits().pace.slice_bytes => {
                 self.gpu.pace(self.wait).await
             }
             _ => Ok(()),

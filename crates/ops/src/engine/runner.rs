@@ -132,6 +132,7 @@ impl Runner {
     }
 
     pub(super) async fn upload(&self, wait: Wait, bytes: &[u8]) -> Result<Payload> {
+        self.device.as_ref().map_or(Ok(()), |device| device.gpu.check())?;
         Ok(match self.device.as_ref().filter(|_| self.policy != Policy::Cpu) {
             Some(device) => Payload::Device(Arc::new(device.gpu.upload(wait, bytes).await?)),
             None => Payload::Host(Arc::new(self.pool.copy(bytes)?)),
@@ -139,6 +140,7 @@ impl Runner {
     }
 
     fn prepare<'a>(&self, nodes: &[&'a Arc<Node>]) -> Result<(Arc<Prepared>, Vec<&'a Payload>)> {
+        self.device.as_ref().map_or(Ok(()), |device| device.gpu.check())?;
         let (graph, payloads) = Graph::flatten(nodes);
         let own = |storage| self.device.as_ref().is_some_and(|device| device.gpu.owns(storage));
         if !payloads.iter().filter_map(|payload| payload.storage()).all(|storage| own(storage)) {

@@ -23,8 +23,11 @@ pub(super) fn broadcast_shapes(a: &[usize], b: &[usize]) -> Built<Vec<usize>> {
 impl Expr {
     /// The shape that `inputs` broadcast to, and the length that they share if it is on the device.
     pub(super) fn joint_shape<'a>(inputs: &[&'a Self]) -> Built<(Vec<usize>, Option<&'a Length>)> {
-        let shape =
-            inputs.iter().try_fold(Vec::new(), |shape, input| broadcast_shapes(&shape, input.shape()?))?;
+        let join = |shape: Vec<usize>, input: &&Self| match input.shape()? {
+            own if own.is_empty() || own == shape => Ok(shape),
+            own => broadcast_shapes(&shape, own),
+        };
+        let shape = inputs.iter().try_fold(Vec::new(), join)?;
         Ok((shape, Self::common_length(inputs)?))
     }
 

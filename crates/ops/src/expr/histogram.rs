@@ -27,10 +27,23 @@ fn number(dtype: DType, bits: u64) -> (f64, i128) {
 }
 
 /// As NumPy's `linspace` in the ends' own type, which is how it makes a histogram's edges.
-fn float_edges(index: &Expr, bins: usize, low: &Expr, high: &Expr) -> Expr {
-    let step = high.binary(Sub, low).binary(Div, &low.like(bins as f64));
-    let edges = index.cast(low.dtype).binary(Mul, &step).binary(Add, low);
-    index.binary(Lt, &Expr::index(bins)).select(&edges.binary(Minimum, high).binary(Maximum, low), high)
+fn float_edges(index: &Expr, bins: usize, [low, step, high]: [&Expr; 3]) -> Expr {
+    let edges = index.cast(low.dtype).binary(Mul, step).binary(Add, low);
+    index.binary(Lt, &Expr::index(bins)).select(&edges.binary(Minimum, high), high)
+}
+
+/// The same, for ends that the host knows.
+fn known_float_edges(index: &Expr, bins: usize, dtype: DType, low: f64, high: f64) -> Built {
+    let step = match dtype {
+        DType::F32 => ((high as f32 - low as f32) / bins as f32).into(),
+        _ => (high - low) / bins as f64,
+    };
+    let shape = index.shape()?;
+    Ok(float_edges(
+        index,
+        bins,
+        [low, step, high].map(|value| Expr::full(dtype, shape, dtype.encode(value))).each_ref(),
+    ))
 }
 
 /// The same, but worked at half scale if the ends' distance overflows.
@@ -38,7 +51,9 @@ fn wide_float_edges(index: &Expr, bins: usize, low: &Expr, high: &Expr) -> Expr 
     let fits = high.binary(Sub, low).is_finite();
     let (down, up) =
         (fits.select(&low.like(1.0), &low.like(0.5)), fits.select(&low.like(1.0), &low.like(2.0)));
-    float_edges(index, bins, &low.binary(Mul, &down), &high.binary(Mul, &down)).binary(Mul, &up)
+    let (low, high) = (low.binary(Mul, &down), high.binary(Mul, &down));
+    let step = high.binary(Sub, &low).binary(Div, &low.like(bins as f64));
+    float_edges(index, bins, [&low, &step, &high]).binary(Maximum, &low).binary(Mul, &up)
 }
 
 /// The first integer at or past each true edge, which sorts integers into the same bins as that edge does.
@@ -72,11 +87,13 @@ impl Binning {
             }
             let (index, [low, high]) =
                 (Expr::iota(&[bins.saturating_add(1)]), [low, high].map(|end| end.cast(dtype).reshape(&[])));
-            Ok(match (dtype.is_float(), doubtful) {
-                (false, _) => integer_edges(&index, bins, &low, &high),
-                (true, false) => float_edges(&index, bins, &low, &high),
-                (true, true) => wide_float_edges(&index, bins, &low, &high),
-            })
+            // A device may flush a subnormal end, which the long way puts back.
+            let plain = |end: f64| end == 0.0 || end.abs() >= f32::MIN_POSITIVE.into();
+            match known.filter(|(from, _)| !doubtful && plain(from.0)) {
+                _ if !dtype.is_float() => Ok(integer_edges(&index, bins, &low, &high)),
+                Some((from, to)) => known_float_edges(&index, bins, dtype, from.0, to.0),
+                None => Ok(wide_float_edges(&index, bins, &low, &high)),
+            }
         });
         Self { edges, search: Search::EvenBin, doubtful }
     }

@@ -34,7 +34,7 @@ impl Length {
 
     pub(super) fn count(&self) -> Expr {
         Expr {
-            built: Ok(Shaped { node: self.node.clone(), shape: Vec::new(), length: None }),
+            built: Ok(Shaped { node: self.node.clone(), shape: Default::default(), length: None }),
             dtype: DType::U32,
         }
     }
@@ -49,7 +49,7 @@ impl Shaped {
             .as_ref()
             .and_then(|old| Some(Length { node: input(DType::U32, 1, lengths.next()?), origin: old.origin }));
         let Node { dtype, count, .. } = *self.node;
-        Expr { built: Ok(Self { node: input(dtype, count, data), shape: self.shape.clone(), length }), dtype }
+        Expr { built: Ok(Self { node: input(dtype, count, data), shape: self.shape, length }), dtype }
     }
 }
 
@@ -130,7 +130,7 @@ impl Expr {
 
     pub(crate) fn head(&self, count: &Self) -> Self {
         Self::attempt(self.dtype, || {
-            let (flat, shape) = (self.flatten(), count.fixed()?.shape.clone());
+            let (flat, shape) = (self.flatten(), count.fixed()?.shape);
             if count.count()? != 1 {
                 Err(format!("a count must be one number, not an array of shape {shape:?}"))?;
             }

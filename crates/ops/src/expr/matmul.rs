@@ -105,7 +105,7 @@ impl Expr {
     /// NumPy's `matmul`.
     pub(crate) fn matmul(&self, other: &Self) -> Self {
         Self::attempt(self.dtype, || {
-            let (a, b) = (&self.fixed()?.shape, &other.fixed()?.shape);
+            let (a, b) = (&self.fixed()?.shape[..], &other.fixed()?.shape[..]);
             let refuse =
                 |reason: String| format!("the shapes {a:?} and {b:?} have no matrix product: {reason}");
             let terms = match (a.last(), b.len().checked_sub(2).map_or(b.first(), |axis| b.get(axis))) {

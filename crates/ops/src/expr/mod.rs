@@ -18,6 +18,7 @@ mod reduce;
 mod scan;
 mod segments;
 mod select;
+mod shape;
 mod sort;
 mod view;
 
@@ -30,23 +31,20 @@ pub(crate) use length::Length;
 pub(crate) use records::Records;
 pub(crate) use reduce::{Nans, Statistic};
 pub(crate) use scan::Along;
+use shape::Shape;
+pub(crate) use shape::count_of;
+pub use shape::{MAX_DIMENSIONS, MAX_ELEMENTS};
 pub(crate) use sort::Sorting;
 use wavefold_core::{Error, raise};
 
 use crate::DType;
 use crate::graph::{Node, Op, Payload};
 
-/// The most dimensions that an array may have.
-pub const MAX_DIMENSIONS: usize = 8;
-
-/// The most elements that an array may have. Indices are `u32`, and kernels need room past the end.
-pub const MAX_ELEMENTS: usize = 0xff00_0000;
-
 #[derive(Clone)]
 pub(crate) struct Shaped {
     pub(crate) node: Arc<Node>,
     /// With a `length`, this is one-dimensional and gives the capacity.
-    pub(crate) shape: Vec<usize>,
+    pub(crate) shape: Shape,
     pub(crate) length: Option<Length>,
 }
 
@@ -72,20 +70,6 @@ pub struct Expr {
     pub(crate) dtype: DType,
 }
 
-/// The number of elements of `shape`, if an array may have that shape.
-pub(crate) fn count_of(shape: &[usize]) -> Built<usize> {
-    if shape.len() > MAX_DIMENSIONS {
-        let rank = shape.len();
-        Err(format!("the shape {shape:?} has {rank} dimensions, and the most is {MAX_DIMENSIONS}"))?;
-    }
-    // An empty array's other axes count too, since reducing it can leave them.
-    let filled = shape.iter().try_fold(1_usize, |count, &size| count.checked_mul(size.max(1)));
-    if filled.is_none_or(|count| count > MAX_ELEMENTS) {
-        Err(format!("the shape {shape:?} has too many elements; the most is {MAX_ELEMENTS}"))?;
-    }
-    Ok(shape.iter().product())
-}
-
 impl Expr {
     /// The result of `build`, or its mistake as an array of `dtype`.
     pub(crate) fn attempt(dtype: DType, build: impl FnOnce() -> Built) -> Self {
@@ -95,7 +79,8 @@ impl Expr {
     fn node(op: Op, inputs: &[&Self], dtype: DType, shape: &[usize], payload: Payload) -> Self {
         let build = || {
             let inputs: Built<_> = inputs.iter().map(|input| Ok(input.fixed()?.node.clone())).collect();
-            let (inputs, count): (Vec<_>, _) = (inputs?, count_of(shape)?);
+            let (inputs, shape): (Vec<_>, _) = (inputs?, Shape::new(shape)?);
+            let count = shape.iter().product();
             // Nothing need be computed for an empty array, so later stages never meet one's history.
             let node = match count == 0 && op != Op::Input {
                 true => {
@@ -104,7 +89,7 @@ impl Expr {
                 }
                 false => Node::new(op, inputs, dtype, count, payload),
             };
-            Ok(Shaped { node: Arc::new(node), shape: shape.to_vec(), length: None })
+            Ok(Shaped { node: Arc::new(node), shape, length: None })
         };
         Self { built: build(), dtype }
     }

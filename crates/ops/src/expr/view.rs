@@ -3,8 +3,8 @@
 use std::ops::Bound;
 
 use super::axes::resolve;
-use super::{Built, Expr, Shaped, count_of};
-use crate::graph::{Dim, Layout, Op, Payload, row_major};
+use super::{Built, Expr, Shape, Shaped, count_of};
+use crate::graph::{Dim, Layout, Op, row_major};
 
 pub(super) fn ends(range: (Bound<usize>, Bound<usize>), size: usize) -> (usize, usize) {
     let start = match range.0 {
@@ -37,14 +37,19 @@ impl Expr {
         if layout.is_identity() && shape == self.shape()? {
             return Ok(self.clone());
         }
+        if layout.is_identity() && count == self.fixed()?.node.count {
+            return Ok(self.reshape(&shape));
+        }
+        Ok(self
+            .refilled(&shape)?
+            .unwrap_or_else(|| Self::derive(Op::View(layout), &[self], self.dtype, &shape)))
+    }
+
+    /// If it has one value everywhere, that value in another shape.
+    fn refilled(&self, shape: &[usize]) -> Built<Option<Self>> {
         let node = &self.fixed()?.node;
-        Ok(match (&node.op, &node.payload) {
-            _ if layout.is_identity() && count == node.count => self.reshape(&shape),
-            (Op::Scalar, &Payload::Scalar(bits)) => Self::full(self.dtype, &shape, bits),
-            (Op::Scalar, Payload::Variable(variable)) => Self::variable(self.dtype, &shape, variable.clone()),
-            (Op::Constant(_), _) => Self::derive(node.op.clone(), &[], self.dtype, &shape),
-            _ => Self::derive(Op::View(layout), &[self], self.dtype, &shape),
-        })
+        let uniform = matches!(node.op, Op::Scalar | Op::Constant(_));
+        Ok(uniform.then(|| Self::node(node.op.clone(), &[], self.dtype, shape, node.payload.clone())))
     }
 
     /// A view in which `change` has rewritten one axis, and returned the index along it that comes first.
@@ -69,7 +74,7 @@ impl Expr {
                 ))?;
             }
             Ok(Self {
-                built: Ok(Shaped { node: node.clone(), shape: shape.to_vec(), length: None }),
+                built: Ok(Shaped { node: node.clone(), shape: Shape::new(shape)?, length: None }),
                 dtype: self.dtype,
             })
         })
@@ -98,6 +103,9 @@ impl Expr {
                 Err(format!(
                     "the shape {old:?} does not broadcast to {shape:?}: only an axis of length 1 can grow"
                 ))?;
+            }
+            if let Some(filled) = self.refilled(shape)? {
+                return Ok(filled);
             }
             let mut dims: Vec<Dim> = shape.iter().map(|&size| Dim { size: size as i64, stride: 0 }).collect();
             for (new, old) in dims.iter_mut().rev().zip(self.dims()?.iter().rev()) {

@@ -274,7 +274,10 @@ impl<'a> Kernel<'a> {
     }
 
     fn source(&self, files: &[&str]) -> String {
-        let own = link([&unroll(&files.join("\n"), &self.unrolled), kernels::GRID, &self.text].join("\n"));
+        let own = link(
+            [&unroll(&files.join("\n"), &self.unrolled), kernels::GRID, &self.text].join("\n"),
+            self.target.in_browser,
+        );
         let directives = self.foreign.iter().map(|code| &code.directives[..]);
         directives.chain([&own[..]]).chain(self.foreign.iter().map(|code| &code.text[..])).collect()
     }

@@ -63,7 +63,7 @@ fn library() -> &'static Library {
     })
 }
 
-pub(super) fn link(mut source: String) -> String {
+pub(super) fn link(mut source: String, in_browser: bool) -> String {
     let library = library();
     let mut linked: HashSet<&str> = HashSet::default();
     let mut scanned = 0;
@@ -78,7 +78,7 @@ pub(super) fn link(mut source: String) -> String {
         source.push_str(&added);
     }
     // Browsers need to be told of subgroups, and naga refuses to be.
-    let subgroups = if cfg!(target_family = "wasm") { "subgroups" } else { "" };
+    let subgroups = if in_browser { "subgroups" } else { "" };
     let extensions = [
         (&["f64"][..], "wgpu_f64"),
         (&["f16"], "f16"),
@@ -110,7 +110,7 @@ mod tests {
 
     #[test]
     fn adds_what_is_mentioned_once_and_prefers_the_special_case() {
-        let linked = link("// sin_f32\nlet x = div_f32(div_f32(a, b), c);\n".to_owned());
+        let linked = link("// sin_f32\nlet x = div_f32(div_f32(a, b), c);\n".to_owned(), false);
         assert_eq!(linked.matches("fn div_f32").count(), 1);
         assert!(linked.contains("fn parts_of") && !linked.contains("fn sin_f32"));
     }

@@ -64,8 +64,8 @@ impl Operator<'_> {
             Self::Foreign(code, _) => {
                 kernel.include(code);
                 let code = [
-                    format!("{}()", code.symbol("wavefold_neutral")),
-                    format!("{}(a, b)", code.symbol("wavefold_operate")),
+                    format!("{}()", code.symbol("wavefold_first")),
+                    format!("{}(a, b)", code.symbol("wavefold_join")),
                     "value".to_owned(),
                     "words".to_owned(),
                     each_word(&|word| format!("subgroupShuffle(value[{word}], lane)")),

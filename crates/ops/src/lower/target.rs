@@ -1,5 +1,5 @@
-use wavefold_core::{Cooperative, Gpu, Pace, Result, raise, wgpu::Features};
-use wavefold_shaders::workgroup;
+use wavefold_core::{Cooperative, Pace, Result, Traits, raise, wgpu::Features};
+use wavefold_shaders::{probes, workgroup};
 
 use crate::schedule::Budget;
 use crate::tuning::{Class, Knob, Settings};
@@ -39,13 +39,22 @@ pub(crate) struct Target {
     pub(crate) stalls: bool,
     /// Its cooperative matrices, if they may be used.
     pub(crate) cooperative: Option<Cooperative>,
+    pub(crate) in_browser: bool,
     pub(crate) pace: Pace,
     pub(crate) settings: Settings,
 }
 
 impl Target {
-    pub(crate) fn of(gpu: &Gpu, stalls: bool) -> Result<Self> {
-        let (limits, features) = (gpu.device().limits(), gpu.device().features());
+    pub(crate) fn new(traits: &Traits, stalls: bool) -> Result<Self> {
+        let &Traits {
+            ref limits,
+            features,
+            subgroup_sizes: [narrowest, widest],
+            chunk_bytes,
+            cooperative,
+            pace,
+            in_browser,
+        } = traits;
         let at_least = |name, allowed: u32, needed: usize| match allowed as usize {
             enough if enough >= needed => Ok(enough),
             _ => Err(raise::limit("wavefold", name, needed as u64, allowed.into())),
@@ -74,15 +83,15 @@ impl Target {
         // On Metal, storage and uniform buffers draw on one table.
         let shared_slots = limits.max_buffers_and_acceleration_structures_per_shader_stage as usize;
         let threads_per_group = 1 << threads.min(workgroup_bytes / LARGEST_STATE).min(THREADS).ilog2();
-        let (info, subgroups) = (gpu.device().adapter_info(), features.contains(Features::SUBGROUP));
+        let subgroups = features.contains(Features::SUBGROUP);
         // Stalls are forced only in tests, which then also cover the code for subgroups of any size.
-        let one_size = subgroups && !stalls && info.subgroup_min_size == info.subgroup_max_size;
-        let known_lanes = Some(info.subgroup_max_size as usize)
-            .filter(|&lanes| one_size && lanes <= threads_per_group.min(128));
+        let one_size = subgroups && !stalls && narrowest == widest;
+        let known_lanes =
+            Some(widest as usize).filter(|&lanes| one_size && lanes <= threads_per_group.min(128));
         Ok(Self {
             known_lanes: known_lanes.unwrap_or(1),
-            chunk_bytes: gpu.chunk_bytes(),
-            window_bytes: gpu.chunk_bytes(),
+            chunk_bytes,
+            window_bytes: chunk_bytes,
             paged: false,
             bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(1)),
             groups_per_axis: limits.max_compute_workgroups_per_dimension,
@@ -95,8 +104,9 @@ impl Target {
                 0
             },
             stalls,
-            cooperative: gpu.cooperative(),
-            pace: gpu.pacing(),
+            cooperative,
+            in_browser,
+            pace,
             settings: Settings::default(),
             subgroups,
             features,
@@ -107,7 +117,17 @@ impl Target {
     pub(crate) fn stand_alone(&self, file: &str) -> String {
         let constants =
             format!("const WORKGROUP = {}u;\nconst KNOWN_LANES = {}u;\n", self.threads, self.known_lanes);
-        super::link::link([file, self.entry(), &constants].join("\n"))
+        super::link::link([file, self.entry(), &constants].join("\n"), self.in_browser)
+    }
+
+    /// The source of a probe that takes up `ballast_bytes` of workgroup memory, if it has ballast.
+    pub(crate) fn probe(&self, file: &str, ballast_bytes: u32) -> String {
+        format!(
+            "{}\n{file}\nconst WORKGROUP = {}u;\nconst BALLAST = {}u;\n",
+            probes::COMMON,
+            self.threads,
+            ballast_bytes / 4
+        )
     }
 
     /// The file with the entry point, for kernels that define `run`.

@@ -9,6 +9,7 @@ use crate::{AnyArray, Engine};
 /// A round is about this many seconds, so that the wait which ends it counts for little.
 const ROUND: f64 = 3e-3;
 const MOST_CALLS: usize = 1000;
+pub(super) const WARM_UP: f64 = 0.4;
 pub(super) const ROUNDS: usize = 5;
 
 /// Work that can be done again and again.
@@ -75,10 +76,10 @@ pub(super) async fn seconds(engine: &Engine, wait: Wait, work: impl Work) -> Res
     Ok(clock.quartile(2))
 }
 
-/// Keeps the device busy for a moment, since an idle one lowers its clocks.
+/// Keeps the device busy for a moment. An H100 that has been idle for a second runs at a fifth of its speed.
 pub(super) async fn warm_up(engine: &Engine, wait: Wait, work: impl Work) -> Result<()> {
     let (mut clock, start) = (Clock::new(engine, wait, work).await?, Instant::now());
-    while start.elapsed().as_secs_f64() < 0.2 {
+    while start.elapsed().as_secs_f64() < WARM_UP {
         clock.round().await?;
     }
     Ok(())

@@ -8,6 +8,7 @@ use wavefold_shaders::probes;
 use super::clock::{Work, seconds, warm_up};
 use crate::Engine;
 use crate::engine::Device;
+use crate::lower::Target;
 
 /// A dispatch is lengthened until it takes about this many seconds.
 const DURATION: f64 = 1e-3;
@@ -20,6 +21,7 @@ const POWERS: [u32; 6] = [1, 2, 4, 8, 16, 32];
 pub(super) struct Laboratory<'a> {
     engine: &'a Engine,
     gpu: &'a Gpu,
+    target: &'a Target,
     wait: Wait,
     /// Zeros, more than the caches hold.
     table: Storage,
@@ -105,16 +107,11 @@ impl<'a> Laboratory<'a> {
         gpu.record(Command::clear(&table.chunks()[0]), table_bytes)?;
         let (threads, workgroup_bytes) = (target.threads as u32, target.workgroup_bytes as u32);
         let most_groups = target.groups_per_axis.min(MOST_THREADS / threads);
-        Ok(Self { engine, gpu, wait, table, results, threads, most_groups, workgroup_bytes })
+        Ok(Self { engine, gpu, target, wait, table, results, threads, most_groups, workgroup_bytes })
     }
 
     fn prepare(&self, file: &str, turns: u32, ballast_bytes: u32) -> Result<Experiment<'_>> {
-        let source = format!(
-            "{}\n{file}\nconst WORKGROUP = {}u;\nconst BALLAST = {}u;\n",
-            probes::COMMON,
-            self.threads,
-            ballast_bytes / 4
-        );
+        let source = self.target.probe(file, ballast_bytes);
         let pipeline = self.gpu.pipeline(
             "probe",
             &source,

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use wavefold_core::wgpu::DeviceType;
 use wavefold_core::{Error, Result, Wait, block_on};
 use web_time::Instant;
 
-use super::clock::{Clock, ROUNDS, seconds, warm_up};
+use super::clock::{Clock, ROUNDS, WARM_UP, seconds, warm_up};
 use super::experiments::Laboratory;
 use super::rates::{self, large_count};
 use super::workloads::{Inputs, agrees};
-use crate::engine::Device;
+use crate::engine::{Destination, Device};
 use crate::tuning::{Algorithm, Class, LARGE, Settings};
 use crate::watch::Meter;
 use crate::{AnyArray, Engine, Tuning};
@@ -69,16 +70,31 @@ struct Contest<'a> {
     twins: Vec<Vec<AnyArray>>,
     candidates: usize,
     wrong: usize,
+    busy_at: Instant,
 }
 
 impl Contest<'_> {
+    /// Compiles `job`, and wakes the device if that or anything else has left it idle for long.
+    async fn prepare(&mut self, job: &[AnyArray], engines: &[&Engine]) -> Result<()> {
+        for engine in engines {
+            engine.eval_with(self.wait, Vec::from_iter(job), Destination::Stream).await.map(drop)?;
+        }
+        if self.busy_at.elapsed().as_secs_f64() > WARM_UP && self.device.kind() != DeviceType::Cpu {
+            warm_up(engines[0], self.wait, job).await?;
+        }
+        self.busy_at = Instant::now();
+        Ok(())
+    }
+
     /// They take turns, so that a drifting clock favours neither.
-    async fn race(&self, job: &[AnyArray], [holder, challenger]: [&Engine; 2]) -> Result<Verdict> {
+    async fn race(&mut self, job: &[AnyArray], [holder, challenger]: [&Engine; 2]) -> Result<Verdict> {
+        self.prepare(job, &[holder, challenger]).await?;
         let (mut new, mut old) =
             (Clock::new(challenger, self.wait, job).await?, Clock::new(holder, self.wait, job).await?);
         for _ in 0..2 * ROUNDS - 1 {
             old.round().await?;
             new.round().await?;
+            self.busy_at = Instant::now();
             if new.quartile(0) > HOPELESS * old.quartile(4) {
                 return Ok(Verdict::Slower);
             }
@@ -94,7 +110,7 @@ impl Contest<'_> {
     async fn beats(&mut self, challenger: &Settings, holder: &Settings, jobs: usize) -> Result<bool> {
         let [holder, challenger] =
             [holder, challenger].map(|settings| Engine::beside(self.device, settings.clone()));
-        for (number, job) in self.jobs.iter().enumerate().take(jobs) {
+        for (number, job) in self.jobs.clone().iter().enumerate().take(jobs) {
             match self.race(job, [&holder, &challenger]).await {
                 Ok(Verdict::Faster) => {}
                 Ok(Verdict::Same) if number > 0 => {}
@@ -142,10 +158,10 @@ impl Contest<'_> {
         Ok(unchanged > moves.len())
     }
 
-    async fn time(&self, settings: &Settings) -> Result<Duration> {
-        Ok(Duration::from_secs_f64(
-            seconds(&Engine::beside(self.device, settings.clone()), self.wait, &self.jobs[0][..]).await?,
-        ))
+    async fn time(&mut self, settings: &Settings) -> Result<Duration> {
+        let (engine, job) = (Engine::beside(self.device, settings.clone()), self.jobs[0].clone());
+        self.prepare(&job, &[&engine]).await?;
+        Ok(Duration::from_secs_f64(seconds(&engine, self.wait, &job[..]).await?))
     }
 
     /// Searches from `settings`, and leaves in them what was found or else the defaults.
@@ -221,7 +237,6 @@ impl Engine {
             }
             let (inputs, twins) =
                 (Inputs::new(engine, wait, count).await?, Inputs::new(cpu, wait, count).await?);
-            warm_up(engine, wait, &inputs.jobs(Algorithm::Map)[0][..]).await?;
             for &algorithm in algorithms.iter().take_while(|_| start.elapsed() < budget) {
                 // Each may take several times its share, since most need less.
                 let end =
@@ -234,6 +249,7 @@ impl Engine {
                     twins: twins.jobs(algorithm),
                     candidates: 0,
                     wrong: 0,
+                    busy_at: start,
                 };
                 let (kernel, ended) =
                     contest.run(algorithm, class, &mut settings, || start.elapsed() < end).await?;

@@ -101,7 +101,7 @@ knobs! {
         ScanQuads "quads" 4 of [1, 2, 4];
         ScanTile "tile_quads" 4 of [2, 4, 8, 16];
         /// How far ahead a workgroup totals a tile. It must stay within the cache.
-        ScanLead "lead_kib" 4096 of [256, 1024, 2048, 4096, 8192];
+        ScanLead "lead_kib" 2048 of [256, 1024, 2048, 4096, 8192];
         ScanSubgroups "subgroups" 1 of SWITCH;
     }
     Filter "filter" {
@@ -109,7 +109,7 @@ knobs! {
         /// These pass through workgroup memory.
         FilterQuads "quads" 2 of [1, 2, 4];
         FilterTile "tile_quads" 8 of [2, 4, 8, 16];
-        FilterLead "lead_kib" 4096 of [256, 1024, 2048, 4096, 8192];
+        FilterLead "lead_kib" 2048 of [256, 1024, 2048, 4096, 8192];
         FilterSubgroups "subgroups" 1 of SWITCH;
     }
     Histogram "histogram" {
@@ -138,16 +138,16 @@ knobs! {
         MatmulThreadColumns "thread_columns" [4, 8] of [4, 8, 16];
         /// The terms that pass through workgroup memory at a time, and the copies of that memory.
         MatmulDepth "depth" 16 of [4, 8, 16, 32];
-        MatmulBuffers "buffers" 2 of [1, 2];
+        MatmulBuffers "buffers" 1 of [1, 2];
     }
     Cooperative "matmul_cooperative" {
         CooperativeRows "rows" [64, 128] of [64, 128, 256];
-        CooperativeColumns "columns" [64, 128] of [64, 128, 256];
+        CooperativeColumns "columns" [64, 256] of [64, 128, 256];
         /// A subgroup's part of the tile.
-        CooperativePatchRows "patch_rows" [32, 64] of [16, 32, 64];
+        CooperativePatchRows "patch_rows" 32 of [16, 32, 64];
         CooperativePatchColumns "patch_columns" [32, 64] of [16, 32, 64];
         CooperativeDepth "depth" 32 of [16, 32, 64];
-        CooperativeBuffers "buffers" 2 of [1, 2];
+        CooperativeBuffers "buffers" 1 of [1, 2];
     }
 }
 

@@ -26,7 +26,7 @@ fn filled(constructor: &str, scalar: impl Fn(usize) -> String) -> String {
 }
 
 /// Fails unless arrays of `given` types can stand for `leaves`.
-fn check(what: &str, leaves: &[Leaf], given: &[DType]) -> Built<()> {
+pub(crate) fn check(what: &str, leaves: &[Leaf], given: &[DType]) -> Built<()> {
     let wanted: Vec<DType> = leaves.iter().map(|leaf| leaf.dtype).collect();
     let show = |dtypes: &[DType]| listed(dtypes, |_, dtype| dtype.to_string());
     if let Some(dtype) = wanted.iter().find(|dtype| dtype.bytes() != 4 && **dtype != DType::Bool) {
@@ -97,7 +97,7 @@ impl Source {
         })
     }
 
-    /// Code with `wavefold_neutral` and `wavefold_operate`, on arrays of words.
+    /// Code with `wavefold_first` and `wavefold_join`, on arrays of words.
     pub(crate) fn operator(&self, dtypes: &[DType]) -> Built<Arc<Code>> {
         self.cached(format!("operator {dtypes:?}"), |_| {
             let (identity, combine) = (self.named("identity")?, self.named("combine")?);
@@ -126,11 +126,11 @@ impl Source {
             let words = listed(&leaves, |_, leaf| convert(leaf.dtype, "u32", format!("wavefold_value{}", leaf.path)));
             let ty = format!("array<u32, {}>", leaves.len());
             let glue = format!(
-                "fn wavefold_neutral() -> {ty} {{\nlet wavefold_value = identity();\nreturn {ty}({words});\n}}\n\
-                 fn wavefold_operate(wavefold_a: {ty}, wavefold_b: {ty}) -> {ty} {{\n\
+                "fn wavefold_first() -> {ty} {{\nlet wavefold_value = identity();\nreturn {ty}({words});\n}}\n\
+                 fn wavefold_join(wavefold_a: {ty}, wavefold_b: {ty}) -> {ty} {{\n\
                  let wavefold_value = combine({a}, {b});\nreturn {ty}({words});\n}}"
             );
-            self.functions("combine", &glue, "_ = wavefold_operate(wavefold_neutral(), wavefold_neutral());")
+            self.functions("combine", &glue, "_ = wavefold_join(wavefold_first(), wavefold_first());")
         })
     }
 

@@ -9,6 +9,7 @@ mod shape;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
+pub(crate) use glue::check as check_scalars;
 pub(crate) use shape::{Binding, Leaf};
 use wavefold_core::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wavefold_core::{Error, Result, lock, naga, raise};

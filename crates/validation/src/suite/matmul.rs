@@ -88,7 +88,7 @@ pub(super) fn fused(bench: &mut Bench<'_>, _: DType) -> Outcome {
         (tensor.to_array().cast::<f32>(), tensor)
     };
     let [(x, a), (y, b), (bias, c), (tall, d), (wide, e)] =
-        [&[40, 50][..], &[50, 44], &[44], &[2052, 6], &[6, 2050]].map(&mut whole);
+        [&[40, 50][..], &[50, 44], &[44], &[33_001, 6], &[6, 130]].map(&mut whole);
     let product = reference::matmul(&a, &b).0;
     let layer = Tensor::from_fn(DType::F32, &[40, 44], |index| {
         Value::Float((2.0 * product.values[index].float() + c.values[index % 44].float()).max(0.0))
@@ -111,9 +111,7 @@ pub(super) fn fused(bench: &mut Bench<'_>, _: DType) -> Outcome {
     let (got, terms) =
         (bench.engine.read(&tall.matmul(&wide))?, [&d, &e].map(|factor| factor.to_vec::<f32>()));
     let want = |index: usize| {
-        (0..6)
-            .map(|term| terms[0][index / 2050 * 6 + term] * terms[1][term * 2050 + index % 2050])
-            .sum::<f32>()
+        (0..6).map(|term| terms[0][index / 130 * 6 + term] * terms[1][term * 130 + index % 130]).sum::<f32>()
     };
     match (0..got.len()).find(|&index| got[index] != want(index)) {
         Some(index) => Err(crate::Failure::Wrong(format!(

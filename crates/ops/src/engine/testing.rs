@@ -1,0 +1,59 @@
+//! For wavefold's own tests and conformance suite. The `wavefold` crate does not export it.
+
+pub use wavefold_core::{Cooperative, Pace, Traits};
+use wavefold_core::{Result, Saboteur};
+
+use super::EngineBuilder;
+use super::kernels::Kernels;
+use super::results::{exprs, nodes, resolve};
+use crate::Outputs;
+use crate::graph::Graph;
+use crate::lower::Target;
+
+/// Passes every kernel's source through `rewrite`, to plant a fault in it or to look at it.
+pub fn rewrite_kernels(mut builder: EngineBuilder, rewrite: fn(&str) -> String) -> EngineBuilder {
+    builder.rewrite = Some(rewrite);
+    builder
+}
+
+/// Lets `saboteur` lose the device, or run out of memory, before any call into wgpu.
+pub fn sabotage(mut builder: EngineBuilder, saboteur: Saboteur) -> EngineBuilder {
+    builder.options.saboteur = Some(saboteur);
+    builder
+}
+
+/// Some workgroups of each scan, filter and sort never pass on their totals, as if the device had left
+/// them waiting. Kernels also stop relying on the subgroup size that the adapter reports.
+pub fn force_stalls(mut builder: EngineBuilder) -> EngineBuilder {
+    builder.stalls = true;
+    builder
+}
+
+/// Sets everything that tuning could: to the least if `seed` is 0, the most if 1, and else at random.
+pub fn scramble(mut builder: EngineBuilder, seed: u64) -> EngineBuilder {
+    builder.scrambled = Some(seed);
+    builder.untuned()
+}
+
+/// The name and the WGSL of each kernel that a device with these traits would run for `outputs`.
+pub fn kernel_sources(outputs: impl Outputs, traits: &Traits, stalls: bool) -> Result<Vec<(String, String)>> {
+    let (exprs, target) = (exprs(&outputs), Target::new(traits, stalls)?);
+    let kernels = Kernels::new(&Graph::flatten(&nodes(&resolve(&exprs)?)).0, &target, None)?;
+    Ok(kernels.steps.into_iter().map(|step| (step.name, step.source.to_string())).collect())
+}
+
+/// The same for the kernels that compute no array.
+pub fn other_sources(traits: &Traits) -> Result<Vec<(String, String)>> {
+    use wavefold_shaders::{kernels, probes};
+    let target = Target::new(traits, false)?;
+    let probes = probes::ALL
+        .iter()
+        .filter(|file| file.1 != probes::COMMON)
+        .map(|&(name, file)| (name, target.probe(file, 4)));
+    let check = target.subgroups.then(|| ("self-check", target.stand_alone(kernels::SELF_CHECK)));
+    Ok(probes
+        .chain(check)
+        .chain([("clear", kernels::CLEAR.to_owned())])
+        .map(|(name, source)| (name.to_owned(), source))
+        .collect())
+}

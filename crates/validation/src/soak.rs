@@ -1,0 +1,88 @@
+//! Random operations on random sizes, for threads to run on one engine for a long time.
+
+use std::pin::pin;
+use std::task::{Context, Waker};
+
+use wavefold::{Array, Engine, Order};
+
+use crate::{Failure, Generator};
+
+const OPERATIONS: usize = 10;
+
+/// A description of operation `number` on `x`, and what it gives for `values`.
+fn operation(number: usize, x: &Array<u32>, values: &[u32], pivot: u32) -> (Array<u32>, Vec<u32>) {
+    let (each, count) = (|| values.iter().copied(), values.len());
+    let sorted = |mut values: Vec<u32>| {
+        values.sort_unstable();
+        values
+    };
+    let (width, height) = (1 + pivot as usize % 40, count / (1 + pivot as usize % 40));
+    let (matrix, at) = (x.head(height * width).reshape([height, width]), |row: usize, column: usize| {
+        values[row * width + column]
+    });
+    match number {
+        0 => ((x * pivot) ^ (x >> 3), each().map(|x| x.wrapping_mul(pivot) ^ (x >> 3)).collect()),
+        1 => (x.sum().cast(), vec![each().fold(0, u32::wrapping_add)]),
+        2 => (
+            x.cumsum(),
+            each()
+                .scan(0_u32, |total, x| {
+                    *total = total.wrapping_add(x);
+                    Some(*total)
+                })
+                .collect(),
+        ),
+        3 => (x.filter(&x.lt(pivot)).sort(), sorted(each().filter(|&x| x < pivot).collect())),
+        4 => {
+            let mut order: Vec<u32> = (0..count as u32).collect();
+            order.sort_by_key(|&index| std::cmp::Reverse(values[index as usize] >> 12));
+            ((x >> 12).argsort_with(Order::descending()), order)
+        }
+        5 => {
+            let mut counts = vec![0; 300];
+            each().for_each(|x| counts[x as usize % 300] += 1);
+            ((x % 300).bincount(300), counts)
+        }
+        6 => (x.bottom_k(count.min(9)).0, sorted(values.to_vec())[..count.min(9)].to_vec()),
+        7 => (
+            matrix.transpose(),
+            (0..height * width).map(|index| at(index % height, index / height)).collect(),
+        ),
+        8 => {
+            let column = |column| (0..height).fold(0_u32, |sum, row| sum.wrapping_add(at(row, column)));
+            (matrix.sum_axis(0).cast(), (0..width).map(column).collect())
+        }
+        _ => {
+            let sum = |index: usize| {
+                (0..height).fold(0_u32, |sum, row| {
+                    sum.wrapping_add(at(row, index / width).wrapping_mul(at(row, index % width)))
+                })
+            };
+            (matrix.transpose().matmul(&matrix), (0..width * width).map(sum).collect())
+        }
+    }
+}
+
+/// Runs one random operation on up to `most` elements and checks it. Its input may be on either side, its
+/// result may be kept first, and it may follow a call that was given up half way.
+pub fn step(engine: &Engine, random: &mut Generator, most: usize) -> Result<(), Failure> {
+    let (number, count) = (random.below(OPERATIONS), (most as f64).powf(random.unit()) as usize);
+    let values: Vec<u32> = (0..count).map(|_| random.bits() as u32).collect();
+    let x = if random.below(2) == 0 { engine.upload(&values)? } else { Array::from_vec(values.clone()) };
+    let (mut array, want) = operation(number, &x, &values, random.bits() as u32);
+    match random.below(8) {
+        0 | 1 => array = engine.eval(&array)?,
+        2 => drop(pin!(engine.read_async(&array)).poll(&mut Context::from_waker(Waker::noop()))),
+        _ => {}
+    }
+    match engine.read(&array)? {
+        got if got == want => Ok(()),
+        got => {
+            let index = got.iter().zip(&want).take_while(|(got, want)| got == want).count();
+            let (got, want) = (got.get(index), want.get(index));
+            Err(Failure::Wrong(format!(
+                "operation {number} on {count} elements: at index {index}: got {got:?}, want {want:?}"
+            )))
+        }
+    }
+}

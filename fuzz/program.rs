@@ -1,0 +1,52 @@
+//! The parts of the program that read what users give it. Each function may fail, but must not panic.
+
+#![allow(dead_code, reason = "the program uses the rest of these modules")]
+
+#[path = "../crates/cli/src/bad_call.rs"]
+mod bad_call;
+#[path = "../crates/cli/src/formula/mod.rs"]
+mod formula;
+#[path = "../crates/cli/src/npy/mod.rs"]
+mod npy;
+#[path = "../crates/cli/src/output.rs"]
+mod output;
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use anyhow::{Result, ensure};
+use bad_call::BadCall;
+use wavefold::{AnyArray, Array, Engine, f16};
+use wavefold_validation::Tensor;
+
+static ENGINE: LazyLock<Engine> = LazyLock::new(|| Engine::cpu().unwrap());
+
+/// Computes an array, unless that would only be slow.
+fn compute(array: &AnyArray) -> Result<Tensor> {
+    ensure!(ENGINE.estimate(vec![array])?.size <= 20_000);
+    Ok(Tensor::read(&ENGINE, array)?)
+}
+
+/// Parses a formula, and evaluates it on a few small arrays.
+pub fn formula(text: &str) -> Result<()> {
+    let inputs = [
+        ("v", Array::from_vec(vec![1.5_f32, -2.0, f32::NAN]).into()),
+        ("m", Array::<i32>::arange(6).reshape([2, 3]).into()),
+        ("x", Array::<f64>::arange(24).reshape([2, 3, 4]).into()),
+        ("h", Array::<f16>::arange(256).reshape([16, 16]).into()),
+        ("u", Array::from_vec(vec![0_u8, 7, 255]).into()),
+        ("b", Array::from_vec(vec![true, false, true]).into()),
+        ("z", Array::<f32>::zeros([0, 3]).into()),
+    ];
+    let results = formula::Formula::parse(text)?.evaluate(&inputs.into(), &|array| Ok(compute(array)?.to_array()))?;
+    results.iter().try_for_each(|result| compute(result).map(drop))
+}
+
+/// Reads a file with these contents, and every element of its array.
+pub fn npy(bytes: &[u8]) -> Result<()> {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes).unwrap();
+    let tensor = compute(&npy::read(file.path())?)?;
+    assert!(tensor.values().len() * tensor.dtype().bytes() <= bytes.len());
+    Ok(())
+}

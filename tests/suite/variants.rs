@@ -1,0 +1,242 @@
+//! Every kernel variant, for devices that are not here: validated by naga and translated for each backend.
+
+use std::collections::BTreeMap;
+
+use naga::back::{hlsl, msl, spv};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use rayon::prelude::*;
+use wavefold::wgpu::{Features, Limits};
+use wavefold::{AnyArray, Array, Axes, Bins, DType, Number, Order, Scan, Wgsl, f16};
+use wavefold_ops::testing::{Cooperative, Pace, Traits, kernel_sources, other_sources};
+use wavefold_validation::{DTYPES, Function, Sample, Statistic, with_type};
+
+const GUEST: &str = "
+    alias Value = vec2<u32>;
+    const WORKGROUP = 64u;
+    fn identity() -> Value { return vec2(1u, 0u); }
+    fn combine(a: Value, b: Value) -> Value { return vec2(a.x * b.x, a.y * b.x + b.y); }
+    fn twice(x: u32) -> u32 { return 2u * x; }
+    @group(0) @binding(0) var<storage, read_write> out: array<u32>;
+    @compute @workgroup_size(WORKGROUP)
+    fn main(@builtin(local_invocation_index) thread: u32) { out[thread] = workgroup_scan(vec2(thread), thread).before.y; }
+";
+
+fn data<T: Sample>(shape: &[usize]) -> Array<T> {
+    Array::from_vec(vec![T::default(); shape.iter().product()]).reshape(shape)
+}
+
+/// Each function and reduction, on each type.
+fn operators(dtype: DType) -> Vec<Vec<AnyArray>> {
+    let [x, y, z] =
+        [(); 3].map(|()| with_type!(Element T = dtype => AnyArray::from(data::<T>(&[64, 64]))).unwrap());
+    let functions = Function::ALL.iter().filter(|function| function.accepts(dtype));
+    let casts = DTYPES.iter().filter(|&&to| to != DType::F64 || dtype == to);
+    vec![
+        functions.filter_map(|function| function.apply(&[&x, &y, &z][..function.arity()])).collect(),
+        casts.filter_map(|&to| with_type!(Element T = to => x.cast::<T>().into())).collect(),
+        Statistic::ALL.iter().filter_map(|statistic| statistic.apply(&x, &Axes::all())).collect(),
+    ]
+}
+
+/// Each algorithm, on a type of one size.
+fn algorithms<T: Sample + Number>() -> Vec<Vec<AnyArray>> {
+    let (x, square, odd, indices) =
+        (data::<T>(&[40_000]), data::<T>(&[64, 64]), data::<T>(&[33, 35]), data::<u32>(&[9]));
+    let kept = x.filter(&x.gt(x.mean().cast::<T>()));
+    let arrays: [AnyArray; 16] = [
+        square.sum_axis(0).into(),
+        odd.max_axis(1).into(),
+        (&square - square.max_axis(Axes::keep(1))).into(),
+        square.transpose().into(),
+        x.cumsum().into(),
+        x.cummax_with(Scan::exclusive().segments(&indices)).into(),
+        kept.sort().into(),
+        x.argsort_with(Order::descending()).into(),
+        square.sort().into(),
+        x.scatter(&indices, x.gather(&indices)).into(),
+        x.histogram(&Bins::even(9, x.min(), x.max())).into(),
+        x.histogram(&Bins::between(&x)).into(),
+        x.searchsorted(&square).into(),
+        square.matmul(&square).into(),
+        odd.transpose().matmul(&odd).into(),
+        odd.matmul(&odd.transpose()).into(),
+    ];
+    arrays.into_iter().map(|array| vec![array]).collect()
+}
+
+fn others() -> Vec<Vec<AnyArray>> {
+    let (wgsl, x, records) = (Wgsl::new(GUEST).unwrap(), data::<u32>(&[5000]), data::<f32>(&[100, 4]));
+    vec![
+        vec![wgsl.call::<Array<u32>>("twice", &x).into(), wgsl.reduce((&x, &x)).1.into()],
+        vec![wgsl.scan((&x, &x), Scan::inclusive()).1.into()],
+        vec![wgsl.kernel("main", [1; 3]).output("out", [64]).result::<u32>("out").into()],
+        vec![
+            (records.index_axis(1, 0) + records.index_axis(1, 2)).into(),
+            Array::<f32>::random_normal([9], 1).into(),
+        ],
+    ]
+}
+
+fn traits(
+    features: Features,
+    subgroup_sizes: [u32; 2],
+    cooperative: Option<Cooperative>,
+    in_browser: bool,
+) -> Traits {
+    let limits = Limits { max_immediate_size: 128, ..Limits::default() };
+    let pace = Pace { slice_bytes: 1 << 30, operations_per_byte: 10.0 };
+    Traits { limits, features, subgroup_sizes, chunk_bytes: 128 << 10, cooperative, pace, in_browser }
+}
+
+/// By source, each kernel's name.
+fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
+    let extra = if in_browser {
+        Features::empty()
+    } else {
+        Features::IMMEDIATES | Features::SHADER_F64 | Features::SHADER_INT64
+    };
+    let plain = traits(Features::empty(), [4, 128], None, in_browser);
+    let [fixed, varying] =
+        [[32, 32], [4, 64]].map(|sizes| traits(Features::SUBGROUP | extra, sizes, None, in_browser));
+    let each_type = DTYPES
+        .iter()
+        .filter(|&&dtype| !in_browser || dtype != DType::F64)
+        .flat_map(|&dtype| operators(dtype));
+    let common = [algorithms::<f32>(), algorithms::<u64>(), others()].concat();
+    let narrow = [algorithms::<i8>(), algorithms::<f16>()].concat();
+    let mut jobs = vec![
+        (fixed.clone(), false, each_type.chain(common.clone()).collect::<Vec<_>>()),
+        (plain, false, [common, narrow].concat()),
+        (varying, true, algorithms::<i32>()),
+    ];
+    if !in_browser {
+        jobs.push((fixed.clone(), false, algorithms::<f64>()));
+        for (side, takes_vectors) in [(16, true), (8, false)] {
+            let cooperative = Some(Cooperative { side, lanes: 32, takes_vectors });
+            jobs.push((Traits { cooperative, ..fixed.clone() }, false, algorithms::<f16>().split_off(13)));
+        }
+    }
+    let computed = jobs.iter().flat_map(|(traits, stalls, jobs)| {
+        jobs.iter().flat_map(|job| kernel_sources(Vec::from_iter(job), traits, *stalls).unwrap())
+    });
+    computed.chain(other_sources(&fixed).unwrap()).map(|(name, source)| (source, name)).collect()
+}
+
+fn translate(source: &str) -> Result<(), Box<dyn std::error::Error>> {
+    let module = naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string(source))?;
+    let validate = |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module);
+    let info = validate(Capabilities::all()).map_err(|error| error.emit_to_string(source))?;
+    spv::write_vec(&module, &info, &spv::Options { lang_version: (1, 3), ..Default::default() }, None)?;
+    // wgpu has f64 only on Vulkan, and cooperative matrices not on DX12.
+    let (doubles, matrices) =
+        (source.contains("enable wgpu_f64"), source.contains("enable wgpu_cooperative_matrix"));
+    if !doubles && !source.contains("alias Unit = Cell") {
+        let options =
+            msl::Options { lang_version: (2, 4), fake_missing_bindings: true, ..Default::default() };
+        let (_, translated) = msl::write_string(
+            &module,
+            &validate(msl::supported_capabilities())?,
+            &options,
+            &Default::default(),
+        )?;
+        translated.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+    }
+    if !doubles && !matrices {
+        let immediates_target = Some(hlsl::BindTarget::default());
+        let options =
+            hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, immediates_target, ..Default::default() };
+        let (mut text, pipeline) = (String::new(), Default::default());
+        let translated = hlsl::Writer::new(&mut text, &options, &pipeline).write(
+            &module,
+            &validate(hlsl::supported_capabilities())?,
+            None,
+        )?;
+        translated.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+    }
+    // FXC refuses to write to a vector at an index that is not constant.
+    for function in module
+        .functions
+        .iter()
+        .map(|entry| entry.1)
+        .chain(module.entry_points.iter().map(|entry| &entry.function))
+    {
+        let types = module
+            .functions
+            .iter()
+            .find(|entry| std::ptr::eq(entry.1, function))
+            .map_or(info.get_entry_point(0), |entry| &info[entry.0]);
+        let mut blocks = vec![&function.body];
+        while let Some(block) = blocks.pop() {
+            for statement in block {
+                use naga::{Expression::Access, Statement::*, TypeInner};
+                match statement {
+                    Block(inner) => blocks.push(inner),
+                    If { accept, reject, .. } => blocks.extend([accept, reject]),
+                    Loop { body, continuing, .. } => blocks.extend([body, continuing]),
+                    Switch { cases, .. } => blocks.extend(cases.iter().map(|case| &case.body)),
+                    Store { pointer, .. } => {
+                        let into_vector = matches!(
+                            types[*pointer].ty.inner_with(&module.types),
+                            TypeInner::ValuePointer { size: None, .. }
+                        );
+                        if into_vector && matches!(function.expressions[*pointer], Access { .. }) {
+                            return Err(format!(
+                                "{:?} writes to a vector at a run-time index",
+                                function.name
+                            )
+                            .into());
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn every_variant_is_valid_and_translates() {
+    let catalogue = catalogue(false);
+    let faults: Vec<String> = catalogue
+        .par_iter()
+        .filter_map(|(source, name)| Some(format!("{name}: {}", translate(source).err()?)))
+        .collect();
+    assert!(faults.is_empty(), "{} of {}: {}", faults.len(), catalogue.len(), faults[0]);
+
+    use wavefold_shaders::{OPERATORS, kernels, probes, workgroup};
+    let used = |text: &str| catalogue.keys().any(|source| source.contains(text));
+    for (name, file) in [kernels::ALL, probes::ALL, workgroup::ALL].concat() {
+        // The caller's code is written out again, without comments.
+        assert!(
+            used(if name == "guest" { "workgroup_scan" } else { file.lines().next().unwrap() }),
+            "no variant has {name}.wgsl"
+        );
+    }
+    let declared = OPERATORS
+        .iter()
+        .flat_map(|file| file.source.lines())
+        .filter_map(|line| line.strip_prefix("fn ")?.split('(').next());
+    let unused: Vec<&str> =
+        declared.filter(|name| !used(&format!("fn {}", name.strip_suffix('T').unwrap_or(name)))).collect();
+    assert!(unused.is_empty(), "no variant has {unused:?}");
+}
+
+#[test]
+fn a_write_that_fxc_refuses_is_found() {
+    let source = "@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) { var v = vec4(0u); v[i] = 1u; }";
+    assert!(translate(source).unwrap_err().to_string().contains("run-time index"));
+}
+
+/// `examples/web/test.py` gives these to a browser.
+#[test]
+fn browsers_are_told_of_subgroups() {
+    let catalogue = catalogue(true);
+    assert!(
+        catalogue
+            .keys()
+            .all(|source| source.contains("subgroupShuffle") <= source.contains("enable subgroups;"))
+    );
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernels.json");
+    std::fs::write(path, serde_json::to_string(&Vec::from_iter(catalogue)).unwrap()).unwrap();
+}
