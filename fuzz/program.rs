@@ -38,7 +38,8 @@ pub fn formula(text: &str) -> Result<()> {
         ("b", Array::from_vec(vec![true, false, true]).into()),
         ("z", Array::<f32>::zeros([0, 3]).into()),
     ];
-    let results = formula::Formula::parse(text)?.evaluate(&inputs.into(), &|array| Ok(compute(array)?.to_array()))?;
+    let results =
+        formula::Formula::parse(text)?.evaluate(&inputs.into(), &|array| Ok(compute(array)?.to_array()))?;
     results.iter().try_for_each(|result| compute(result).map(drop))
 }
 

@@ -92,7 +92,7 @@ fn exact_sum_absorb_f32(before: exact_sum_State_f32, values: Quad_f32, valid: ve
     let terms = select(mantissas, -mantissas, vec4<i32>(bits) < vec4(0));
     let shifts = ((doubled >> vec4(24u)) - (state.base + 1u)) & vec4(31u);
     let low = vec4<u32>(terms) << shifts;
-    let high = vec4<u32>(terms >> vec4(1u) >> (vec4(31u) - shifts));
+    let high = vec4<u32>((terms >> vec4(1u)) >> (vec4(31u) - shifts));
     let front = plus_i32x2(i32x2(low.x, high.x), i32x2(low.y, high.y));
     let back = plus_i32x2(i32x2(low.z, high.z), i32x2(low.w, high.w));
     state.window = plus_i32x2(state.window, plus_i32x2(front, back));

@@ -65,12 +65,12 @@ fn multiply_wide(a: u32, b: u32) -> u32x2 {
 // For counts from 0 to 63.
 fn shift_left_wide(x: u32x2, count: u32) -> u32x2 {
     let n = count & 31u;
-    let shifted = u32x2(x.x << n, (x.y << n) | (x.x >> 1u >> (31u - n)));
+    let shifted = u32x2(x.x << n, (x.y << n) | ((x.x >> 1u) >> (31u - n)));
     return select(shifted, u32x2(0u, shifted.x), count >= 32u);
 }
 
 fn shift_right_wide(x: u32x2, count: u32) -> u32x2 {
     let n = count & 31u;
-    let shifted = u32x2((x.x >> n) | (x.y << 1u << (31u - n)), x.y >> n);
+    let shifted = u32x2((x.x >> n) | ((x.y << 1u) << (31u - n)), x.y >> n);
     return select(shifted, u32x2(shifted.y, 0u), count >= 32u);
 }

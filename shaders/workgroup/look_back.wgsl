@@ -46,13 +46,8 @@ fn publish(tile: u32, level: u32, state: State, thread: u32) {
     }
 }
 
-struct Gathered {
-    total: State,
-    missing: u32,
-}
-
 // With all the levels, the total of the tiles before `tile`. With fewer, that of the entry that it ends.
-fn gather(tile: u32, levels: u32, thread: u32, lanes: u32) -> Gathered {
+fn gather(tile: u32, levels: u32, thread: u32, lanes: u32) -> State {
     let level = LEVELS - 1u - min(thread / RADIX, LEVELS - 1u);
     // The latest entries above the lowest level are still being made, so for a whole prefix the spare
     // threads fetch the tiles that those stand for, and nobody waits twice over.
@@ -79,11 +74,15 @@ fn gather(tile: u32, levels: u32, thread: u32, lanes: u32) -> Gathered {
             state = State(from_words(words), SEGMENTED && (flags & RESTARTS) != 0u);
         }
     }
-    let total = workgroup_scan(state, thread, lanes).total;
+    return workgroup_scan(state, thread, lanes).total;
+}
+
+// Apart from `gather`, since a browser takes a struct to be uniform only if all of it is.
+fn take_missing(thread: u32) -> u32 {
     if thread == 0u {
         notice = atomicExchange(&missing, 0u);
     }
-    return Gathered(total, workgroupUniformLoad(&notice));
+    return workgroupUniformLoad(&notice);
 }
 
 // Whether `tile` is the last of an entry on `level`, and so publishes it.
@@ -121,19 +120,20 @@ fn look_back(tile: u32, last: u32, thread: u32, lanes: u32) -> State {
             level = 1u;
         }
         let publishing = ends_entry(acting, level) && !(acting == tile && is_silent(tile));
-        let gathered = gather(acting, select(LEVELS, level, publishing), thread, lanes);
-        if gathered.missing != 0u {
-            acting = gathered.missing / 2u - 1u;
+        let total = gather(acting, select(LEVELS, level, publishing), thread, lanes);
+        let late = take_missing(thread);
+        if late != 0u {
+            acting = late / 2u - 1u;
             level = 1u;
-            if gathered.missing % 2u == 1u {
+            if late % 2u == 1u {
                 publish(acting, 0u, tile_total(acting, thread, lanes), thread);
                 storageBarrier();
             }
         } else if publishing {
-            publish(acting, level, gathered.total, thread);
+            publish(acting, level, total, thread);
             level++;
         } else {
-            return gathered.total;
+            return total;
         }
     }
     return identity();

@@ -1,3 +1,5 @@
+//! The conformance suite on the adapter's best features, and on the CPU. `.ci/conformance` runs the other profiles.
+
 use std::num::NonZeroU32;
 
 use wavefold::{Array, Engine};
@@ -18,29 +20,14 @@ macro_rules! topics {
         $(mod $topic {
             use super::*;
 
-            fn passes(profile: Profile) {
-                let engine = profile.apply(Engine::builder()).gpu().unwrap();
-                assert_eq!(failures(&engine, concat!(stringify!($topic), "/")), Vec::<String>::new());
-            }
-
             #[test]
-            fn best() {
-                passes(Profile::Best);
+            fn adapter() {
+                assert_eq!(failures(&crate::fresh(), concat!(stringify!($topic), "/")), Vec::<String>::new());
             }
 
             #[test]
             fn cpu() {
                 assert_eq!(failures(&Engine::cpu().unwrap(), concat!(stringify!($topic), "/")), Vec::<String>::new());
-            }
-
-            #[test]
-            fn portable() {
-                passes(Profile::Portable);
-            }
-
-            #[test]
-            fn cramped() {
-                passes(Profile::Cramped);
             }
         })*
     };
@@ -51,8 +38,8 @@ topics!(pitfalls map reduce rows rearrange random graphs scan filter sort select
 #[test]
 fn scans_filters_and_sorts_finish_when_tiles_stall() {
     let engine = Profile::Stalled.apply(Engine::builder()).gpu().unwrap();
-    for check in checks().iter().filter(|check| Profile::Stalled.affects(check)) {
-        check.run(&engine, 1).unwrap();
+    for check in ["scan/tiles/u32", "filter/tiles/f32", "sort/tiles/u32"] {
+        assert_eq!(failures(&engine, check), Vec::<String>::new());
     }
     // The fallback adds floats in the order that the late tile would have.
     let totals = Array::<f32>::random_normal([3_000_000], 1).cumsum().bitcast::<u32>();
@@ -61,11 +48,9 @@ fn scans_filters_and_sorts_finish_when_tiles_stall() {
 
 #[test]
 fn arrays_larger_than_the_budget_are_streamed() {
-    for limits in [Profile::Best, Profile::Portable] {
-        let engine = Profile::Streamed.apply(limits.apply(Engine::builder())).gpu().unwrap();
-        assert_eq!(failures(&engine, "streaming/"), Vec::<String>::new());
-        assert_eq!(engine.stats().cpu_jobs, 0);
-    }
+    let engine = Profile::Streamed.apply(Profile::Portable.apply(Engine::builder())).gpu().unwrap();
+    assert_eq!(failures(&engine, "streaming/"), Vec::<String>::new());
+    assert_eq!(engine.stats().cpu_jobs, 0);
 }
 
 #[test]

@@ -33,13 +33,13 @@ pub enum Wait {
 /// The submissions that have not been seen to finish.
 #[derive(Default)]
 struct Flight {
-    /// Each with its serial number, counted from 1.
-    queue: Mutex<VecDeque<(u64, SubmissionIndex)>>,
+    /// Each with its serial number, counted from 1. A browser gives no index.
+    queue: Mutex<VecDeque<(u64, Option<SubmissionIndex>)>>,
     finished: AtomicU64,
 }
 
 impl Flight {
-    fn unfinished(&self) -> MutexGuard<'_, VecDeque<(u64, SubmissionIndex)>> {
+    fn unfinished(&self) -> MutexGuard<'_, VecDeque<(u64, Option<SubmissionIndex>)>> {
         let mut queue = lock(&self.queue);
         let finished = self.finished.load(Ordering::Acquire);
         queue.retain(|&(serial, _)| serial > finished);
@@ -48,7 +48,7 @@ impl Flight {
 
     /// Sleeps until the oldest submission finishes, or for a [`NAP`].
     fn nap(&self, context: &Context) -> Result<()> {
-        let oldest = self.unfinished().front().map(|(_, index)| index.clone());
+        let oldest = self.unfinished().front().and_then(|(_, index)| index.clone());
         match oldest {
             None => {
                 // Another thread is running the callback that is waited for.
@@ -84,7 +84,10 @@ impl Progress {
                 flight.finished.fetch_max(serial, Ordering::Release);
             }
         });
-        let Some(index) = version::submit(&self.context.queue, encoder.finish()) else { return false };
+        let index = version::submit(&self.context.queue, encoder.finish());
+        if index.is_none() && cfg!(not(target_family = "wasm")) {
+            return false;
+        }
         self.flight.unfinished().push_back((serial, index));
         true
     }

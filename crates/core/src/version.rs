@@ -12,7 +12,7 @@ mod chosen {
 
     pub(crate) const TELLS_OF_REFUSAL: bool = true;
 
-    /// Nothing if the queue refused it.
+    /// Nothing if the queue refused it, or is a browser's.
     pub(crate) fn submit(queue: &wgpu::Queue, work: wgpu::CommandBuffer) -> Option<wgpu::SubmissionIndex> {
         queue.submit([work])
     }

@@ -83,7 +83,7 @@ impl<T: Element> Array<T> {
 
 impl<T: Number> Array<T> {
     /// The sum of the products of corresponding elements: NumPy's `vdot`. The shapes must be equal.
-    #[doc = example!(x = [1, 2], y = [3, 4]; x.dot(&y) => [11])]
+    #[doc = example!(x = [1_i32, 2], y = [3, 4]; x.dot(&y) => [11])]
     #[track_caller]
     pub fn dot(&self, other: &Self) -> Array<T::Sum> {
         Array::new(self.expr.dot(&other.expr))
@@ -175,9 +175,9 @@ impl Array<bool> {
             [true, false, true, true] => ([true]), ([true, true]);
         /// Whether every element is true; true of nothing.
         all all_axis Statistic::All => bool,
-            [true, false, true, true] => ([false]), ([false, true]);
+            [true, false, true, true] => ([false]), ([true, false]);
         /// How many elements are true.
         count_true count_true_axis Statistic::CountTrue => u32,
-            [true, false, true, true] => ([3]), ([1, 2]);
+            [true, false, true, true] => ([3]), ([2, 1]);
     }
 }

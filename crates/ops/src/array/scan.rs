@@ -79,7 +79,7 @@ macro_rules! totals {
         /// Segment `i` is the flat elements from `offsets[i]` up to `offsets[i + 1]`. Offsets on the host
         /// that decrease or pass the end are a mistake. On the device they touch no other memory: a
         /// segment that is reversed or passes the end is empty, and one that overlaps another is cut short.
-        #[doc = example!(x = [3, 1, 2, 6], offsets = [0, 2, 4]; x.$segments(&offsets) => $pairs)]
+        #[doc = example!(x = [3_i32, 1, 2, 6], offsets = [0, 2, 4]; x.$segments(&offsets) => $pairs)]
         #[track_caller]
         pub fn $segments(&self, offsets: &Array<u32>) -> Array<$total> {
             Array::new(self.expr.reduce_segments(&offsets.expr, Function::$function, <$total>::DTYPE))
@@ -87,7 +87,7 @@ macro_rules! totals {
 
         #[doc = concat!("Each run of equal `keys`, and the ", $what, " of this array over it.")]
         /// Sort by key first to get one run for each key. The results' length stays on the device.
-        #[doc = example!(x = [3, 1, 2, 6], keys = [7, 7, 9, 9]; x.$by_key(&keys) => ([7, 9], $pairs))]
+        #[doc = example!(x = [3_i32, 1, 2, 6], keys = [7, 7, 9, 9]; x.$by_key(&keys) => ([7, 9], $pairs))]
         #[track_caller]
         pub fn $by_key<K: Element>(&self, keys: &Array<K>) -> (Array<K>, Array<$total>) {
             let (keys, totals) = self.expr.reduce_by_key(&keys.expr, Function::$function, <$total>::DTYPE);

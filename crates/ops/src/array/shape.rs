@@ -15,7 +15,7 @@ fn exprs<T: Element>(parts: impl IntoIterator<Item: Borrow<Array<T>>>) -> Vec<Ex
 /// from the last.
 impl<T: Element> Array<T> {
     /// The same elements in row-major order, in another shape with as many.
-    #[doc = example!(x = [1, 2, 3, 4]; x.reshape([2, 2]).sum_axis(1) => [3, 7])]
+    #[doc = example!(x = [1_i32, 2, 3, 4]; x.reshape([2, 2]).sum_axis(1) => [3, 7])]
     #[track_caller]
     pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Self {
         Self::new(self.expr.reshape(shape.as_ref()))

@@ -134,34 +134,34 @@ impl<T: Element> Array<T> {
     }
 
     /// The exact median of all elements, found without sorting. NaN if there is a NaN, or nothing.
-    #[doc = example!(x = [3, 9, 1, 6]; x.median() => [4.5])]
+    #[doc = example!(x = [3_i32, 9, 1, 6]; x.median() => [4.5])]
     pub fn median(&self) -> Array<T::Real> {
         self.quantile(0.5)
     }
 
     /// The median along one axis.
-    #[doc = example!(x = [3, 9, 1, 6]; x.reshape([2, 2]).median_axis(1) => [6.0, 3.5])]
+    #[doc = example!(x = [3_i32, 9, 1, 6]; x.reshape([2, 2]).median_axis(1) => [6.0, 3.5])]
     #[track_caller]
     pub fn median_axis(&self, axis: isize) -> Array<T::Real> {
         self.quantiles_axis([0.5], axis).index_axis(0, 0)
     }
 
     /// The value a share `q`, from 0 to 1, of the way through the sorted elements, interpolated as by NumPy.
-    #[doc = example!(x = [0, 40, 20]; x.quantile(0.25) => [10.0])]
+    #[doc = example!(x = [0_i32, 40, 20]; x.quantile(0.25) => [10.0])]
     #[track_caller]
     pub fn quantile(&self, q: f64) -> Array<T::Real> {
         self.quantiles([q]).index_axis(0, 0)
     }
 
     /// Several [`quantile`](Self::quantile)s, along one axis.
-    #[doc = example!(x = [0, 40, 20]; x.quantiles([0.25, 1.0]) => [10.0, 40.0])]
+    #[doc = example!(x = [0_i32, 40, 20]; x.quantiles([0.25, 1.0]) => [10.0, 40.0])]
     #[track_caller]
     pub fn quantiles(&self, qs: impl AsRef<[f64]>) -> Array<T::Real> {
         Array::new(self.expr.quantiles(qs.as_ref(), None))
     }
 
     /// Quantiles along `axis`, which goes; the result's first axis is for `qs`.
-    #[doc = example!(x = [0, 4, 2, 10]; x.reshape([2, 2]).quantiles_axis([0.25], 1) => [1.0, 4.0])]
+    #[doc = example!(x = [0_i32, 4, 2, 10]; x.reshape([2, 2]).quantiles_axis([0.25], 1) => [1.0, 4.0])]
     #[track_caller]
     pub fn quantiles_axis(&self, qs: impl AsRef<[f64]>, axis: isize) -> Array<T::Real> {
         Array::new(self.expr.quantiles(qs.as_ref(), Some(axis)))

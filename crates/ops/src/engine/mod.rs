@@ -40,7 +40,7 @@ use wavefold_core::{Gpu, Result, Stats, Wait, raise, wgpu};
 use crate::expr::Expr;
 use crate::tuning::Settings;
 use crate::watch::Watcher;
-use crate::{Array, Element, Estimate, Progress, Structs, Tuning};
+use crate::{AnyArray, Array, Element, Estimate, Progress, Structs, Tuning};
 
 /// Computes arrays on a GPU, on the CPU, or on whichever is faster.
 ///
@@ -71,6 +71,10 @@ impl Engine {
     /// An engine that keeps to a device which another has, and shares its arrays.
     pub(crate) fn beside(device: &Arc<Device>, settings: Settings) -> Self {
         Self::on(Runner::new(Some(device.clone()), Policy::Gpu, None, settings))
+    }
+
+    pub(crate) fn compile(&self, job: &[AnyArray]) -> Result<()> {
+        self.0.compile(&nodes(&resolve(&exprs(&Vec::from_iter(job)))?))
     }
 
     /// An engine that runs each job where it should be faster, counting transfers: see [`estimate`](Self::estimate).

@@ -194,6 +194,12 @@ impl Runner {
         })
     }
 
+    /// Has the device compile the kernels of `nodes`.
+    pub(super) fn compile(&self, nodes: &[&Arc<Node>]) -> Result<()> {
+        let device = self.device_for("compiling")?;
+        self.prepare(nodes)?.0.kernels(device)?.pipelines(&device.gpu).map(drop)
+    }
+
     /// Computes `nodes` on the GPU, or records that work.
     pub(super) async fn run_on_gpu(
         &self,

@@ -27,9 +27,14 @@ fn number(dtype: DType, bits: u64) -> (f64, i128) {
 }
 
 /// As NumPy's `linspace` in the ends' own type, which is how it makes a histogram's edges.
-fn float_edges(index: &Expr, bins: usize, [low, step, high]: [&Expr; 3]) -> Expr {
+fn float_edges(
+    index: &Expr,
+    bins: usize,
+    [low, step, high]: [&Expr; 3],
+    bound: impl Fn(Expr) -> Expr,
+) -> Expr {
     let edges = index.cast(low.dtype).binary(Mul, step).binary(Add, low);
-    index.binary(Lt, &Expr::index(bins)).select(&edges.binary(Minimum, high), high)
+    index.binary(Lt, &Expr::index(bins)).select(&bound(edges.binary(Minimum, high)), high)
 }
 
 /// The same, for ends that the host knows.
@@ -39,11 +44,8 @@ fn known_float_edges(index: &Expr, bins: usize, dtype: DType, low: f64, high: f6
         _ => (high - low) / bins as f64,
     };
     let shape = index.shape()?;
-    Ok(float_edges(
-        index,
-        bins,
-        [low, step, high].map(|value| Expr::full(dtype, shape, dtype.encode(value))).each_ref(),
-    ))
+    let ends = [low, step, high].map(|value| Expr::full(dtype, shape, dtype.encode(value)));
+    Ok(float_edges(index, bins, ends.each_ref(), |edges| edges))
 }
 
 /// The same, but worked at half scale if the ends' distance overflows.
@@ -53,7 +55,7 @@ fn wide_float_edges(index: &Expr, bins: usize, low: &Expr, high: &Expr) -> Expr 
         (fits.select(&low.like(1.0), &low.like(0.5)), fits.select(&low.like(1.0), &low.like(2.0)));
     let (low, high) = (low.binary(Mul, &down), high.binary(Mul, &down));
     let step = high.binary(Sub, &low).binary(Div, &low.like(bins as f64));
-    float_edges(index, bins, [&low, &step, &high]).binary(Maximum, &low).binary(Mul, &up)
+    float_edges(index, bins, [&low, &step, &high], |edges| edges.binary(Maximum, &low)).binary(Mul, &up)
 }
 
 /// The first integer at or past each true edge, which sorts integers into the same bins as that edge does.

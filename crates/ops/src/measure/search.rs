@@ -1,8 +1,9 @@
-//! Tuning: one setting at a time is changed, and the change kept if it is right and clearly faster.
+//! Tuning: a change of one or two settings is kept if it is right and clearly faster.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use rayon::prelude::*;
 use wavefold_core::wgpu::DeviceType;
 use wavefold_core::{Error, Result, Wait, block_on};
 use web_time::Instant;
@@ -20,6 +21,8 @@ use crate::{AnyArray, Engine, Tuning};
 const MARGIN: f64 = 0.015;
 /// A challenger whose first round is this much slower gets no more.
 const HOPELESS: f64 = 1.15;
+/// A search may take this many times its share of the time, since most need less.
+const MOST_SHARES: u32 = 3;
 
 /// The results of [`Engine::tune`].
 #[derive(Clone, Debug)]
@@ -129,33 +132,44 @@ impl Contest<'_> {
         Ok(true)
     }
 
-    /// Improves `best` until no single change helps, and says whether it got that far.
+    /// Improves `best` until no change of one setting helps, nor a step in two, and says whether it got that far.
+    /// `has_time` says whether so many shares of the budget are unspent.
     async fn descend(
         &mut self,
         algorithm: Algorithm,
         class: Class,
         best: &mut Settings,
-        has_time: impl Fn() -> bool,
+        has_time: impl Fn(u32) -> bool,
     ) -> Result<bool> {
-        let moves =
-            algorithm.knobs().iter().flat_map(|&knob| knob.choices().iter().map(move |&value| (knob, value)));
-        let (moves, mut tried, mut unchanged) = (Vec::from_iter(moves), vec![best.clone()], 0);
-        for &(knob, value) in moves.iter().cycle() {
-            let mut challenger = best.clone();
-            challenger.set(knob, class, value);
-            unchanged += 1;
-            if unchanged > moves.len() || !has_time() {
-                break;
+        let mut tried = vec![best.clone()];
+        loop {
+            let untried = |mut near: Vec<Settings>| {
+                // Each setting gets its turn, however often another improves.
+                let turn = tried.len() % near.len().max(1);
+                near.rotate_left(turn);
+                Vec::from_iter(
+                    near.into_iter().filter(|near| !tried.contains(near)).take(rayon::current_num_threads()),
+                )
+            };
+            let (batch, shares) = match untried(best.changes_of_one(algorithm, class)) {
+                singles if singles.is_empty() => (untried(best.steps_in_two(algorithm, class)), 1),
+                singles => (singles, MOST_SHARES),
+            };
+            if batch.is_empty() || !has_time(shares) {
+                return Ok(batch.is_empty());
             }
-            if !tried.contains(&challenger) {
+            // Compiling takes longer than racing. The race meets any error again.
+            batch.par_iter().for_each(|settings| {
+                _ = Engine::beside(self.device, settings.clone()).compile(&self.jobs[0])
+            });
+            for challenger in batch.into_iter().take_while(|_| has_time(MOST_SHARES)) {
                 self.candidates += 1;
                 if self.beats(&challenger, best, 1).await? {
-                    (*best, unchanged) = (challenger.clone(), 0);
+                    *best = challenger.clone();
                 }
                 tried.push(challenger);
             }
         }
-        Ok(unchanged > moves.len())
     }
 
     async fn time(&mut self, settings: &Settings) -> Result<Duration> {
@@ -170,14 +184,16 @@ impl Contest<'_> {
         algorithm: Algorithm,
         class: Class,
         settings: &mut Settings,
-        has_time: impl Fn() -> bool,
+        has_time: impl Fn(u32) -> bool,
     ) -> Result<(TunedKernel, bool)> {
         let mut plain = settings.clone();
         algorithm.knobs().iter().for_each(|&knob| plain.set(knob, class, knob.usual(class)));
         let start_time = self.time(settings).await?;
         let ended = self.descend(algorithm, class, settings, has_time).await?;
-        let adopted = *settings != plain && self.beats(settings, &plain, usize::MAX).await?;
+        let won = *settings != plain && self.beats(settings, &plain, usize::MAX).await?;
         let (found_time, default_time) = (self.time(settings).await?, self.time(&plain).await?);
+        // Of hundreds of races some are won by chance, so these times must bear the last one out.
+        let adopted = won && found_time < default_time.mul_f64(1.0 - MARGIN);
         if !adopted {
             *settings = plain;
         }
@@ -238,9 +254,8 @@ impl Engine {
             let (inputs, twins) =
                 (Inputs::new(engine, wait, count).await?, Inputs::new(cpu, wait, count).await?);
             for &algorithm in algorithms.iter().take_while(|_| start.elapsed() < budget) {
-                // Each may take several times its share, since most need less.
-                let end =
-                    start.elapsed() + budget.saturating_sub(start.elapsed()) / (left as u32).div_ceil(3);
+                let (begun, rest) = (Instant::now(), budget.saturating_sub(start.elapsed()));
+                let has_time = |shares| begun.elapsed() < rest.min(rest / left as u32 * shares);
                 let contest = Contest {
                     device,
                     wait,
@@ -251,8 +266,7 @@ impl Engine {
                     wrong: 0,
                     busy_at: start,
                 };
-                let (kernel, ended) =
-                    contest.run(algorithm, class, &mut settings, || start.elapsed() < end).await?;
+                let (kernel, ended) = contest.run(algorithm, class, &mut settings, has_time).await?;
                 kernels.push(kernel);
                 (complete, left) = (complete && ended, left - 1);
                 meter.advance(1)?;

@@ -199,6 +199,33 @@ impl Settings {
         }))
     }
 
+    fn with(&self, knob: Knob, class: Class, value: u32) -> Self {
+        let mut changed = self.clone();
+        changed.set(knob, class, value);
+        changed
+    }
+
+    /// These settings, with each value of each of an algorithm's knobs in turn.
+    pub(crate) fn changes_of_one(&self, algorithm: Algorithm, class: Class) -> Vec<Self> {
+        let changes = |&knob: &Knob| knob.choices().iter().map(move |&value| self.with(knob, class, value));
+        algorithm.knobs().iter().flat_map(changes).collect()
+    }
+
+    /// These settings, with two knobs each moved to a neighbouring value. A tile and its threads must grow together.
+    pub(crate) fn steps_in_two(&self, algorithm: Algorithm, class: Class) -> Vec<Self> {
+        let mut steps = Vec::new();
+        for &knob in algorithm.knobs() {
+            let now = self.get(knob, class);
+            let beside = knob.choices().windows(2).filter(|pair| pair.contains(&now));
+            steps.extend(beside.map(|pair| (knob, pair[0] + pair[1] - now)));
+        }
+        let pairs = steps.iter().flat_map(|first| steps.iter().map(move |second| (first, second)));
+        let pairs = pairs.filter(|(first, second)| (first.0 as usize) < second.0 as usize);
+        pairs
+            .map(|(first, second)| self.with(first.0, class, first.1).with(second.0, class, second.1))
+            .collect()
+    }
+
     pub(crate) fn get(&self, knob: Knob, class: Class) -> u32 {
         self.0[knob as usize][class as usize]
     }
