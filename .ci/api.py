@@ -1,11 +1,12 @@
 """Holds the public API against its record, `.ci/api.txt`, and sees that each operation has an example.
 
-Usage: python3 .ci/api.py [--record], after `cargo doc --no-deps --features ndarray`.
+Usage: python3 .ci/api.py [--record], after `cargo doc --no-deps --features ndarray` and `cargo build`.
 A line that is recorded and gone is a breaking change. `--record` adds new lines, and removes none.
 """
 
 import html
 import re
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,7 +31,7 @@ def lines_of(name: str, page: str) -> Iterator[str]:
     """One line for each thing on an item's page that a program could depend on."""
     page = page.split('id="blanket-implementations"')[0]
     for declaration in re.findall(r'<pre class="rust item-decl">(.*?)</pre>', page, re.DOTALL):
-        text = plain(declaration)
+        text = plain(declaration).split(" // ")[0]
         # Only these can gain members without breaking anybody, and their members are listed below.
         grows = "non_exhaustive" in text or "private fields" in text or text.startswith("pub trait")
         yield f"{name}: {text.split(' {')[0] if grows else text}"
@@ -47,13 +48,23 @@ def lines_of(name: str, page: str) -> Iterator[str]:
             yield f"{name}: {within} {{ {text} }}"
 
 
+def help_of(*command: str) -> str:
+    return subprocess.check_output([ROOT / "target/debug/wavefold", *command, "--help"], text=True)
+
+
 def current() -> Iterator[str]:
     for crate, manifest in CRATES.items():
         yield from (f"{crate}: feature {name}" for name in tomllib.loads((ROOT / manifest).read_text())["features"])
         folder = ROOT / "target/doc" / crate
         for link in re.findall(r'<li><a href="([^"#]+\.html)">', (folder / "all.html").read_text()):
             name = re.sub(r"\w+\.(\w+)\.html", r"\1", link).replace("/", "::")
-            yield from lines_of(f"{crate}::{name}", (folder / link).read_text())
+            lines = lines_of(f"{crate}::{name}", (folder / link).read_text())
+            # The rest of a type that is only re-exported is up to its own crate.
+            yield from [next(lines)] if name == "f16" else lines
+    for command in re.findall(r"^  ([a-z]+)  ", help_of(), re.MULTILINE):
+        if command != "help":
+            options = re.findall(r"^ +(?:(-\w), )?(--[\w-]+)", help_of(command), re.MULTILINE)
+            yield from (f"program: {command} {name}" for names in options for name in names if name)
 
 
 def without_examples() -> Iterator[str]:

@@ -1,6 +1,6 @@
 //! The parts of the program that read what users give it. Each function may fail, but must not panic.
 
-#![allow(dead_code, reason = "the program uses the rest of these modules")]
+#![allow(dead_code, unused_imports, reason = "the program uses the rest of these modules")]
 
 #[path = "../crates/cli/src/bad_call.rs"]
 mod bad_call;

@@ -5,14 +5,12 @@
 fn search_T(value: Entry_T, length: u32, past_equal: bool) -> u32 {
     var low = 0u;
     var high = length;
-    for (var turn = 0u; turn < 32u && low < high; turn++) {
+    for (var turn = 0u; (turn < 32u) & (low < high); turn++) {
         let middle = low + (high - low) / 2u;
         let entry = entry_T(middle);
-        if select(precedes_T(entry, value), !precedes_T(value, entry), past_equal) {
-            low = middle + 1u;
-        } else {
-            high = middle;
-        }
+        let passed = select(precedes_T(entry, value), !precedes_T(value, entry), past_equal);
+        low = select(low, middle + 1u, passed);
+        high = select(middle, high, passed);
     }
     return low;
 }
@@ -22,7 +20,7 @@ fn right_T(value: Entry_T, length: u32) -> u32 { return search_T(value, length, 
 
 // The last bin includes its top edge. A value outside every bin gets a number past the last.
 fn bin_from_T(edges_passed: u32, value: Entry_T, length: u32) -> u32 {
-    let on_top = edges_passed == length && !precedes_T(entry_T(length - 1u), value);
+    let on_top = (edges_passed == length) & !precedes_T(entry_T(length - 1u), value);
     return edges_passed - 1u - u32(on_top);
 }
 

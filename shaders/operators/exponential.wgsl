@@ -82,7 +82,9 @@ fn sigmoid_f32(x: f32) -> f32 {
 fn erf_f32(x: f32) -> f32 {
     let z = x * x;
     let tail = -0.026855126 + z * (0.005190734 + z * (-0.00080307614 + z * 7.920368e-05));
-    let near = x + x * (0.12837917 + z * (-0.3761263 + z * (0.11283618 + z * tail)));
+    let series = x + x * (0.12837917 + z * (-0.3761263 + z * (0.11283618 + z * tail)));
+    // The second term of the least numbers is subnormal, and may be flushed.
+    let near = select(series, x * 1.1283792, abs(x) < 0x1p-60);
     let t = min(abs(x), 4.0) - 1.0;
     let bend = -0.041262165 + t * (0.009452441 + t * (-0.001480681 + t * 8.992566e-05));
     let far = 1.0 - value_of(power_of_e(-1.8496056 + t * (-2.6389627 + t * (-0.8431724 + t * bend))));

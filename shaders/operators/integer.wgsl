@@ -47,7 +47,8 @@ fn pow_T(base: T, exponent: T) -> T {
 
 const WORDS_T = 1u;
 
-fn unsigned_to_f32_T(x: T) -> f32 { return f32(u32(x)); }
+// In two exact halves, since some devices round twice from 2^31 on.
+fn unsigned_to_f32_T(x: T) -> f32 { return f32(u32(x) >> 16u) * 65536.0 + f32(u32(x) & 0xffffu); }
 
 // a - b, without overflow and rounded once.
 fn difference_T(a: T, b: T) -> f32 {

@@ -47,7 +47,7 @@ fn unsigned_to_f32_T(x: T) -> f32 {
     let dropped = 32u - countLeadingZeros(x.y);
     let top = shift_right_wide(x, dropped);
     let sticky = u32(any(shift_left_wide(top, dropped) != x));
-    return f32(top.x | sticky) * two_to_the(i32(dropped));
+    return unsigned_to_f32_u32(top.x | sticky) * two_to_the(i32(dropped));
 }
 
 fn to_f32_T(x: T) -> f32 { return difference_T(x, T()); }

@@ -80,3 +80,24 @@ fn deep_and_shared_graphs_need_no_deep_stack() {
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap().unwrap();
 }
+
+#[test]
+fn a_histograms_edges_are_computed_once_for_each_range() -> Result<()> {
+    let engine = fresh();
+    let x = engine.upload(&[0.5_f32, 1.5, 2.5, 2.6])?;
+    let run = |bins, high| {
+        let before = engine.stats().dispatches;
+        Ok::<_, wavefold::Error>((
+            engine.read(&x.histogram(&wavefold::Bins::even(bins, 0.0, high)))?,
+            engine.stats().dispatches - before,
+        ))
+    };
+    let (used, (counts, dispatches)) = (engine.stats().used_bytes, run(2, 4.0)?);
+    assert_eq!(counts, [2, 2]);
+    assert_eq!(run(2, 2.0)?, (vec![1, 1], dispatches));
+    assert_eq!(run(4, 4.0)?, (vec![1, 1, 2, 0], dispatches));
+    assert_eq!(run(2, 4.0)?, (counts, dispatches - 1));
+    engine.trim();
+    assert_eq!(engine.stats().used_bytes, used);
+    Ok(())
+}

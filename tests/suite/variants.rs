@@ -85,7 +85,16 @@ fn traits(
 ) -> Traits {
     let limits = Limits { max_immediate_size: 128, ..Limits::default() };
     let pace = Pace { slice_bytes: 1 << 30, operations_per_byte: 10.0 };
-    Traits { limits, features, subgroup_sizes, chunk_bytes: 128 << 10, cooperative, pace, in_browser }
+    Traits {
+        limits,
+        features,
+        subgroup_sizes,
+        chunk_bytes: 128 << 10,
+        cooperative,
+        pace,
+        compiles_slowly: false,
+        in_browser,
+    }
 }
 
 /// By source, each kernel's name.

@@ -15,6 +15,20 @@ use crate::{
 /// Chunks are powers of two, so that the chunks of arrays of different types line up.
 const CHUNK_BYTES: std::ops::RangeInclusive<u64> = 64 << 10..=1 << 30;
 
+/// Google's vendor number, which as a software adapter is SwiftShader.
+const GOOGLE: u32 = 0x1ae0;
+
+/// A kernel that reads no array, and its parameters: all that its result depends on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Recipe(u64, Vec<u32>);
+
+impl Recipe {
+    /// That of `pipeline` with `parameters`.
+    pub fn new(pipeline: &Pipeline, parameters: Vec<u32>) -> Self {
+        Self(pipeline.id, parameters)
+    }
+}
+
 /// One device with its memory, its compiled kernels and its stream of commands.
 pub struct Gpu {
     pub(crate) context: Arc<Context>,
@@ -27,6 +41,8 @@ pub struct Gpu {
     /// By the ids of the pipeline and its buffers. Cleared when the pool frees a buffer, which a bind
     /// group would keep alive.
     bind_groups: Mutex<Cache<Vec<u64>, wgpu::BindGroup>>,
+    /// None are kept under a budget.
+    tables: Option<Mutex<Cache<Recipe, Arc<Storage>>>>,
     traits: Traits,
     /// The counts of the engine's own work when it was opened.
     unasked: Stats,
@@ -66,6 +82,7 @@ impl Gpu {
             chunk_bytes: (1 << largest.ilog2()).min(*CHUNK_BYTES.end()),
             cooperative,
             pace: Pace::of(info.device_type, guest),
+            compiles_slowly: (info.vendor, info.device_type) == (GOOGLE, wgpu::DeviceType::Cpu),
             in_browser: info.backend == wgpu::Backend::BrowserWebGpu,
         };
         let (sharing, context) = (Sharing::of(&context.device), Arc::new(context));
@@ -78,6 +95,7 @@ impl Gpu {
             pool: Arc::new(Pool::new(options.budget, sharing.0)),
             pipelines: Mutex::new(Cache::new(512)),
             bind_groups: Mutex::new(Cache::new(512)),
+            tables: options.budget.is_none().then(|| Mutex::new(Cache::new(16))),
             unasked: Stats::default(),
             traits,
         })
@@ -236,6 +254,18 @@ impl Gpu {
         Ok(Dispatch { pipeline: pipeline.clone(), bindings, parameters, groups })
     }
 
+    /// What was [kept](Self::keep_table) for `recipe`, if that was lately.
+    pub fn table(&self, recipe: &Recipe) -> Option<Arc<Storage>> {
+        lock(self.tables.as_ref()?).get(recipe)
+    }
+
+    /// Keeps a small result whose dispatch has been recorded, and which nothing will write again.
+    pub fn keep_table(&self, recipe: Recipe, storage: Arc<Storage>) {
+        if let Some(tables) = &self.tables {
+            lock(tables).insert(recipe, storage);
+        }
+    }
+
     /// Appends a command whose effort is as in [`Pace`]. Follow it with [`pace`](Self::pace).
     pub fn record(&self, command: Command, effort: u64) -> Result<()> {
         self.stream.record(command, effort, None)
@@ -276,6 +306,7 @@ impl Gpu {
 
     /// Frees the memory that is kept for reuse.
     pub fn trim(&self) {
+        self.tables.iter().for_each(|tables| lock(tables).clear());
         self.pool.trim();
         lock(&self.bind_groups).clear();
         self.uploads.trim();

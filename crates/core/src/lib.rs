@@ -31,7 +31,7 @@ pub use command::{Command, Dispatch};
 pub use context::Saboteur;
 pub use cooperative::Cooperative;
 pub use error::{Error, Result, raise};
-pub use gpu::Gpu;
+pub use gpu::{Gpu, Recipe};
 pub use pace::Pace;
 pub use pipeline::{Interface, MAX_PARAMETER_WORDS, Pipeline};
 pub use progress::{Wait, block_on};

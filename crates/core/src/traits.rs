@@ -15,6 +15,8 @@ pub struct Traits {
     pub cooperative: Option<Cooperative>,
     /// How long its submissions may be.
     pub pace: Pace,
+    /// Whether its compiler takes minutes over a kernel of the usual size.
+    pub compiles_slowly: bool,
     /// Whether a browser compiles the WGSL, rather than naga.
     pub in_browser: bool,
 }

@@ -57,6 +57,13 @@ impl Kernels {
     pub(super) async fn run(&self, mut run: Run<'_, '_>) -> Result<Vec<Payload>> {
         let graph = &self.graph;
         for ((step, spent), pipeline) in self.steps.iter().zip(&self.spent).zip(self.pipelines(run.gpu)?) {
+            let table = run.table(graph, step, pipeline);
+            if let Some((id, kept)) =
+                table.as_ref().and_then(|(id, recipe)| Some((*id, run.gpu.table(recipe)?)))
+            {
+                run.vertices[id] = Some(kept);
+                continue;
+            }
             let mut bound = Vec::with_capacity(step.places.len());
             for place in &step.places {
                 let storage = match place.place {
@@ -70,6 +77,9 @@ impl Kernels {
             for launch in &step.launches {
                 let chunks = launch.bindings.iter().map(|&(place, chunk)| &bound[place].chunks()[chunk]);
                 run.launch(graph, (step, pipeline), launch, chunks.collect(), &mut time).await?;
+            }
+            if let Some((_, recipe)) = table {
+                run.gpu.keep_table(recipe, bound[0].clone());
             }
             for (place, storage) in step.places.iter().zip(bound) {
                 if let Place::Scratch(_) = place.place {

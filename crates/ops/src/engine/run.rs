@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use wavefold_core::{Chunk, Command, Gpu, Interface, Pipeline, Result, Storage, Wait};
+use wavefold_core::{Chunk, Command, Gpu, Interface, Pipeline, Recipe, Result, Storage, Wait};
 use wavefold_shaders::kernels;
 
 use super::KernelReport;
-use crate::graph::{Graph, Id, Payload, Variable, resized};
-use crate::lower::{Fill, Launch, Step};
+use crate::graph::{Graph, Id, Op, Payload, Variable, resized};
+use crate::lower::{Bound, Fill, Launch, Place, Step};
 use crate::{DType, Side};
 
 /// Where a parameter's value goes in a recorded command.
@@ -124,6 +124,30 @@ impl Run<'_, '_> {
         Ok(())
     }
 
+    fn parameters(&self, graph: &Graph, step: &Step, launch: &Launch) -> Vec<u32> {
+        let mut parameters = launch.parameters.clone();
+        for &(word, id) in &step.scalars {
+            let words = words_of(self.payloads[id].bits().unwrap_or(0), graph[id].dtype);
+            parameters[word..][..words.len()].copy_from_slice(&words);
+        }
+        parameters
+    }
+
+    /// If `step` makes a small table from scalars alone, such as a histogram's edges, its vertex and recipe.
+    /// A dispatch costs as much as a million elements do, so the table is kept for the next call.
+    pub(super) fn table(&self, graph: &Graph, step: &Step, pipeline: &Pipeline) -> Option<(Id, Recipe)> {
+        const MOST_BYTES: u64 = 32 << 10;
+        let ([Bound { place: Place::Vertex(id), .. }], [launch], Destination::Stream) =
+            (&step.places[..], &step.launches[..], &self.destination)
+        else {
+            return None;
+        };
+        let is_table = matches!(graph[*id].op, Op::Map(_))
+            && graph[*id].bytes() <= MOST_BYTES
+            && !graph.outputs.contains(id);
+        is_table.then(|| (*id, Recipe::new(pipeline, self.parameters(graph, step, launch))))
+    }
+
     /// Records one of a step's dispatches on `chunks`, and adds to `time` as long as that is known.
     pub(super) async fn launch(
         &mut self,
@@ -133,10 +157,8 @@ impl Run<'_, '_> {
         chunks: Vec<&Chunk>,
         time: &mut Option<Duration>,
     ) -> Result<()> {
-        let mut parameters = launch.parameters.clone();
+        let parameters = self.parameters(graph, step, launch);
         for &(word, id) in &step.scalars {
-            let words = words_of(self.payloads[id].bits().unwrap_or(0), graph[id].dtype);
-            parameters[word..][..words.len()].copy_from_slice(&words);
             if let (Payload::Variable(variable), Destination::Tape(tape)) =
                 (self.payloads[id], &mut *self.destination)
             {

@@ -70,6 +70,9 @@ fn call(function: Function, from: DType, to: DType, arguments: &str) -> String {
     let wide = match function {
         Function::Cast if source == result => arguments.to_owned(),
         Function::Cast if (from, to) == (DType::F64, DType::F16) => format!("to_odd_f32_f64({arguments})"),
+        Function::Cast if (from, result) == (DType::U32, "f32") => {
+            format!("unsigned_to_f32_u32({arguments})")
+        }
         Function::Cast => format!("to_{result}_{source}({arguments})"),
         Function::Bitcast => format!("decode_{to}(encode_{from}({arguments}))"),
         Function::Select => format!("select_{result}({arguments})"),

@@ -7,7 +7,7 @@ use super::Step;
 use super::emit::{Emitter, Lanes};
 use super::grid::{Domain, floor_power};
 use super::kernel::Kernel;
-use super::map::{LIGHT, linear_pass};
+use super::map::linear_pass;
 use super::operand::{Access, Reach};
 use super::reduce::most_turns;
 use crate::graph::Id;
@@ -36,7 +36,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
         .find(|&cells| bins <= cells)
         .unwrap_or(1);
     let threads = target.widest(1).min(knob(Knob::HistogramThreads));
-    let unroll = if stage.body.weight() > 2 * LIGHT { 1 } else { knob(Knob::HistogramQuads) };
+    let unroll = if stage.body.weight() > 2 * kernel.target.light() { 1 } else { knob(Knob::HistogramQuads) };
     for (name, value) in [("WORKGROUP", threads), ("CELLS", cells)] {
         kernel.constant(name, value);
     }

@@ -10,9 +10,6 @@ use super::kernel::Kernel;
 use crate::schedule::Stage;
 use crate::tuning::Knob;
 
-/// Past this weight a kernel is bound by arithmetic, and unrolling only slows its compilation.
-pub(super) const LIGHT: usize = 32;
-
 /// A pass in which each workgroup takes the next `tile` of `count` elements.
 pub(super) fn linear_pass<'a>(count: usize, tile: usize) -> Pass<'a> {
     let [x, y] = fold(count.div_ceil(tile));
@@ -27,7 +24,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, count: usize) -> Resu
         &stage.stores,
     );
     let unroll = match stage.limit {
-        _ if stage.body.weight() > LIGHT => 1,
+        _ if stage.body.weight() > kernel.target.light() => 1,
         // Workgroups past the real length start only to stop, so fewer are better.
         Some(_) => 4,
         None => {

@@ -63,9 +63,17 @@ impl Operator<'_> {
             }
             Self::Foreign(code, _) => {
                 kernel.include(code);
+                // In naga's SPIR-V an array under an alias is another type than the same array without one.
+                let named = each_word(&|word| format!("words[{word}]"));
+                kernel.line(
+                    &format!("named(words: array<u32, {}>) -> Words", self.words()),
+                    format!("return {named};"),
+                );
+                let [a, b] = ["a", "b"]
+                    .map(|name| each_word(&|word| format!("{name}[{word}]")).replacen("Words", "array", 1));
                 let code = [
-                    format!("{}()", code.symbol("wavefold_first")),
-                    format!("{}(a, b)", code.symbol("wavefold_join")),
+                    format!("named({}())", code.symbol("wavefold_first")),
+                    format!("named({}({a}, {b}))", code.symbol("wavefold_join")),
                     "value".to_owned(),
                     "words".to_owned(),
                     each_word(&|word| format!("subgroupShuffle(value[{word}], lane)")),

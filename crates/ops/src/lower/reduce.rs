@@ -6,7 +6,6 @@ use wavefold_shaders::kernels;
 use super::emit::{Emitter, Lanes, quad, widest_load};
 use super::grid::{Domain, Pass, Tiles, cover, flat, floor_power, fold, unfold};
 use super::kernel::Kernel;
-use super::map::LIGHT;
 use super::operand::{Access, Operand, Reach};
 use super::{Place, Step, state};
 use crate::graph::Split;
@@ -177,7 +176,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     let window = kernel.window(Domain::Body);
     let (shape, kind, share) = if split.inner == 1 {
         let bytes = 4 * knob(Knob::ReduceQuads);
-        let light = stage.body.weight() <= LIGHT && stage.state_bytes() < 64;
+        let light = stage.body.weight() <= kernel.target.light() && stage.state_bytes() < 64;
         kernel.constant(
             "UNROLL",
             if light { (bytes / widest_load(&kernel, &stage.body)).clamp(1, 8) } else { 1 },

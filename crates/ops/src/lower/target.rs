@@ -6,6 +6,8 @@ use crate::tuning::{Class, Knob, Settings};
 
 /// The largest total weight of one kernel's functions.
 const MAX_WEIGHT: usize = 128;
+/// The same for SwiftShader, which compiles two sines in half a second and four in half a minute.
+const LITTLE_WEIGHT: usize = 40;
 /// More bindings than this gain little, and make each bind group slow to create.
 const MAX_BINDINGS: usize = 48;
 /// A select has three inputs and an output; a masked reduction has two, an output and scratch.
@@ -40,6 +42,7 @@ pub(crate) struct Target {
     /// Its cooperative matrices, if they may be used.
     pub(crate) cooperative: Option<Cooperative>,
     pub(crate) in_browser: bool,
+    pub(crate) weight: usize,
     pub(crate) pace: Pace,
     pub(crate) settings: Settings,
 }
@@ -53,6 +56,7 @@ impl Target {
             chunk_bytes,
             cooperative,
             pace,
+            compiles_slowly,
             in_browser,
         } = traits;
         let at_least = |name, allowed: u32, needed: usize| match allowed as usize {
@@ -107,6 +111,7 @@ impl Target {
             cooperative,
             in_browser,
             pace,
+            weight: if compiles_slowly { LITTLE_WEIGHT } else { MAX_WEIGHT },
             settings: Settings::default(),
             subgroups,
             features,
@@ -172,8 +177,13 @@ impl Target {
         1 << self.most_threads.min(self.workgroup_bytes / bytes).ilog2()
     }
 
+    /// Past this weight a kernel is bound by arithmetic, and unrolling only slows its compilation.
+    pub(super) fn light(&self) -> usize {
+        self.weight / 4
+    }
+
     pub(super) fn budget(&self) -> Budget {
         let state_bytes = self.workgroup_bytes / self.threads;
-        Budget { buffers: self.bindings, weight: MAX_WEIGHT, state_bytes, threads: self.threads }
+        Budget { buffers: self.bindings, weight: self.weight, state_bytes, threads: self.threads }
     }
 }

@@ -23,6 +23,7 @@ const MARGIN: f64 = 0.015;
 const HOPELESS: f64 = 1.15;
 /// A search may take this many times its share of the time, since most need less.
 const MOST_SHARES: u32 = 3;
+const SAMPLES: u64 = 32;
 
 /// The results of [`Engine::tune`].
 #[derive(Clone, Debug)]
@@ -132,7 +133,8 @@ impl Contest<'_> {
         Ok(true)
     }
 
-    /// Improves `best` until no change of one setting helps, nor a step in two, and says whether it got that far.
+    /// Looks at some settings far and wide. Then it improves the best until no change of one setting helps, nor
+    /// a step in two, and says whether it got that far.
     /// `has_time` says whether so many shares of the budget are unspent.
     async fn descend(
         &mut self,
@@ -141,7 +143,7 @@ impl Contest<'_> {
         best: &mut Settings,
         has_time: impl Fn(u32) -> bool,
     ) -> Result<bool> {
-        let mut tried = vec![best.clone()];
+        let (mut tried, far) = (vec![best.clone()], best.samples(algorithm, class, SAMPLES));
         loop {
             let untried = |mut near: Vec<Settings>| {
                 // Each setting gets its turn, however often another improves.
@@ -151,9 +153,11 @@ impl Contest<'_> {
                     near.into_iter().filter(|near| !tried.contains(near)).take(rayon::current_num_threads()),
                 )
             };
-            let (batch, shares) = match untried(best.changes_of_one(algorithm, class)) {
-                singles if singles.is_empty() => (untried(best.steps_in_two(algorithm, class)), 1),
-                singles => (singles, MOST_SHARES),
+            let sampled = if has_time(1) { untried(far.clone()) } else { Vec::new() };
+            let (batch, shares) = match (sampled, untried(best.changes_of_one(algorithm, class))) {
+                (sampled, _) if !sampled.is_empty() => (sampled, MOST_SHARES),
+                (_, singles) if !singles.is_empty() => (singles, MOST_SHARES),
+                _ => (untried(best.steps_in_two(algorithm, class)), 2),
             };
             if batch.is_empty() || !has_time(shares) {
                 return Ok(batch.is_empty());

@@ -205,6 +205,17 @@ impl Settings {
         changed
     }
 
+    /// These settings, with an algorithm's knobs at random: up to `count` different ones.
+    pub(crate) fn samples(&self, algorithm: Algorithm, class: Class, count: u64) -> Vec<Self> {
+        let mut samples = Vec::new();
+        for random in (2..2 + count).map(Self::scrambled) {
+            let take = |sample: Self, &knob: &Knob| sample.with(knob, class, random.get(knob, class));
+            let sample = algorithm.knobs().iter().fold(self.clone(), take);
+            samples.extend(Some(sample).filter(|sample| !samples.contains(sample)));
+        }
+        samples
+    }
+
     /// These settings, with each value of each of an algorithm's knobs in turn.
     pub(crate) fn changes_of_one(&self, algorithm: Algorithm, class: Class) -> Vec<Self> {
         let changes = |&knob: &Knob| knob.choices().iter().map(move |&value| self.with(knob, class, value));
