@@ -30,6 +30,7 @@ fn each_mistake_says_what_was_asked_and_what_is_possible() {
         (x.pad([(1, 1)], 0.0), &["1 pairs", "[2, 3]"]),
         (x.pad([(usize::MAX, 1), (0, 0)], 0.0), &["too many elements"]),
         (x.dot(&x.transpose()), &["[2, 3]", "[3, 2]"]),
+        (x.dot(&x), &["two vectors", "`matmul`"]),
         (x.matmul(&x), &["[2, 3]", "3 columns", "2 rows"]),
         (x.matmul(&x.sum()), &["scalar", "`*`"]),
         (Array::zeros([2, 3, 3]).matmul(&Array::zeros([4, 3, 3])), &["[2, 3, 3]", "[4, 3, 3]", "broadcast"]),

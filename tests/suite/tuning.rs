@@ -130,3 +130,17 @@ fn tuning_can_be_cancelled() -> Result<()> {
     assert!(matches!(stopped, Err(Error::Cancelled)) && engine.tuning().is_none());
     Ok(())
 }
+
+#[cfg(unix)]
+#[test]
+fn saving_through_a_link_replaces_the_file_behind_it() -> Result<(), Box<dyn std::error::Error>> {
+    let [file, link] =
+        ["profile", "link"].map(|name| std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
+    std::fs::write(&file, "old")?;
+    let _ = std::fs::remove_file(&link);
+    std::os::unix::fs::symlink(&file, &link)?;
+    let tuning = Tuning::from_json(include_str!("tuning-1.json"))?;
+    tuning.save(&link)?;
+    assert!(link.is_symlink() && Tuning::load(&file)? == tuning);
+    Ok(())
+}

@@ -1,5 +1,6 @@
 //! `wavefold tune`.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ pub(crate) struct Options {
 }
 
 fn microseconds(kernel: &TunedKernel) -> [f64; 3] {
-    [kernel.start_time, kernel.found_time, kernel.default_time].map(|time| time.as_secs_f64() * 1e6)
+    [kernel.initial_time, kernel.found_time, kernel.default_time].map(|time| time.as_secs_f64() * 1e6)
 }
 
 fn changes<'a>(report: &'a TuneReport, kernel: &'a TunedKernel) -> impl Iterator<Item = (&'a str, u32)> {
@@ -35,16 +36,19 @@ fn changes<'a>(report: &'a TuneReport, kernel: &'a TunedKernel) -> impl Iterator
 
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
     ensure!(!device.is_cpu(), BadCall("only an adapter can be tuned; leave out `--device cpu`".to_owned()));
-    options.output.as_deref().map(Output::new).transpose()?;
+    let file = options.output.as_deref().map(Output::new).transpose()?;
     let engine = device.builder().gpu()?;
     note(format_args!("tuning {} for up to {} s", describe(&engine), options.seconds));
     let report = watched(&engine).tune(Duration::from_secs(options.seconds))?;
-    let saved = options
-        .output
-        .clone()
-        .map_or_else(|| report.tuning.store(), |path| report.tuning.save(&path).map(|()| path));
+    let text = report.tuning.to_json();
+    let saved = match options.output.clone().zip(file) {
+        Some((path, file)) => {
+            file.write(text.len(), |mut room| Ok(room.write(text.as_bytes())?)).map(|()| path)
+        }
+        None => report.tuning.store().map_err(Into::into),
+    };
     if saved.is_err() {
-        note(format_args!("the profile, which could not be saved:\n{}", report.tuning.to_json()));
+        note(format_args!("the profile, which could not be saved:\n{text}"));
     }
     let path = saved?.display().to_string();
     if json {

@@ -9,6 +9,7 @@ mod context;
 mod cooperative;
 mod error;
 mod gpu;
+mod in_place;
 mod pace;
 mod pipeline;
 mod pool;

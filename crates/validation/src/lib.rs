@@ -20,7 +20,10 @@ mod dispatch;
 mod generate;
 mod operation;
 pub mod reference;
+// These two serve the `wavefold` program, and may change.
+#[doc(hidden)]
 pub mod repeat;
+#[doc(hidden)]
 pub mod soak;
 pub mod suite;
 mod tensor;

@@ -82,7 +82,7 @@ impl<T: Element> Array<T> {
 }
 
 impl<T: Number> Array<T> {
-    /// The sum of the products of corresponding elements: NumPy's `vdot`. The shapes must be equal.
+    /// The sum of the products of two vectors' elements. For matrices, see [`matmul`](Self::matmul).
     #[doc = example!(x = [1_i32, 2], y = [3, 4]; x.dot(&y) => [11])]
     #[track_caller]
     pub fn dot(&self, other: &Self) -> Array<T::Sum> {

@@ -21,6 +21,7 @@ struct Matrix<'a, T> {
     lines: usize,
     terms: usize,
     strides: [usize; 2],
+    along_terms: bool,
 }
 
 impl<'a, T> Matrix<'a, T> {
@@ -41,7 +42,7 @@ impl<'a, T> Matrix<'a, T> {
             product.part_length.min(product.terms - first),
         );
         let elements = &all[start..=start + (lines.len() - 1) * strides[0] + (terms - 1) * strides[1]];
-        Self { elements, lines: lines.len(), terms, strides }
+        Self { elements, lines: lines.len(), terms, strides, along_terms: factor.along_terms }
     }
 }
 
@@ -69,7 +70,7 @@ fn loops<T: Lane>(a: Matrix<'_, T>, b: Matrix<'_, T>, out: &mut [T]) {
     for (row, out) in out.chunks_mut(b.lines).enumerate() {
         let left = |term: usize| a.elements[row * a.strides[0] + term * a.strides[1]];
         out.fill(T::zeroed());
-        if b.strides[0] == 1 {
+        if !b.along_terms {
             for (factor, right) in (0..a.terms).map(left).zip(b.elements.chunks(b.strides[1])) {
                 simd::update(out, right, |total, value| *total = total.plus(factor.times(value)));
             }

@@ -196,8 +196,10 @@ impl Expr {
         let dtype = self.dtype.sum();
         Self::attempt(dtype, || {
             let (a, b) = (self.shape()?, other.shape()?);
-            if a != b {
-                Err(format!("dot needs equal shapes, not {a:?} and {b:?}"))?;
+            if a != b || a.len() != 1 {
+                Err(format!(
+                    "dot needs two vectors of one length, not {a:?} and {b:?}; matrices have `matmul`"
+                ))?;
             }
             let products = self.cast(dtype).binary(Function::Mul, &other.cast(dtype));
             Ok(products.reduce(Statistic::Sum, &Axes::all(), Nans::Keep, dtype))

@@ -5,13 +5,27 @@ use std::hint::black_box;
 use rayon::prelude::*;
 use web_time::Instant;
 
-use super::CpuProbe;
-
 /// Larger than the caches of most processors, twice over.
 const COPIED_BYTES: usize = 128 << 20;
 const TURNS: usize = 1 << 20;
 /// A multiplication of integers waits this many cycles for the one before, on nearly every processor.
 const MULTIPLY_CYCLES: f64 = 3.0;
+
+/// The speed of the host's processor.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CpuProbe {
+    /// The threads that rayon uses.
+    pub threads: usize,
+    /// The bandwidth of a copy on all of them, counting bytes read and written.
+    pub bytes_per_second: f64,
+    /// The same on one.
+    pub core_bytes_per_second: f64,
+    /// The peak `f32` operations a second on all of them. A multiply-add is two.
+    pub flops: f64,
+    /// Estimated from a chain of multiplications: a core's clock.
+    pub core_cycles_per_second: f64,
+}
 
 /// The least seconds of a few calls.
 fn seconds(mut call: impl FnMut()) -> f64 {

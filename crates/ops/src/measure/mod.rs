@@ -8,5 +8,6 @@ mod rates;
 mod search;
 mod workloads;
 
-pub use probe::{CpuProbe, GpuProbe, KernelRate, Probe};
+pub use cpu::CpuProbe;
+pub use probe::{GpuProbe, KernelRate, Probe};
 pub use search::{TuneReport, TunedKernel};

@@ -6,6 +6,7 @@ use std::time::Duration;
 use wavefold_core::{Result, Wait, block_on};
 
 use super::clock::seconds;
+use super::cpu::CpuProbe;
 use super::experiments::Laboratory;
 use super::rates::{self, keep, large_count};
 use crate::engine::Device;
@@ -20,22 +21,6 @@ pub struct Probe {
     pub cpu: CpuProbe,
     /// The engine's adapter, if it has one.
     pub gpu: Option<GpuProbe>,
-}
-
-/// The speed of the host's processor.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CpuProbe {
-    /// The threads that rayon uses.
-    pub threads: usize,
-    /// The bandwidth of a copy on all of them, counting bytes read and written.
-    pub bytes_per_second: f64,
-    /// The same on one.
-    pub core_bytes_per_second: f64,
-    /// The peak `f32` operations a second on all of them. A multiply-add is two.
-    pub flops: f64,
-    /// Estimated from a chain of multiplications: a core's clock.
-    pub core_cycles_per_second: f64,
 }
 
 /// The speed of an adapter, and what it depends on.

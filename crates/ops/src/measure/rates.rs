@@ -5,8 +5,8 @@ use std::time::Duration;
 use wavefold_core::wgpu::DeviceType;
 use wavefold_core::{Result, Wait};
 
-use super::CpuProbe;
 use super::clock::{Work, seconds, warm_up};
+use super::cpu::CpuProbe;
 use super::experiments::Laboratory;
 use crate::engine::{Destination, Device};
 use crate::{AnyArray, Array, Engine, Speeds};

@@ -44,7 +44,7 @@ pub struct TunedKernel {
     /// Such as `scan.large`, which its settings' names start with.
     pub name: String,
     /// With the settings that the engine had.
-    pub start_time: Duration,
+    pub initial_time: Duration,
     /// With the best that the search found from those.
     pub found_time: Duration,
     /// With the defaults.
@@ -192,7 +192,7 @@ impl Contest<'_> {
     ) -> Result<(TunedKernel, bool)> {
         let mut plain = settings.clone();
         algorithm.knobs().iter().for_each(|&knob| plain.set(knob, class, knob.usual(class)));
-        let start_time = self.time(settings).await?;
+        let initial_time = self.time(settings).await?;
         let ended = self.descend(algorithm, class, settings, has_time).await?;
         let won = *settings != plain && self.beats(settings, &plain, usize::MAX).await?;
         let (found_time, default_time) = (self.time(settings).await?, self.time(&plain).await?);
@@ -202,7 +202,7 @@ impl Contest<'_> {
             *settings = plain;
         }
         let (name, Self { candidates, wrong, .. }) = (format!("{}.{}", algorithm.name(), class.name()), self);
-        Ok((TunedKernel { name, start_time, found_time, default_time, adopted, candidates, wrong }, ended))
+        Ok((TunedKernel { name, initial_time, found_time, default_time, adopted, candidates, wrong }, ended))
     }
 }
 
@@ -259,7 +259,8 @@ impl Engine {
                 (Inputs::new(engine, wait, count).await?, Inputs::new(cpu, wait, count).await?);
             for &algorithm in algorithms.iter().take_while(|_| start.elapsed() < budget) {
                 let (begun, rest) = (Instant::now(), budget.saturating_sub(start.elapsed()));
-                let has_time = |shares| begun.elapsed() < rest.min(rest / left as u32 * shares);
+                let has_time =
+                    |shares| begun.elapsed() < rest.min((rest / left as u32).saturating_mul(shares));
                 let contest = Contest {
                     device,
                     wait,

@@ -37,6 +37,11 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     if cfg!(target_family = "wasm") {
         return Err(io::ErrorKind::Unsupported.into());
     }
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return fs::write(path, text);
+    }
+    // Through a link, it is the file behind it that is replaced.
+    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let draft =
         path.with_extension(format!("{}-{}.tmp", std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed)));
     let written = File::create(&draft)

@@ -15,7 +15,7 @@ pub use exact_sum::exact_quotient;
 pub use histogram::{bin, even_bin};
 pub use map::{bitcast, float, map};
 pub use matmul::matmul;
-pub use random::{random_bits, random_integer, random_normal, threefry};
+pub(crate) use random::{random_bits, random_integer, random_normal};
 pub use rearrange::{broadcast_shapes, concatenate, rearrange, scatter};
 pub use reduce::{reduce, softmax};
 pub use scan::{identity, scan};

@@ -1,7 +1,7 @@
 use std::f64::consts::TAU;
 
 /// Threefry-2x32 with 20 rounds.
-pub fn threefry(counter: [u32; 2], key: [u32; 2]) -> [u32; 2] {
+pub(crate) fn threefry(counter: [u32; 2], key: [u32; 2]) -> [u32; 2] {
     let keys = [key[0], key[1], key[0] ^ key[1] ^ 0x1bd1_1bda];
     let [mut a, mut b] = [counter[0].wrapping_add(key[0]), counter[1].wrapping_add(key[1])];
     for round in 0..20 {
@@ -17,19 +17,19 @@ pub fn threefry(counter: [u32; 2], key: [u32; 2]) -> [u32; 2] {
 }
 
 /// The bits behind element `index` of a random array. A uniform float is the top bits of draw 0.
-pub fn random_bits(seed: u64, index: u32, draw: u32) -> u64 {
+pub(crate) fn random_bits(seed: u64, index: u32, draw: u32) -> u64 {
     let [low, high] = threefry([index, draw], [seed as u32, (seed >> 32) as u32]);
     u64::from(high) << 32 | u64::from(low)
 }
 
 /// Element `index` of `random_integers` over `0..span`, which is at most 2^64; `wide` for a 64-bit type.
-pub fn random_integer(seed: u64, index: u32, span: u128, wide: bool) -> u128 {
+pub(crate) fn random_integer(seed: u64, index: u32, span: u128, wide: bool) -> u128 {
     let [first, second] = [0, 1].map(|draw| u128::from(random_bits(seed, index, draw)));
     (first * span + if wide { (second * span) >> 64 } else { 0 }) >> 64
 }
 
 /// Element `index` of `random_normal`.
-pub fn random_normal(seed: u64, index: u32) -> f64 {
+pub(crate) fn random_normal(seed: u64, index: u32) -> f64 {
     let bits = random_bits(seed, index, 0);
     let positive = (bits >> 32) as f32 / 2_f32.powi(32) + 2_f32.powi(-33);
     (-2.0 * f64::from(positive).ln()).sqrt() * (TAU * f64::from(bits as u32) / 2_f64.powi(32)).cos()

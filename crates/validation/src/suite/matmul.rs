@@ -71,6 +71,7 @@ fn shapes_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
 
 fn types_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
     check::<T>(bench, &[33, 21], &[21, 18], [false; 2])?;
+    check::<T>(bench, &[33, 1], &[1, 18], [false; 2])?;
     check::<T>(bench, &[5, 21], &[21, 1], [false; 2])
 }
 
