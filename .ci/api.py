@@ -8,10 +8,9 @@ import html
 import re
 import subprocess
 import sys
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-
-import tomllib
 
 ROOT = Path(__file__).parent.parent
 RECORD = ROOT / ".ci/api.txt"
