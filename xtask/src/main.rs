@@ -16,6 +16,10 @@ fn cargo(arguments: &[&str]) -> Command {
     if cfg!(target_os = "linux") && env::var_os("XDG_RUNTIME_DIR").is_none() {
         command.env("XDG_RUNTIME_DIR", env::temp_dir());
     }
+    // lavapipe spends longer optimising the tests' kernels than running them.
+    if env::var_os("GALLIVM_PERF").is_none() {
+        command.env("GALLIVM_PERF", "nopt");
+    }
     command
 }
 
