@@ -48,7 +48,8 @@ def ratios(cases: list[tuple[str, str, str]], bench_path: str, peers_path: str) 
 
 def draw(panel: Axes, title: str, speeds: dict[str, float]) -> None:
     colours = ["#2a7f62" if speed >= 1 else "#8d99ae" for speed in speeds.values()]
-    panel.bar_label(panel.barh(list(speeds), list(speeds.values()), color=colours), fmt="%.2fx", padding=3)
+    bars = panel.barh(list(speeds), list(speeds.values()), color=colours)
+    panel.bar_label(bars, fmt="%.2fx", padding=3, bbox={"color": "white", "pad": 0})
     panel.axvline(1, color="black", linewidth=0.8, zorder=0)
     panel.set(xlim=(0, 1.25 * max(1.0, *speeds.values())), xticks=[1], xticklabels=["as fast"])
     panel.set_title(title, fontsize=10)
