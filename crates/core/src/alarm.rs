@@ -10,15 +10,12 @@ mod thread {
     use std::sync::{Arc, Mutex, mpsc};
     use std::task::Waker;
     use std::thread::{self, JoinHandle};
-    use std::time::Duration;
 
-    use crate::context::Context;
+    use crate::context::{Context, POLL_INTERVAL};
     use crate::{Result, lock, raise, wgpu};
 
-    /// It sleeps between polls, because a wait inside the driver holds up submissions.
-    const NAP: Duration = Duration::from_micros(100);
-
-    /// A thread that polls the device, started by the first asynchronous wait.
+    /// A thread that polls the device, started by the first asynchronous wait. It sleeps between polls,
+    /// because a wait inside the driver holds up submissions.
     #[derive(Default)]
     pub(crate) struct Alarm(Mutex<Option<(mpsc::Sender<Waker>, JoinHandle<()>)>>);
 
@@ -32,7 +29,7 @@ mod thread {
                     let ((sender, wakers), context) = (mpsc::channel::<Waker>(), context.clone());
                     let run = move || {
                         while let Ok(first) = wakers.recv() {
-                            thread::sleep(NAP);
+                            thread::sleep(POLL_INTERVAL);
                             // A failure is kept in the context, where the woken tasks find it.
                             let _ = context.poll(wgpu::PollType::Poll);
                             let waiting: Vec<Waker> = wakers.try_iter().chain([first]).collect();

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{self, Poll, Waker};
+use std::time::Duration;
 
 use crate::wgpu::ErrorFilter;
 
@@ -11,6 +12,9 @@ use crate::stats::Counters;
 use crate::{Error, Result, lock, raise, wgpu};
 
 const FILTERS: [ErrorFilter; 3] = [ErrorFilter::Internal, ErrorFilter::Validation, ErrorFilter::OutOfMemory];
+
+/// The sleep between polls that do not wait.
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_micros(100);
 
 /// The output of one of wgpu's futures that native backends complete at once.
 pub(crate) fn ready<T>(future: impl Future<Output = T>) -> Option<T> {

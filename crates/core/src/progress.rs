@@ -12,7 +12,7 @@ use web_time::Instant;
 use crate::wgpu::{PollType, SubmissionIndex};
 
 use crate::alarm::Alarm;
-use crate::context::Context;
+use crate::context::{Context, POLL_INTERVAL};
 use crate::{Result, lock, version, wgpu};
 
 /// The longest that one poll blocks: it holds a lock that presenting a frame needs.
@@ -46,7 +46,7 @@ impl Flight {
         queue
     }
 
-    /// Sleeps until the oldest submission finishes, or for a [`NAP`].
+    /// Sleeps while the oldest submission runs, for a [`NAP`] at most.
     fn nap(&self, context: &Context) -> Result<()> {
         let oldest = self.unfinished().front().and_then(|(_, index)| index.clone());
         match oldest {
@@ -55,7 +55,13 @@ impl Flight {
                 thread::yield_now();
                 context.poll(PollType::Poll)
             }
-            submission_index => context.poll(PollType::Wait { submission_index, timeout: Some(NAP) }),
+            submission_index if version::HAS_TIMED_WAITS => {
+                context.poll(PollType::Wait { submission_index, timeout: Some(NAP) })
+            }
+            Some(_) => {
+                thread::sleep(POLL_INTERVAL);
+                context.poll(PollType::Poll)
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What differs between the versions of wgpu that are supported.
 
-pub(crate) use chosen::{TELLS_OF_REFUSAL, give_up_graphics, submit};
+pub(crate) use chosen::{HAS_TIMED_WAITS, TELLS_OF_REFUSAL, give_up_graphics, submit};
 pub use chosen::{naga, wgpu};
 
 #[cfg(not(any(feature = "wgpu-30", feature = "wgpu-31")))]
@@ -11,6 +11,8 @@ mod chosen {
     pub use {naga31 as naga, wgpu31 as wgpu};
 
     pub(crate) const TELLS_OF_REFUSAL: bool = true;
+
+    pub(crate) const HAS_TIMED_WAITS: bool = true;
 
     /// Nothing if the queue refused it, or is a browser's.
     pub(crate) fn submit(queue: &wgpu::Queue, work: wgpu::CommandBuffer) -> Option<wgpu::SubmissionIndex> {
@@ -33,6 +35,9 @@ mod chosen {
     }
 
     pub(crate) const TELLS_OF_REFUSAL: bool = false;
+
+    /// A wait that times out panics if another thread then empties the queue (gfx-rs/wgpu#9958).
+    pub(crate) const HAS_TIMED_WAITS: bool = false;
 
     pub(crate) fn give_up_graphics(_: &mut wgpu::Limits) {}
 }

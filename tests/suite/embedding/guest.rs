@@ -113,6 +113,23 @@ fn another_thread_may_poll_and_submit_all_the_while() -> Result<()> {
     })
 }
 
+/// wgpu 30 panics in a wait that times out just before another thread sees the queue empty.
+#[test]
+fn many_threads_may_wait_for_one_job() -> Result<()> {
+    let host = Host::new(false);
+    let count = 2_000_000;
+    for _ in 0..60 {
+        let total = host.engine.eval(&Array::<u32>::arange(count).sum())?;
+        std::thread::scope(|scope| {
+            for _ in 0..64 {
+                scope.spawn(|| host.engine.wait().unwrap());
+            }
+        });
+        assert_eq!(host.engine.scalar(&total)?, (count * (count - 1) / 2) as u64);
+    }
+    Ok(())
+}
+
 #[test]
 fn asking_for_speed_adds_to_what_the_host_asked_for() -> Result<()> {
     let adapter = pollster::block_on(super::INSTANCE.request_adapter(&Default::default())).unwrap();
