@@ -11,6 +11,8 @@ mod placement;
 mod streaming;
 mod threads;
 mod tuning;
+// These are in the WGSL of the default wgpu, whose naga they use.
+#[cfg(not(feature = "wgpu-30"))]
 mod variants;
 mod wgsl;
 

@@ -42,7 +42,7 @@ pub use stats::Stats;
 pub use storage::{Chunk, Storage};
 pub use traits::Traits;
 pub use transfer::{Deliver, Inbox, PARALLEL_COPY_BYTES};
-pub use version::{naga, wgpu};
+pub use version::{F64_EXTENSION, naga, wgpu};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

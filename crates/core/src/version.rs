@@ -1,7 +1,7 @@
 //! What differs between the versions of wgpu that are supported.
 
+pub use chosen::{F64_EXTENSION, naga, wgpu};
 pub(crate) use chosen::{HAS_TIMED_WAITS, TELLS_OF_REFUSAL, give_up_graphics, submit};
-pub use chosen::{naga, wgpu};
 
 #[cfg(not(any(feature = "wgpu-30", feature = "wgpu-31")))]
 compile_error!("wavefold needs one of its features `wgpu-31` (the default) and `wgpu-30`");
@@ -9,6 +9,9 @@ compile_error!("wavefold needs one of its features `wgpu-31` (the default) and `
 #[cfg(not(feature = "wgpu-30"))]
 mod chosen {
     pub use {naga31 as naga, wgpu31 as wgpu};
+
+    /// What a shader must enable to use `f64`.
+    pub const F64_EXTENSION: Option<&str> = Some("wgpu_f64");
 
     pub(crate) const TELLS_OF_REFUSAL: bool = true;
 
@@ -29,6 +32,9 @@ mod chosen {
 #[cfg(feature = "wgpu-30")]
 mod chosen {
     pub use {naga30 as naga, wgpu30 as wgpu};
+
+    /// A shader has `f64` without asking, and may not ask.
+    pub const F64_EXTENSION: Option<&str> = None;
 
     pub(crate) fn submit(queue: &wgpu::Queue, work: wgpu::CommandBuffer) -> Option<wgpu::SubmissionIndex> {
         Some(queue.submit([work]))

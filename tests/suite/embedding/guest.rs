@@ -1,7 +1,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use wavefold::wgpu::{self, BufferUsages};
-use wavefold::{Array, Engine, Error, Param, Result, Wgsl};
+use wavefold::{Array, DType, Engine, Error, Param, Result, Wgsl};
+use wavefold_validation::{DTYPES, with_type};
 
 use super::Host;
 use crate::assert_fails;
@@ -53,6 +54,20 @@ fn the_host_hears_of_a_loss_and_the_engine_gives_errors() -> Result<()> {
     assert!(matches!(later.try_take(), Err(Error::DeviceLost { .. })));
     host.idle();
     assert_eq!(host.take_heard(), ["lost: Destroyed"]);
+    Ok(())
+}
+
+/// The versions of wgpu differ in which types a shader must ask for.
+#[test]
+fn every_type_computes_on_a_hosts_device() -> Result<()> {
+    let host = Host::new(true);
+    let has_doubles = host.device.features().contains(wgpu::Features::SHADER_F64);
+    let x = host.engine.upload(&[1.0_f32, 0.0, 1.0])?;
+    for &dtype in DTYPES.iter().filter(|&&dtype| has_doubles || dtype != DType::F64) {
+        let back = with_type!(Element T = dtype => host.engine.eval(&x.cast::<T>())?.cast::<f32>());
+        assert_eq!(host.engine.read(&back.unwrap())?, [1.0, 0.0, 1.0], "{dtype}");
+    }
+    assert_eq!(host.engine.stats().cpu_jobs, 0);
     Ok(())
 }
 

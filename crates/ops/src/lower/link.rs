@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
+use wavefold_core::F64_EXTENSION;
 use wavefold_shaders::OPERATORS;
 
 fn is_word(character: char) -> bool {
@@ -78,20 +79,17 @@ pub(super) fn link(mut source: String, in_browser: bool) -> String {
         source.push_str(&added);
     }
     // Browsers need to be told of subgroups, and naga refuses to be.
-    let subgroups = if in_browser { "subgroups" } else { "" };
+    let subgroups = in_browser.then_some("subgroups");
     let extensions = [
-        (&["f64"][..], "wgpu_f64"),
-        (&["f16"], "f16"),
-        (&["coopMultiplyAdd"], "wgpu_cooperative_matrix"),
+        (&["f64"][..], F64_EXTENSION),
+        (&["f16"], Some("f16")),
+        (&["coopMultiplyAdd"], Some("wgpu_cooperative_matrix")),
         (&["subgroup_size", "subgroupShuffle"], subgroups),
     ];
-    let needed = |(signs, name): &(&[&str], &str)| {
-        !name.is_empty() && words(&source).any(|word| signs.contains(&word))
-    };
     extensions
         .iter()
-        .filter(|extension| needed(extension))
-        .map(|(_, name)| format!("enable {name};\n"))
+        .filter_map(|(signs, name)| name.filter(|_| words(&source).any(|word| signs.contains(&word))))
+        .map(|name| format!("enable {name};\n"))
         .collect::<String>()
         + &source
 }
