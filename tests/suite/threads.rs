@@ -1,8 +1,12 @@
 use std::pin::pin;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::task::{Context, Waker};
 use std::thread;
+use std::time::Duration;
 
-use wavefold::{Array, Engine, Result};
+use wavefold::{Array, Engine, Result, wgpu};
+use wavefold_ops::testing::sabotage;
 
 use crate::{ENGINE, fresh};
 
@@ -62,10 +66,37 @@ fn large_work_starts_without_another_call() -> Result<()> {
     let results: Vec<_> = (0..3).map(|_| engine.eval(&x)).collect::<Result<_>>()?;
     // Dispatches are counted as they are submitted.
     let started = (0..60_000).any(|_| {
-        thread::sleep(std::time::Duration::from_millis(1));
+        thread::sleep(Duration::from_millis(1));
         engine.stats().dispatches == results.len() as u64
     });
     assert!(started);
+    Ok(())
+}
+
+/// Or the process could end while the device is at work, which crashes lavapipe.
+#[test]
+fn dropping_an_engine_waits_for_its_polling_thread() -> Result<()> {
+    static BEGUN: AtomicBool = AtomicBool::new(false);
+    static ENDED: AtomicBool = AtomicBool::new(false);
+    fn dawdle(_: &str, _: &wgpu::Device) -> Result<()> {
+        if thread::current().name() == Some("wavefold-poll") {
+            BEGUN.store(true, SeqCst);
+            thread::sleep(Duration::from_millis(300));
+            ENDED.store(true, SeqCst);
+        }
+        Ok(())
+    }
+
+    let (engine, x) = (sabotage(Engine::builder(), dawdle).gpu()?, Array::<f32>::arange(1 << 23));
+    let begun = (0..1000).any(|_| {
+        // The second is left to the polling thread, if the first is still running.
+        (0..2).for_each(|_| drop(engine.eval(&x).unwrap()));
+        thread::sleep(Duration::from_millis(50));
+        BEGUN.load(SeqCst)
+    });
+    assert!(begun);
+    drop(engine);
+    assert!(ENDED.load(SeqCst));
     Ok(())
 }
 
@@ -78,4 +109,6 @@ fn eight_threads_run_random_operations() {
             });
         }
     });
+    // Some steps abandon their work, and this engine is never dropped.
+    ENGINE.wait().unwrap();
 }

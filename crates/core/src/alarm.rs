@@ -42,11 +42,11 @@ mod thread {
             };
             sender.send(waker).map_err(|error| raise::backend(action, error))
         }
-    }
 
-    impl Drop for Alarm {
-        fn drop(&mut self) {
-            if let Some((sender, thread)) = lock(&self.0).take() {
+        /// Returns once the thread has ended. Its last wakers may set the alarm again, and so start another.
+        pub(crate) fn stop(&self) {
+            let running = || lock(&self.0).take();
+            while let Some((sender, thread)) = running() {
                 drop(sender);
                 // A waker may own the last handle to the engine, and then this is the poller itself.
                 if thread.thread().id() != thread::current().id() {
@@ -82,5 +82,7 @@ mod timer {
             set_timeout(&Closure::once_into_js(move || waker.wake()));
             Ok(())
         }
+
+        pub(crate) fn stop(&self) {}
     }
 }

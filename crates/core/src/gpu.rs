@@ -48,6 +48,14 @@ pub struct Gpu {
     unasked: Stats,
 }
 
+impl Drop for Gpu {
+    /// Whoever lets go of the queue last waits for its work. Were that the polling thread, the process
+    /// could end first, and take a driver's libraries from under it.
+    fn drop(&mut self) {
+        self.stream.progress.stop_polling();
+    }
+}
+
 impl Gpu {
     /// Opens a device of its own.
     pub async fn open(options: &DeviceOptions) -> Result<Self> {

@@ -142,6 +142,11 @@ impl Progress {
     pub(crate) fn wake_after_poll(&self, waker: Waker) -> Result<()> {
         self.alarm.set(&self.context, waker)
     }
+
+    /// Ends the polling thread, and waits for that.
+    pub(crate) fn stop_polling(&self) {
+        self.alarm.stop();
+    }
 }
 
 /// Runs a call whose waits are [`Wait::Block`]. A browser cannot wait, so there it fails if it would have to.

@@ -51,6 +51,9 @@ use crate::{AnyArray, Array, Element, Estimate, Progress, Structs, Tuning};
 /// Every call that may wait has an `_async` twin, which completes under any executor. Work on the CPU
 /// still happens within the poll that reaches it.
 ///
+/// Dropping the last handle waits for the work on the engine's own device. If a handle lasts until the
+/// process ends, as a `static` does, call [`wait`](Self::wait) first: a driver may crash if it is at work then.
+///
 /// ```
 /// use wavefold::Engine;
 ///
