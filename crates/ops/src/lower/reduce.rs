@@ -170,7 +170,9 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
     let finish: Vec<String> = settled.chain(state::epilogue(&mut kernel, stage)).collect();
     kernel.function("finish(at: u32, state: State)", finish);
     kernel.constant("WORKGROUP", threads);
-    kernel.constant("MERGE_UNROLL", floor_power(16 / stage.state_bytes()));
+    // One workgroup merges all of a whole array's partial states, so it needs more of their bytes in flight.
+    let merge_unroll = floor_power(if whole { 64 } else { 16 } / stage.state_bytes());
+    kernel.constant("MERGE_UNROLL", merge_unroll);
 
     let most_absorbs = most_turns(stage.body.loop_turns());
     let window = kernel.window(Domain::Body);
@@ -181,7 +183,13 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Resu
             "UNROLL",
             if light { (bytes / widest_load(&kernel, &stage.body)).clamp(1, 8) } else { 1 },
         );
-        let most_absorbs = most_absorbs.min(floor_power(window / (4 * threads)));
+        let mut most_absorbs = most_absorbs.min(floor_power(window / (4 * threads)));
+        if whole {
+            // Short parts leave less of the device idle while the last ones run. So there are as many
+            // as the merge can load at once.
+            let parts = threads * merge_unroll;
+            most_absorbs = most_absorbs.min(floor_power(split.length / (4 * threads * parts)).max(16));
+        }
         (Shape::rows(split, [threads, full_device], most_absorbs), "reduce", kernels::REDUCE_ROWS)
     } else {
         (
