@@ -2,7 +2,7 @@
 
 use super::{Built, Expr, Length};
 use crate::DType;
-use crate::graph::{Function, Op};
+use crate::graph::{Function, Op, Payload};
 
 pub(super) fn broadcast_shapes(a: &[usize], b: &[usize]) -> Built<Vec<usize>> {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
@@ -34,8 +34,12 @@ impl Expr {
     pub(super) fn elementwise(op: Op, inputs: &[&Self], dtype: DType) -> Self {
         Self::attempt(dtype, || {
             let (shape, length) = Self::joint_shape(inputs)?;
-            let inputs: Vec<Self> = inputs.iter().map(|input| input.whole().broadcast_to(&shape)).collect();
-            Ok(Self::derive(op, &inputs.iter().collect::<Vec<_>>(), dtype, &shape).with_length(length))
+            let widened = |input: &&Self| match input.get()? {
+                own if *own.shape == *shape => Ok(own.node.clone()),
+                _ => Ok(input.whole().broadcast_to(&shape).get()?.node.clone()),
+            };
+            let nodes = inputs.iter().map(widened).collect();
+            Ok(Self::from_nodes(op, nodes, dtype, &shape, Payload::None).with_length(length))
         })
     }
 

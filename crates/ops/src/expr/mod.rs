@@ -77,9 +77,24 @@ impl Expr {
     }
 
     fn node(op: Op, inputs: &[&Self], dtype: DType, shape: &[usize], payload: Payload) -> Self {
+        Self::from_nodes(
+            op,
+            inputs.iter().map(|input| Ok(input.fixed()?.node.clone())).collect(),
+            dtype,
+            shape,
+            payload,
+        )
+    }
+
+    fn from_nodes(
+        op: Op,
+        inputs: Built<Vec<Arc<Node>>>,
+        dtype: DType,
+        shape: &[usize],
+        payload: Payload,
+    ) -> Self {
         let build = || {
-            let inputs: Built<_> = inputs.iter().map(|input| Ok(input.fixed()?.node.clone())).collect();
-            let (inputs, shape): (Vec<_>, _) = (inputs?, Shape::new(shape)?);
+            let (inputs, shape) = (inputs?, Shape::new(shape)?);
             let count = shape.iter().product();
             // Nothing need be computed for an empty array, so later stages never meet one's history.
             let node = match count == 0 && op != Op::Input {

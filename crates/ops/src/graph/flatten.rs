@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::{Node, Op, Payload};
 use crate::DType;
@@ -45,10 +45,13 @@ pub(crate) struct Graph {
 impl Graph {
     /// The graph that computes `outputs`, and each vertex's payload.
     pub(crate) fn flatten<'a>(outputs: &[&'a Arc<Node>]) -> (Self, Vec<&'a Payload>) {
-        let (mut vertices, mut payloads) = (Vec::new(), Vec::new());
-        let mut visited: HashMap<*const Node, Id> = HashMap::default();
-        let mut computed: HashMap<Vertex, Id> = HashMap::default();
-        let mut stack: Vec<(&Arc<Node>, bool)> = outputs.iter().rev().map(|&node| (node, false)).collect();
+        // Every call comes through here, and growing these would be most of a small graph's time.
+        const ROOM: usize = 28;
+        let (mut vertices, mut payloads) = (Vec::with_capacity(ROOM), Vec::with_capacity(ROOM));
+        let mut visited: HashMap<*const Node, Id> = HashMap::with_capacity(ROOM);
+        let mut computed: HashMap<Vertex, Id> = HashMap::with_capacity(ROOM);
+        let mut stack: Vec<(&Arc<Node>, bool)> = Vec::with_capacity(ROOM);
+        stack.extend(outputs.iter().rev().map(|&node| (node, false)));
         while let Some((node, inputs_done)) = stack.pop() {
             if visited.contains_key(&Arc::as_ptr(node)) {
                 continue;
