@@ -59,7 +59,7 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     };
     let cases: Vec<_> = all.iter().filter(|(name, _)| wanted(name) || *name == cases::COPY).collect();
     let bar = progress_bar(cases.len() as u64, "{pos}/{len}");
-    let (mut rows, mut ceiling) = (Vec::new(), f64::NAN);
+    let (mut rows, mut ceiling) = (Vec::new(), None);
     if !json {
         bar.suspend(|| {
             say(format_args!(
@@ -73,19 +73,21 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
         let measured = case(&data).with_context(|| format!("the case {name}"))?;
         let rate = measured.bytes as f64 / measured.microseconds / 1e3;
         if *name == cases::COPY {
-            ceiling = rate;
+            ceiling = Some(rate);
         }
-        let (share, extra, staging) = (rate / ceiling, measured.extra_bytes, measured.staging_bytes);
+        // The first result must be timed before anything else has run, so it has no share.
+        let share = ceiling.map(|ceiling| rate / ceiling);
+        let (extra, staging) = (measured.extra_bytes, measured.staging_bytes);
         if wanted(name) && json {
             rows.push(json!({
                 "case": name, "microseconds": measured.microseconds, "gigabytes_per_second": rate,
                 "share_of_copy": share, "extra_bytes": extra, "staging_bytes": staging,
             }));
         } else if wanted(name) {
-            let (time, percent, extra, staging) =
-                (measured.microseconds, share * 100.0, mebibytes(extra), mebibytes(staging));
+            let (time, extra, staging) = (measured.microseconds, mebibytes(extra), mebibytes(staging));
+            let percent = share.map(|share| format!("{:.0}%", share * 100.0)).unwrap_or_default();
             bar.suspend(|| {
-                say(format_args!("{name:28}{time:14.1}{rate:9.1}{percent:8.0}%{extra:12.2}{staging:13.1}"))
+                say(format_args!("{name:28}{time:14.1}{rate:9.1}{percent:>9}{extra:12.2}{staging:13.1}"))
             })?;
         }
         bar.inc(1);

@@ -26,6 +26,16 @@ fn bench_times_the_named_case() {
 }
 
 #[test]
+fn bench_shows_a_share_of_the_copy_only_where_there_is_one() {
+    let text = Folder::empty()
+        .run(&["bench", "--device", "cpu", "--log2n", "12", "first_result", "copy_f32"])
+        .text();
+    let shares: Vec<_> =
+        text.lines().skip(1).map(|row| row.split(' ').find(|cell| cell.ends_with('%'))).collect();
+    assert_eq!(shares, [None, Some("100%")]);
+}
+
+#[test]
 fn eval_prints_summaries() {
     let text = Folder::stocked().eval(&["m, any(b), 1e16, float16(0.1), 1e-5, arange(101)"]).text();
     let expected = "int32 (2, 3)\n[[1, 5, 3],\n [4, 2, 6]]\nTrue\n1e+16\n0.1\n1e-05\n\
