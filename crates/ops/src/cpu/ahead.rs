@@ -23,6 +23,12 @@ fn prefetch(address: *const u8) {
     let _ = address;
 }
 
+/// Fetches the first lines after `block`, so that the bus has work while a loop over it ends.
+pub(super) fn fetch_after(block: &[u8]) {
+    const LINES: usize = 16;
+    (0..LINES).for_each(|line| prefetch(block.as_ptr_range().end.wrapping_add(line * LINE)));
+}
+
 impl Ahead {
     /// Notes that the array with this number is next wanted `gap` bytes after `block`.
     pub(super) fn follow(&mut self, number: usize, block: &[u8], gap: usize, size: usize) {

@@ -38,7 +38,10 @@ impl Crew<'_, '_> {
         if tasks.len() / 2 < fewest {
             return tasks.into_iter().map(work).collect();
         }
-        tasks.into_par_iter().with_min_len(fewest).map(work).collect()
+        // If every thread is worth waking, they take one task at a time, so that they finish together.
+        let (least, most) =
+            if tasks.len() / fewest >= rayon::current_num_threads() { (1, 1) } else { (fewest, usize::MAX) };
+        tasks.into_par_iter().with_min_len(least).with_max_len(most).map(work).collect()
     }
 
     /// Gives `wave` the tasks, up to `size` at a time.

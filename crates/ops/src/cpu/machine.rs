@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::access;
-use super::ahead::{Ahead, LINE};
+use super::ahead::{Ahead, LINE, fetch_after};
 use super::lane::with_bits;
 use super::routine::{Action, Register, Routine, Source, Step, WHOLE_SHARE};
 use crate::graph::{Graph, Id, Op, Payload};
@@ -163,6 +163,11 @@ impl<'a> Machine<'a> {
     pub(super) fn run(&mut self, block: Range<usize>) {
         self.block = block;
         self.advance(false);
+    }
+
+    /// Starts to fetch the next block of each input that is read in place.
+    pub(super) fn expect_next(&self) {
+        self.slots.iter().filter_map(|slot| slot.lent).for_each(fetch_after);
     }
 
     /// The lanes of the routine's kept value with this number.

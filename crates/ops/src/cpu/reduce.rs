@@ -150,6 +150,9 @@ pub(super) fn run(
             .flat_map(|stretch| pieces(0..each, routine.block).map(move |block| (stretch, block)))
         {
             machine.run(first + stretch * inner + block.start..first + stretch * inner + block.end);
+            if block.end < each {
+                machine.expect_next();
+            }
             let row = rows.start + stretch + block.start / width;
             let at = Cursor {
                 state: row / length * width,
