@@ -45,8 +45,15 @@ fn difference_T(a: T, b: T) -> T { return sub_T(a, b); }
 
 fn floor_T(x: T) -> T { return copysign_T(floor(x), x); }
 fn ceil_T(x: T) -> T { return copysign_T(ceil(x), x); }
-fn trunc_T(x: T) -> T { return copysign_T(trunc(x), x); }
-fn round_T(x: T) -> T { return copysign_T(round(x), x); }
+
+// Where lavapipe emulates them, the built-in `trunc` leaves an f64 above 2^24 as it is, and `round` misses ties.
+fn trunc_T(x: T) -> T { return copysign_T(floor(abs_T(x)), x); }
+
+// The sum's last place is 1, so the addition rounds.
+fn round_T(x: T) -> T {
+    let whole = sub_T(add_T(abs_T(x), ALL_WHOLE_T), ALL_WHOLE_T);
+    return select(x, copysign_T(whole, x), magnitude_T(x) < bits_T(ALL_WHOLE_T));
+}
 
 // C's fmod, which is exact: the remainder of the mantissas, brought down a few bits at a time.
 fn rem_T(a: T, b: T) -> T {
@@ -70,17 +77,29 @@ fn rem_T(a: T, b: T) -> T {
     return copysign_T(bitcast<T>(select(subnormal, normal, exponent >= WHOLE_T && rest != 0)), a);
 }
 
+// x * ALL_WHOLE, even for a subnormal, whose bits count its last places.
+fn raise_T(x: T) -> T {
+    let subnormal = copysign_T(mul_T(T(magnitude_T(x)), from_bits_T(HIDDEN_T)), x);
+    return select(mul_T(x, ALL_WHOLE_T), subnormal, magnitude_T(x) < HIDDEN_T);
+}
+
+// The remainder of two normal numbers may be subnormal, and `add_T` may flush that.
+fn add_remainder_T(x: T, rest: T) -> T {
+    let small = mul_T(add_T(raise_T(x), raise_T(rest)), 1 / ALL_WHOLE_T);
+    return select(add_T(x, rest), small, magnitude_T(x) < bits_T(T(1)));
+}
+
 fn mod_floor_T(a: T, b: T) -> T {
     let rest = rem_T(a, b);
     let wraps = to_bool_T(rest) & (negative_T(rest) != negative_T(b));
-    return copysign_T(select(rest, add_T(rest, b), wraps), b);
+    return copysign_T(select(rest, add_remainder_T(b, rest), wraps), b);
 }
 
 // As Python does it: from the exact remainder, so that the two agree.
 fn div_floor_T(a: T, b: T) -> T {
     let rest = rem_T(a, b);
     let wraps = to_bool_T(rest) & (negative_T(rest) != negative_T(b));
-    let near = sub_T(div_T(sub_T(a, rest), b), T(u32(wraps)));
+    let near = sub_T(div_T(add_remainder_T(a, neg_T(rest)), b), T(u32(wraps)));
     let whole = add_T(floor_T(near), T(u32(lt_T(0.5, sub_T(near, floor_T(near))))));
     let quotient = div_T(a, b);
     return select(quotient, select(copysign_T(T(), quotient), whole, to_bool_T(near)), to_bool_T(b));

@@ -21,6 +21,8 @@ const TOP_f32 = 31u;
 const FRACTION_f32 = 23u;
 // The exponent field of the numbers whose last place is 1.
 const WHOLE_f32 = 150u;
+// The least of those numbers.
+const ALL_WHOLE_f32 = 8388608f;
 const SIGN_f32 = 0x80000000u;
 const MAGNITUDE_MASK_f32 = 0x7fffffffu;
 const INF_f32 = 0x7f800000u;
@@ -35,6 +37,7 @@ alias Signed_f64 = i64;
 const TOP_f64 = 63u;
 const FRACTION_f64 = 52u;
 const WHOLE_f64 = 1075lu;
+const ALL_WHOLE_f64 = 4503599627370496lf;
 const SIGN_f64 = 0x8000000000000000lu;
 const MAGNITUDE_MASK_f64 = 0x7ffffffffffffffflu;
 const INF_f64 = 0x7ff0000000000000lu;

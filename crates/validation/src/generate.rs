@@ -2,6 +2,15 @@ use wavefold::{DType, f16};
 
 use crate::{Sample, Tensor, Value};
 
+/// A float type's least subnormal, least normal and largest values.
+fn limits(dtype: DType) -> [f64; 3] {
+    match dtype {
+        DType::F16 => [f16::from_bits(1).into(), f16::MIN_POSITIVE.into(), f16::MAX.into()],
+        DType::F32 => [f32::from_bits(1).into(), f32::MIN_POSITIVE.into(), f32::MAX.into()],
+        _ => [f64::from_bits(1), f64::MIN_POSITIVE, f64::MAX],
+    }
+}
+
 /// Seeded test data. The same seed gives the same data on every machine.
 #[derive(Clone, Debug)]
 pub struct Generator(u64);
@@ -58,6 +67,21 @@ impl Generator {
         })
     }
 
+    /// Floats just above the subnormals, and floats just below overflow, where a step on the way to a result
+    /// may leave the range. Integers are [`wild`](Self::wild).
+    pub(crate) fn extreme(&mut self, dtype: DType, shape: &[usize]) -> [Tensor; 2] {
+        if !dtype.is_float() {
+            return [(); 2].map(|()| self.wild(dtype, shape));
+        }
+        let [_, least, most] = limits(dtype);
+        [(least, 1.0), (most, -1.0)].map(|(end, inwards)| {
+            Tensor::from_fn(dtype, shape, |_| {
+                let factor = libm::exp2(self.unit() * 16.0 * inwards);
+                Value::Float(end * factor * self.pick(&[1.0, -1.0])).cast(dtype)
+            })
+        })
+    }
+
     /// Keys in each of the arrangements that sorts and scans meet: random, sorted, reversed, all equal,
     /// and of few values.
     pub fn arrangements(&mut self, dtype: DType, count: usize) -> [Tensor; 5] {
@@ -75,6 +99,26 @@ impl Generator {
         Tensor::from_fn(dtype, shape, |_| self.pick(&special))
     }
 
+    /// Values of both signs round each power of two up to 2^64, where rounding and conversion change course:
+    /// its neighbours, and the halves and ties of each width of float.
+    pub(crate) fn boundaries(dtype: DType) -> Vec<Value> {
+        let mut values = Vec::new();
+        for exponent in -1..=64 {
+            let power = 2_f64.powi(exponent);
+            let ties = [11, 24, 53].map(|digits| power * 2_f64.powi(-digits));
+            let steps = ties.into_iter().flat_map(|tie| [tie, 2.0 * tie, 3.0 * tie]);
+            for step in steps.chain([0.0, 0.25, 0.5, 0.75, 1.5]).flat_map(|step| [step, -step]) {
+                let whole = power as i128 + step as i128;
+                match dtype.is_float() {
+                    true => values.extend([power + step, -power - step].map(Value::Float)),
+                    // One past a tie is what a conversion that rounds twice gets wrong.
+                    false => values.extend([whole, whole + 1, -whole, -whole - 1].map(Value::Int)),
+                }
+            }
+        }
+        values.into_iter().map(|value| value.cast(dtype)).collect()
+    }
+
     /// The values at which operations tend to break: zeros, limits, halves, subnormals, NaNs of both signs.
     pub fn special(dtype: DType) -> Vec<Value> {
         if !dtype.is_float() {
@@ -87,11 +131,6 @@ impl Generator {
                 .map(|value| Value::Int(value).cast(dtype))
                 .collect();
         }
-        let limits = match dtype {
-            DType::F16 => [f16::from_bits(1).into(), f16::MIN_POSITIVE.into(), f16::MAX.into()],
-            DType::F32 => [f32::from_bits(1).into(), f32::MIN_POSITIVE.into(), f32::MAX.into()],
-            _ => [f64::from_bits(1), f64::MIN_POSITIVE, f64::MAX],
-        };
         let powers = [31, 32, 63, 64].map(|exponent| 2_f64.powi(exponent));
         let plain = [
             0.0,
@@ -111,7 +150,7 @@ impl Generator {
             f64::INFINITY,
             f64::NAN,
         ];
-        let values = plain.into_iter().chain(limits).chain(powers);
+        let values = plain.into_iter().chain(limits(dtype)).chain(powers);
         values.flat_map(|value| [value, -value]).map(|value| Value::Float(value).cast(dtype)).collect()
     }
 }

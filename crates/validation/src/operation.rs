@@ -90,7 +90,7 @@ impl Function {
             (_, DType::F16) if self.is_transcendental() => Tolerance::Ulps(0.51),
             (Self::Pow, _) => Tolerance::Ulps(16.0),
             _ if self.is_transcendental() => Tolerance::Ulps(4.0),
-            (Self::Div | Self::Recip | Self::Sqrt, DType::F64) | (Self::DivFloor, _) => Tolerance::Ulps(1.0),
+            (Self::Div | Self::DivFloor | Self::Recip | Self::Sqrt, DType::F64) => Tolerance::Ulps(1.0),
             _ if self.may_flush() => Tolerance::Rounded,
             _ => Tolerance::Exact,
         }

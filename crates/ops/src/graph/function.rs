@@ -29,12 +29,12 @@ macro_rules! functions {
 
 functions! {
     Add "add" 1, Sub "sub" 1, Mul "mul" 1, Div "div" 8, Rem "rem" 10, Pow "pow" 32,
-    DivFloor "div_floor" 24, ModFloor "mod_floor" 12,
+    DivFloor "div_floor" 28, ModFloor "mod_floor" 16,
     Neg "neg" 1, Abs "abs" 1, Sign "sign" 2, Copysign "copysign" 1, Mirror "mirror" 1,
     Minimum "minimum" 2, Maximum "maximum" 2, Select "select" 1,
     And "and" 1, Or "or" 1, Xor "xor" 1, Not "not" 1, Shl "shl" 1, Shr "shr" 1,
     Eq "eq" 2, Lt "lt" 2, Le "le" 2, IsNan "isnan" 1, IsInf "isinf" 1,
-    Floor "floor" 1, Ceil "ceil" 1, Trunc "trunc" 1, Round "round" 1,
+    Floor "floor" 1, Ceil "ceil" 1, Trunc "trunc" 1, Round "round" 2,
     Cast "cast" 2, Bitcast "bitcast" 1, Sqrt "sqrt" 6, Threefry "threefry" 12, SortKey "sort_key" 1,
     Exp "exp" 4, Exp2 "exp2" 4, Expm1 "expm1" 6, Sigmoid "sigmoid" 12, Erf "erf" 8,
     Log "log" 6, Log2 "log2" 8, Log10 "log10" 8, Log1p "log1p" 8, Hypot "hypot" 10,

@@ -41,6 +41,9 @@ pub(super) fn element(function: Function, dtype: DType, a: Value, b: Value, c: V
         Select if a.float() != 0.0 => b,
         Select => c,
         Not if dtype == DType::Bool => (a.int() == 0).into(),
+        DivFloor if matches!(dtype, DType::F16 | DType::F32) => {
+            Value::Float(floor_quotient(DType::F32, a.float(), b.float()))
+        }
         _ if dtype.is_float() => Value::Float(float(function, a.float(), b.float())),
         _ => Value::Int(integer(function, dtype.bytes() as i128 * 8, a.int(), b.int())).cast(dtype),
     }
@@ -75,6 +78,17 @@ fn integer(function: Function, width: i128, a: i128, b: i128) -> i128 {
     }
 }
 
+/// NumPy's `a // b`. Each step rounds to `working`, so a quotient that fills its digits may miss the true floor.
+fn floor_quotient(working: DType, a: f64, b: f64) -> f64 {
+    if b == 0.0 {
+        return a / b;
+    }
+    let rounded = |x: f64| Value::Float(x).cast(working).float();
+    let wraps = a % b != 0.0 && (a < 0.0) != (b < 0.0);
+    let near = rounded(rounded(rounded(a - a % b) / b) - f64::from(u8::from(wraps)));
+    (if near - near.floor() > 0.5 { near.ceil() } else { near.floor() }).copysign(a / b)
+}
+
 /// `function` of one or two floats, in `f64`. NaN if it is not a function from floats to a float.
 pub fn float(function: Function, a: f64, b: f64) -> f64 {
     match function {
@@ -85,11 +99,7 @@ pub fn float(function: Function, a: f64, b: f64) -> f64 {
         Rem => a % b,
         ModFloor if a % b != 0.0 && (a < 0.0) != (b < 0.0) => a % b + b,
         ModFloor => (a % b).copysign(b),
-        DivFloor if b == 0.0 => a / b,
-        DivFloor => {
-            let wraps = a % b != 0.0 && (a < 0.0) != (b < 0.0);
-            (((a - a % b) / b).round() - f64::from(u8::from(wraps))).copysign(a / b)
-        }
+        DivFloor => floor_quotient(DType::F64, a, b),
         Pow => libm::pow(a, b),
         Square => a * a,
         Abs => a.abs(),

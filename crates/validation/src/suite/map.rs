@@ -9,16 +9,19 @@ use crate::{
     DTYPES, Failure, Function, Generator, Tensor, Tolerance, Value, reference, under_test, with_type,
 };
 
-/// Three operands: every pair of special values, then ordinary values, then wild ones.
+/// Three operands: every pair of special values, then values that are ordinary, wild, on a boundary, and
+/// together at an end of the range.
 fn operands(bench: &mut Bench<'_>, dtype: DType) -> [Tensor; 3] {
     let special = Generator::special(dtype);
     let count = special.len();
     [1, count, count + 1].map(|run| {
         let pairs = Tensor::from_fn(dtype, &[count * count], |index| special[index / run % count]);
-        reference::concatenate(
-            &[&pairs, &bench.random.ordinary(dtype, &[4000]), &bench.random.wild(dtype, &[4001])],
-            0,
-        )
+        let (ordinary, wild) = (bench.random.ordinary(dtype, &[4000]), bench.random.wild(dtype, &[4001]));
+        let mut boundaries = Generator::boundaries(dtype);
+        bench.random.shuffle(&mut boundaries);
+        let boundaries = Tensor::from_fn(dtype, &[boundaries.len()], |index| boundaries[index]);
+        let [tiny, huge] = bench.random.extreme(dtype, &[1000]);
+        reference::concatenate(&[&pairs, &ordinary, &wild, &boundaries, &tiny, &huge], 0)
     })
 }
 
@@ -33,10 +36,7 @@ pub(super) fn functions(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
     let expectation = |&function: &Function| {
         let (inputs, label) = (&tensors[..function.arity()], format!("{function:?}"));
         let want = reference::map(function, inputs).ok_or(Failure::Wrong(label.clone()))?;
-        // `mod_floor` adds the divisor to a remainder, which may itself be subnormal.
-        let remainders = reference::map(Function::Rem, inputs).filter(|_| function == Function::ModFloor);
-        let operands: Vec<&Tensor> = inputs.iter().copied().chain(&remainders).collect();
-        let tolerance = |index| match function.may_flush() && any_may_flush(&operands, index) {
+        let tolerance = |index| match function.may_flush() && any_may_flush(inputs, index) {
             true => Tolerance::Any,
             false => function.tolerance(dtype),
         };

@@ -76,6 +76,22 @@ fn maths(bench: &Bench<'_>) -> Outcome {
     bench.near("log far off", floats(&[1.000_001]).log(), &[9.536_739e-7], Ulps(4.0))?;
     bench.equal("a logarithm that is whole", floats(&[10.0, 1e3, 1e7]).log10(), &[1.0, 3.0, 7.0])?;
     bench.equal("inexact division", (floats(&[165.0]) / floats(&[15.0])).ceil(), &[11.0])?;
+    let halves = floats(&[0.5, 1.5, -2.5, 0.499_999_97, 8_388_606.5]).round();
+    bench.equal("a tie rounded away from zero", halves, &[0.0, 2.0, -2.0, 0.0, 8_388_606.0])?;
+    let quotient = floats(&[3.360_156e-5]).div_floor(floats(&[-4.772_377e-12]));
+    bench.equal("NumPy's quotient, one below the true floor", quotient, &[-7_040_845.0])?;
+    let tiny = |multiple: f32| floats(&[multiple * f32::MIN_POSITIVE]);
+    bench.equal("a remainder flushed in a quotient", tiny(2.75).div_floor(tiny(1.0)), &[2.0])?;
+    let wrapped = tiny(-4.5).mod_floor(tiny(4.0));
+    bench.equal("a remainder flushed as it wraps", wrapped, &[3.5 * f32::MIN_POSITIVE])?;
+    if bench.supports(DType::F64) {
+        let large = data(&[16_777_216.5_f64, -99_144_855_055.5, 4_503_599_627_370_495.5]).trunc();
+        bench.equal(
+            "f64 cut as if f32",
+            large,
+            &[16_777_216.0, -99_144_855_055.0, 4_503_599_627_370_495.0],
+        )?;
+    }
     let (a, b) = (data(&[-1, -7, 7]), data(&[768, 3, -3]));
     bench.equal("signed remainder", &a % &b, &[-1, -1, 1])?;
     bench.equal("floored remainder", a.mod_floor(&b), &[767, 2, -2])?;
