@@ -138,3 +138,15 @@ fn the_cpu_gives_the_same_bits_with_any_number_of_threads() -> Result<()> {
     assert!(one == five && one.3.is_sorted_by_key(|&index| (values[index as usize], index)));
     Ok(())
 }
+
+/// Alone, a sum reads its input where it lies, a whole task at once. Beside another result it goes by blocks.
+#[test]
+fn the_cpu_sums_an_input_as_finely_alone_as_beside_other_results() -> Result<()> {
+    let engine = Engine::cpu()?;
+    let x = engine.eval(&Array::<f32>::full([1_200_000], 0.1))?;
+    for x in [x.reshape([1_200_000, 1]), x.reshape([150, 8000]), x.reshape([400_000, 3])] {
+        let (sums, maxima) = (x.sum_axis(0), x.max_axis(0));
+        assert!(engine.read(&sums)? == engine.read((&sums, &maxima))?.0);
+    }
+    Ok(())
+}

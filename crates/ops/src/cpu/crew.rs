@@ -1,8 +1,10 @@
 //! Shares a stage's tasks among threads, a wave at a time. How work is cut into tasks never depends on
 //! the number of threads, so neither do the results.
 
-use rayon::prelude::*;
-use wavefold_core::Result;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use wavefold_core::{Result, lock};
 
 use crate::watch::Meter;
 
@@ -35,13 +37,28 @@ impl Crew<'_, '_> {
         work: impl Fn(T) -> R + Sync + Send,
     ) -> Vec<R> {
         let fewest = (CYCLES_PER_THREAD * total as f64 / self.cycles).ceil().max(1.0) as usize;
-        if tasks.len() / 2 < fewest {
+        // Counting rayon's threads starts them, which a small job should not pay for.
+        if tasks.len() / fewest < 2 {
             return tasks.into_iter().map(work).collect();
         }
-        // If every thread is worth waking, they take one task at a time, so that they finish together.
-        let (least, most) =
-            if tasks.len() / fewest >= rayon::current_num_threads() { (1, 1) } else { (fewest, usize::MAX) };
-        tasks.into_par_iter().with_min_len(least).with_max_len(most).map(work).collect()
+        let threads = (tasks.len() / fewest).min(rayon::current_num_threads());
+        // Threads take one task at a time, so that they finish together. None waits at a lock for another.
+        let (slots, next) = (
+            Vec::from_iter(tasks.into_iter().map(|task| Mutex::new((Some(task), None)))),
+            AtomicUsize::new(0),
+        );
+        let drain = || {
+            while let Some(slot) = slots.get(next.fetch_add(1, Ordering::Relaxed)) {
+                let (task, result) = &mut *lock(slot);
+                *result = task.take().map(&work);
+            }
+        };
+        // The caller is one of them: it starts at once, and need not be woken at the end.
+        rayon::in_place_scope(|scope| {
+            (1..threads).for_each(|_| scope.spawn(|_| drain()));
+            drain();
+        });
+        slots.iter().filter_map(|slot| lock(slot).1.take()).collect()
     }
 
     /// Gives `wave` the tasks, up to `size` at a time.

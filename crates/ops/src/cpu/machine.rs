@@ -39,6 +39,16 @@ impl<'a> Inputs<'a> {
             Source::Reduced(number) => self.reduced[number],
         }
     }
+
+    /// If `routine` keeps one value, and that lies in an input's own memory: its lanes at `positions`. A
+    /// machine would spend about as many instructions finding each block as a sum spends on it.
+    pub(super) fn kept_in_place(&self, routine: &Routine, positions: Range<usize>) -> Option<&'a [u8]> {
+        let [register] = routine.kept[..] else { return None };
+        let Step { action: Action::Load(source, layout), size, .. } = &routine.steps[register] else {
+            return None;
+        };
+        access::in_place(layout, positions.start, positions.len(), self.get(*source), *size)
+    }
 }
 
 /// Where a step's block is.

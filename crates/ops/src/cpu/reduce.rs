@@ -6,11 +6,12 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 use wavefold_core::Result;
 
+use super::ahead::fetch_after;
 use super::crew::{Crew, TASK, task_size};
 use super::folds::{ArgMax, Deviation, Exact, Fold, Max, NarrowSum, Product, Sum};
 use super::lane::{lane_type, with_lane};
 use super::machine::{Inputs, Machine, pieces};
-use super::routine::Routine;
+use super::routine::{BLOCK, Routine};
 use super::simd;
 use crate::DType;
 use crate::graph::{Reducer, Split};
@@ -43,12 +44,17 @@ impl<F: Fold> Tally for Vec<F> {
     fn take(&mut self, values: &[u8], mask: Option<&[u8]>, mut at: Cursor) {
         let (values, mut done) = (cast_slice::<u8, F::Value>(values), 0);
         while done < values.len() {
-            // A run goes down one column if that is all there is, and otherwise along a row.
+            // A run goes down one column if that is all there is, and otherwise along a row. A fold keeps
+            // narrow totals within it, so it is at most a block.
             let down = at.width == 1;
-            let count =
+            let rest =
                 (if down { at.length - at.index } else { at.width - at.column }).min(values.len() - done);
+            let count = rest.min(BLOCK);
             let (run, states, index) =
                 (&values[done..][..count], &mut self[at.state + at.column..], at.index as u32);
+            if count < rest {
+                fetch_after(cast_slice(run));
+            }
             match mask.map(|mask| &mask[done..]) {
                 None if count >= MIN_RUN && down => states[0].take_all(run, index),
                 None if count >= MIN_RUN => {
@@ -142,29 +148,37 @@ pub(super) fn run(
     let work = |[outers, rows, columns]: [Range<usize>; 3]| {
         let (results, width) = (outers.len() * columns.len(), columns.len());
         let mut tallies: Vec<_> = folders.iter().map(|folder| (folder.start)(results)).collect();
-        let mut machine = Machine::new(routine, inputs, results * rows.len());
         let first = (outers.start * length + rows.start) * inner + columns.start;
         // The task is one stretch of positions, unless it has only some of each row.
         let (stretches, each) = if width == inner { (1, results * rows.len()) } else { (rows.len(), width) };
-        for (stretch, block) in (0..stretches)
-            .flat_map(|stretch| pieces(0..each, routine.block).map(move |block| (stretch, block)))
-        {
-            machine.run(first + stretch * inner + block.start..first + stretch * inner + block.end);
-            if block.end < each {
-                machine.expect_next();
-            }
-            let row = rows.start + stretch + block.start / width;
-            let at = Cursor {
-                state: row / length * width,
-                index: row % length,
-                column: block.start % width,
-                width,
-                length,
+        let mut machine = None;
+        for stretch in (0..stretches).filter(|_| each > 0) {
+            let start = first + stretch * inner;
+            let at = |offset: usize| {
+                let row = rows.start + stretch + offset / width;
+                Cursor {
+                    state: row / length * width,
+                    index: row % length,
+                    column: offset % width,
+                    width,
+                    length,
+                }
             };
-            let mut kept = (0..).map(|number| machine.kept(number));
-            for (tally, folder) in tallies.iter_mut().zip(folders) {
-                let values = kept.next().unwrap_or_default();
-                tally.take(values, if folder.masked { kept.next() } else { None }, at);
+            if let Some(values) = inputs.kept_in_place(routine, start..start + each) {
+                tallies[0].take(values, None, at(0));
+                continue;
+            }
+            let machine = machine.get_or_insert_with(|| Machine::new(routine, inputs, results * rows.len()));
+            for block in pieces(0..each, routine.block) {
+                machine.run(start + block.start..start + block.end);
+                if block.end < each {
+                    machine.expect_next();
+                }
+                let (mut kept, at) = ((0..).map(|number| machine.kept(number)), at(block.start));
+                for (tally, folder) in tallies.iter_mut().zip(folders) {
+                    let values = kept.next().unwrap_or_default();
+                    tally.take(values, if folder.masked { kept.next() } else { None }, at);
+                }
             }
         }
         (tallies, outers.start * inner + columns.start, rows)
