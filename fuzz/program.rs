@@ -10,6 +10,8 @@ mod formula;
 mod npy;
 #[path = "../crates/cli/src/output.rs"]
 mod output;
+#[path = "../crates/cli/src/signals.rs"]
+mod signals;
 
 use std::io::Write;
 use std::sync::LazyLock;
@@ -27,6 +29,22 @@ fn compute(array: &AnyArray) -> Result<Tensor> {
     Ok(Tensor::read(&ENGINE, array)?)
 }
 
+struct Small;
+
+impl formula::Compute for Small {
+    fn settle(&self, array: &AnyArray) -> Result<AnyArray> {
+        Ok(compute(array)?.to_array())
+    }
+
+    fn read(&self, array: &AnyArray) -> Result<Tensor> {
+        compute(array)
+    }
+
+    fn without_doubles(&self, array: AnyArray) -> Result<AnyArray> {
+        Ok(array)
+    }
+}
+
 /// Parses a formula, and evaluates it on a few small arrays.
 pub fn formula(text: &str) -> Result<()> {
     let inputs = [
@@ -39,7 +57,7 @@ pub fn formula(text: &str) -> Result<()> {
         ("z", Array::<f32>::zeros([0, 3]).into()),
     ];
     let results =
-        formula::Formula::parse(text)?.evaluate(&inputs.into(), &|array| Ok(compute(array)?.to_array()))?;
+        formula::Formula::parse(text)?.evaluate(&inputs.into(), &Small)?;
     results.iter().try_for_each(|result| compute(result).map(drop))
 }
 
@@ -47,7 +65,7 @@ pub fn formula(text: &str) -> Result<()> {
 pub fn npy(bytes: &[u8]) -> Result<()> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
-    let tensor = compute(&npy::read(file.path())?)?;
+    let tensor = compute(&npy::read(file.path())?.0)?;
     assert!(tensor.values().len() * tensor.dtype().bytes() <= bytes.len());
     Ok(())
 }

@@ -1,5 +1,5 @@
 // Running totals of `params.count` values, which start again at each head if SEGMENTED.
-// Needs: store, EXCLUSIVE, `quad.wgsl` and `look_back.wgsl`.
+// Needs: store, outgrows, report_wrap, EXCLUSIVE, `quad.wgsl` and `look_back.wgsl`.
 
 fn run(group: vec3<u32>, thread: u32, lanes: u32) {
     let count = extent(params.count);
@@ -10,6 +10,7 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
     // The prefix is far larger than the values, so it is added last, and rounds once.
     let prefix = look_back(tile, (count - 1u) / (PART * params.parts), thread, lanes);
     var carry = identity();
+    var wrapped = false;
     for (var number = tile * params.parts; number < (tile + 1u) * params.parts; number++) {
         var part = scan_part(number, thread, lanes);
         for (var k = 0u; k < QUADS; k++) {
@@ -26,6 +27,8 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
                 } else {
                     totals[lane] = combine(prefix, through).value;
                 }
+                // Every total before the first that wraps is right, so that one shows it.
+                wrapped |= outgrows(combine(prefix, within).value, own.value) & !own.restarts & (at + lane < count);
                 within = through;
             }
             if at < count {
@@ -33,5 +36,8 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
             }
         }
         carry = combine(carry, part.total);
+    }
+    if wrapped {
+        report_wrap();
     }
 }

@@ -6,6 +6,13 @@ fn mul_T(a: T, b: T) -> T { return times_T(a, b); }
 fn neg_T(x: T) -> T { return sub_T(T(), x); }
 fn abs_T(x: T) -> T { return select(x, neg_T(x), lt_T(x, T())); }
 
+// Whether the true result does not fit. For types of one word.
+fn add_outgrows_T(a: T, b: T) -> bool { return lt_T(add_T(a, b), a) != lt_T(b, T()); }
+
+fn mul_outgrows_T(a: T, b: T) -> bool {
+    return any(times_u32x2(to_u32x2_T(a), to_u32x2_T(b)) != to_u32x2_T(mul_T(a, b)));
+}
+
 fn sign_T(x: T) -> T {
     return select(select(T(), one_T(), to_bool_T(x)), neg_T(one_T()), lt_T(x, T()));
 }

@@ -1,3 +1,5 @@
+// The product of integers, which wraps.
+
 alias product_State_T = T;
 
 fn product_identity_T() -> T { return one_T(); }
@@ -10,4 +12,4 @@ fn product_absorb_T(state: T, values: Quad_T, valid: vec4<bool>, index: vec4<u32
 
 fn product_combine_T(a: T, b: T) -> T { return times_T(a, b); }
 fn product_shuffle_T(state: T, lane: u32) -> T { return shuffle_T(state, lane); }
-fn product_finish_T(state: T) -> T { return mul_T(state, one_T()); }
+fn product_finish_T(state: T) -> T { return state; }

@@ -9,31 +9,48 @@ use wavefold_validation::{accuracy, repeat};
 use crate::ENGINE;
 
 fn failures(engine: &Engine, prefix: &str) -> Vec<String> {
-    let chosen: Vec<_> = checks().into_iter().filter(|check| check.to_string().starts_with(prefix)).collect();
+    let chosen: Vec<_> = checks()
+        .into_iter()
+        .filter(|check| check.to_string().starts_with(prefix) && check.suits(engine))
+        .collect();
     assert!(!chosen.is_empty(), "no check starts with {prefix}");
     chosen.iter().filter_map(|check| check.run(engine, 1).err()).map(|failure| failure.to_string()).collect()
 }
 
 macro_rules! topics {
-    ($($topic:ident)*) => {
+    ($($topic:ident $sides:tt)*) => {
         const TOPICS: &[&str] = &[$(stringify!($topic)),*];
         $(mod $topic {
-            use super::*;
-
-            #[test]
-            fn adapter() {
-                assert_eq!(failures(&crate::fresh(), concat!(stringify!($topic), "/")), Vec::<String>::new());
-            }
-
-            #[test]
-            fn cpu() {
-                assert_eq!(failures(&Engine::cpu().unwrap(), concat!(stringify!($topic), "/")), Vec::<String>::new());
-            }
+            topics!(@tests $topic $sides);
         })*
     };
+    (@tests $topic:ident [$($side:ident)*]) => {$(
+        #[test]
+        fn $side() {
+            assert_eq!(super::failures(&super::$side(), concat!(stringify!($topic), "/")), Vec::<String>::new());
+        }
+    )*};
 }
 
-topics!(pitfalls map reduce rows rearrange random graphs scan filter sort select histogram segments matmul buffers structs wgsl streaming);
+fn adapter() -> Engine {
+    crate::fresh()
+}
+
+fn cpu() -> Engine {
+    Engine::cpu().unwrap()
+}
+
+topics! {
+    pitfalls [adapter cpu] refusals [adapter cpu] marks [adapter cpu] map [adapter cpu] reduce [adapter cpu]
+    rows [adapter cpu] rearrange [adapter cpu] reach [cramped cpu] random [adapter cpu] graphs [adapter cpu]
+    scan [adapter cpu] filter [adapter cpu] sort [adapter cpu] select [adapter cpu] histogram [adapter cpu]
+    segments [adapter cpu] matmul [adapter cpu] structs [adapter cpu] streaming [adapter cpu]
+    buffers [adapter] wgsl [adapter]
+}
+
+fn cramped() -> Engine {
+    Profile::Cramped.apply(Engine::builder()).gpu().unwrap()
+}
 
 #[test]
 fn scans_filters_and_sorts_finish_when_tiles_stall() {
@@ -50,7 +67,9 @@ fn scans_filters_and_sorts_finish_when_tiles_stall() {
 fn arrays_larger_than_the_budget_are_streamed() {
     let engine = Profile::Streamed.apply(Profile::Portable.apply(Engine::builder())).gpu().unwrap();
     assert_eq!(failures(&engine, "streaming/"), Vec::<String>::new());
-    assert_eq!(engine.stats().cpu_jobs, 0);
+    // Their arrays were larger than all that the device held at once.
+    let stats = engine.stats();
+    assert!(stats.peak_bytes <= 2 << 20 && stats.uploaded_bytes > 10 * stats.peak_bytes, "{stats:?}");
 }
 
 #[test]

@@ -93,15 +93,16 @@ fn a_missing_adapter_or_feature_is_named() -> Result<()> {
 #[test]
 fn random_access_past_all_the_bindings_names_the_limit() -> Result<()> {
     let engine = Engine::builder()
-        .limits(Limits { max_storage_buffer_binding_size: 1 << 20, ..Limits::default() })
+        .limits(Limits { max_storage_buffer_binding_size: 1 << 16, ..Limits::default() })
         .gpu()?;
     assert_eq!(engine.scalar(&engine.upload(&vec![1_u32; 262_145])?.sum())?, 262_145);
-    let (three, twenty) = engine.eval((&Array::<u32>::arange(3 << 18), &Array::<u32>::arange(20 << 18)))?;
-    let indices = Array::from_vec(vec![700_000, 5]);
-    assert_fails(engine.read(&twenty.gather(&indices)), &["max_storage_buffer_binding_size", "1048576"]);
-    assert_fails(engine.read(&twenty.sort()), &["max_storage_buffer_binding_size", "1048576"]);
-    assert_eq!(engine.scalar(&twenty.filter(&twenty.gt(0)).cumsum().length())?, (20 << 18) - 1);
-    assert_eq!(engine.read(&three.gather(&indices))?, [700_000, 5]);
+    let (twenty, hundred) =
+        engine.eval((&Array::<u32>::arange(20 << 14), &Array::<u32>::arange(100 << 14)))?;
+    let indices = Array::from_vec(vec![300_000, 5]);
+    assert_fails(engine.read(&hundred.gather(&indices)), &["max_storage_buffer_binding_size", "65536"]);
+    assert_fails(engine.read(&hundred.sort()), &["max_storage_buffer_binding_size", "65536"]);
+    assert_eq!(engine.scalar(&twenty.filter(&twenty.gt(0)).cummax().length())?, (20 << 14) - 1);
+    assert_eq!(engine.read(&twenty.gather(&indices))?, [300_000, 5]);
     Ok(())
 }
 

@@ -74,11 +74,11 @@ fn what_the_gpu_cannot_do_goes_to_the_cpu_unless_only_the_gpu_was_asked_for() ->
     let cramped = || {
         Engine::builder().limits(Limits { max_storage_buffer_binding_size: 64 << 10, ..Limits::default() })
     };
-    let reversed = Array::from_vec((0..500_000_u32).rev().collect());
+    let reversed = Array::from_vec((0..900_000_u32).rev().collect());
     for builder in [cramped(), Engine::builder().memory_budget(2 << 20)] {
         let engine = with_a_card(builder.clone());
         let (sorted, side) = placed(&engine, || engine.read(&reversed.sort()));
-        assert!(side == Side::Cpu && sorted.into_iter().eq(0..500_000));
+        assert!(side == Side::Cpu && sorted.into_iter().eq(0..900_000));
         assert!(matches!(
             builder.gpu()?.read(&reversed.sort()),
             Err(Error::Limit { .. } | Error::OverBudget { .. })

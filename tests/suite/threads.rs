@@ -1,7 +1,8 @@
 use std::pin::pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::task::{Context, Waker};
+use std::sync::{Arc, mpsc};
+use std::task::{Context, Poll, Wake, Waker};
 use std::thread;
 use std::time::Duration;
 
@@ -43,6 +44,24 @@ fn futures_are_send_and_finish_with_nobody_polling_wgpu() -> Result<()> {
         Ok::<_, wavefold::Error>((first, engine.scalar_async(&doubled.sum()).await?))
     };
     assert_eq!(thread::spawn(|| pollster::block_on(job)).join().unwrap()?, ([4, 4], 20_000_000));
+    Ok(())
+}
+
+#[test]
+fn a_task_is_woken_only_when_its_result_has_come() -> Result<()> {
+    struct Bell(mpsc::Sender<()>);
+    impl Wake for Bell {
+        fn wake(self: Arc<Self>) {
+            self.0.send(()).unwrap();
+        }
+    }
+    let (engine, (bell, rung)) = (fresh(), mpsc::channel());
+    let (waker, total) = (Waker::from(Arc::new(Bell(bell))), Array::<u32>::arange(20_000_000).sum());
+    let mut read = pin!(engine.scalar_async(&total));
+    let mut poll = || read.as_mut().poll(&mut Context::from_waker(&waker));
+    assert!(poll().is_pending());
+    rung.recv().unwrap();
+    assert!(matches!(poll(), Poll::Ready(Ok(199_999_990_000_000))) && rung.try_recv().is_err());
     Ok(())
 }
 

@@ -5,7 +5,6 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use wavefold::wgpu::Limits;
 use wavefold::{Array, Engine, Error, Result, Tuning};
-use wavefold_ops::testing::rewrite_kernels;
 
 use crate::assert_fails;
 
@@ -22,7 +21,11 @@ fn with(field: &str, value: Value) -> Result<Tuning> {
 }
 
 fn map_threads(engine: &Engine) -> u32 {
-    let wgsl = engine.explain(&Array::<u32>::arange(9)).unwrap().1.remove(0).wgsl;
+    threads_for(engine, 9)
+}
+
+fn threads_for(engine: &Engine, count: usize) -> u32 {
+    let wgsl = engine.explain(&Array::<u32>::arange(count)).unwrap().1.remove(0).wgsl;
     wgsl.split("const WORKGROUP = ").nth(1).unwrap().split('u').next().unwrap().parse().unwrap()
 }
 
@@ -51,16 +54,32 @@ fn a_profile_is_used_only_if_it_fits() -> Result<()> {
     assert_eq!((map_threads(&engine), engine.tuning()), (32, Some(narrow.clone())));
     let lower = Limits { max_compute_workgroup_storage_size: 16_000, ..Limits::default() };
     assert_eq!(Engine::builder().limits(lower).tuning(narrow).gpu()?.tuning(), None);
-    for (field, value) in [
-        ("adapter", json!("another")),
-        ("driver", json!("older")),
-        ("kernels", json!("0")),
-        ("settings", json!({ "map.small.threads": 33 })),
-        ("settings", json!({ "map.small.threads": 32, "map.small.colour": 1 })),
-    ] {
-        let engine = Engine::builder().tuning(with(field, value)?).gpu()?;
+    for field in ["adapter", "driver"] {
+        let engine = Engine::builder().tuning(with(field, json!("another"))?).gpu()?;
         assert_eq!((map_threads(&engine), engine.tuning()), (256, None));
     }
+    Ok(())
+}
+
+/// The first release wrote this one, on lavapipe.
+#[test]
+fn a_profile_for_older_kernels_gives_its_speeds_and_each_setting_that_still_fits() -> Result<()> {
+    let mut profile: Value = serde_json::from_str(include_str!("tuning-0.1.0.json")).unwrap();
+    assert_ne!(profile["kernels"], BLANK["kernels"]);
+    for field in ["adapter", "driver", "limits"] {
+        profile[field] = BLANK[field].clone();
+    }
+    let open = |profile: &Value| Engine::builder().tuning(Tuning::from_json(&profile.to_string())?).gpu();
+    let engine = open(&profile)?;
+    assert_eq!(serde_json::from_str::<Value>(&engine.tuning().unwrap().to_json()).unwrap(), profile);
+    assert_eq!(json!(threads_for(&engine, 1 << 22)), profile["settings"]["map.large.threads"]);
+
+    // Reading a result takes a round trip, at the least.
+    profile["speeds"]["round_trip_nanoseconds"] = json!(7_000_000_000_u64);
+    profile["settings"] = json!({ "map.small.colour": 1, "map.small.quads": 3, "map.small.threads": 32 });
+    let engine = open(&profile)?;
+    assert_eq!(map_threads(&engine), 32);
+    assert!(engine.estimate(&Array::<u32>::arange(9))?.gpu > Some(Duration::from_secs(7)));
     Ok(())
 }
 
@@ -101,29 +120,6 @@ fn tuned_products_fit_the_next_shape_and_little_workgroup_memory() -> Result<()>
 }
 
 #[test]
-fn a_faster_candidate_counts_only_if_it_is_right() -> Result<()> {
-    // With two quads a thread the kernel does nothing. With the default it does much needless work.
-    let plant = |wgsl: &str| {
-        match wgsl.contains("items[k] = load(first") && wgsl.contains("add_f32(") {
-        true if wgsl.contains("const UNROLL = 2u") => wgsl.replace("first >= count", "first >= 0u"),
-        true => wgsl.replace("if at < count {", "var n = at; for (var i = 0u; i < 300u; i++) { n = n * n + i; } if at < count + (n & params.zero) {"),
-        false => wgsl.to_owned(),
-    }
-    };
-    let builder = rewrite_kernels(Engine::builder().untuned().memory_budget(16 << 20), plant);
-    // More time, until the search has reached that candidate.
-    let reached =
-        [4, 16, 64].into_iter().map(|seconds| builder.clone().gpu()?.tune(Duration::from_secs(seconds)));
-    let report = { reached }
-        .find(|report| {
-            report.as_ref().is_ok_and(|report| report.kernels.first().is_some_and(|map| map.wrong > 0))
-        })
-        .unwrap()?;
-    assert!(report.tuning.settings().all(|setting| setting != ("map.small.quads", 2)));
-    Ok(())
-}
-
-#[test]
 fn tuning_can_be_cancelled() -> Result<()> {
     let engine = Engine::builder().untuned().memory_budget(1 << 20).gpu()?;
     let stopped = engine.with_progress(|_| ControlFlow::Break(())).tune(Duration::from_secs(2));
@@ -140,6 +136,9 @@ fn saving_through_a_link_replaces_the_file_behind_it() -> Result<(), Box<dyn std
     let _ = std::fs::remove_file(&link);
     std::os::unix::fs::symlink(&file, &link)?;
     let tuning = Tuning::from_json(include_str!("tuning-1.json"))?;
+    tuning.save(&link)?;
+    assert!(link.is_symlink() && Tuning::load(&file)? == tuning);
+    std::fs::remove_file(&file)?;
     tuning.save(&link)?;
     assert!(link.is_symlink() && Tuning::load(&file)? == tuning);
     Ok(())

@@ -1,6 +1,8 @@
 //! Every kernel variant, for devices that are not here: validated by naga and translated for each backend.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
@@ -43,7 +45,8 @@ fn algorithms<T: Sample + Number>() -> Vec<Vec<AnyArray>> {
     let (x, square, odd, indices) =
         (data::<T>(&[40_000]), data::<T>(&[64, 64]), data::<T>(&[33, 35]), data::<u32>(&[9]));
     let kept = x.filter(&x.gt(x.mean().cast::<T>()));
-    let arrays: [AnyArray; 16] = [
+    let arrays: [AnyArray; 17] = [
+        x.cumprod().into(),
         square.sum_axis(0).into(),
         odd.max_axis(1).into(),
         (&square - square.max_axis(Axes::keep(1))).into(),
@@ -122,7 +125,7 @@ fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
         jobs.push((fixed.clone(), false, algorithms::<f64>()));
         for (side, takes_vectors) in [(16, true), (8, false)] {
             let cooperative = Some(Cooperative { side, lanes: 32, takes_vectors });
-            jobs.push((Traits { cooperative, ..fixed.clone() }, false, algorithms::<f16>().split_off(13)));
+            jobs.push((Traits { cooperative, ..fixed.clone() }, false, algorithms::<f16>().split_off(14)));
         }
     }
     let computed = jobs.iter().flat_map(|(traits, stalls, jobs)| {
@@ -131,7 +134,24 @@ fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
     computed.chain(other_sources(&fixed).unwrap()).map(|(name, source)| (source, name)).collect()
 }
 
-fn translate(source: &str) -> Result<(), Box<dyn std::error::Error>> {
+/// The first function that some HLSL defines twice, which no compiler takes.
+fn repeated_definition(hlsl: &str) -> Option<&str> {
+    let mut seen = HashSet::new();
+    let opens_function =
+        |line: &&str| !line.starts_with([' ', '[']) && line.trim_end_matches(" {").ends_with(')');
+    // The result's type may be a name that is new each time.
+    hlsl.lines().filter(opens_function).find(|line| !seen.insert(line.split_once(' ').map(|(_, rest)| rest)))
+}
+
+/// The kernel in Metal's language and in HLSL, where those backends could be given it.
+#[derive(Debug, Default)]
+struct Translations {
+    msl: Option<String>,
+    hlsl: Option<String>,
+}
+
+fn translate(source: &str) -> Result<Translations, Box<dyn std::error::Error>> {
+    let mut translations = Translations::default();
     let module = naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string(source))?;
     let validate = |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module);
     let info = validate(Capabilities::all()).map_err(|error| error.emit_to_string(source))?;
@@ -139,19 +159,20 @@ fn translate(source: &str) -> Result<(), Box<dyn std::error::Error>> {
     // wgpu has f64 only on Vulkan, and cooperative matrices not on DX12.
     let (doubles, matrices) =
         (source.contains("enable wgpu_f64"), source.contains("enable wgpu_cooperative_matrix"));
-    if !doubles && !source.contains("alias Unit = Cell") {
+    if !doubles && !source.contains(wavefold_shaders::kernels::MATMUL_VECTORS.lines().next().unwrap()) {
         let options =
             msl::Options { lang_version: (2, 4), fake_missing_bindings: true, ..Default::default() };
-        let (_, translated) = msl::write_string(
+        let (text, translated) = msl::write_string(
             &module,
             &validate(msl::supported_capabilities())?,
             &options,
             &Default::default(),
         )?;
         translated.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+        translations.msl = Some(text);
     }
     if !doubles && !matrices {
-        let immediates_target = Some(hlsl::BindTarget::default());
+        let immediates_target = Some(hlsl::BindTarget { space: 2, ..Default::default() });
         let options =
             hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, immediates_target, ..Default::default() };
         let (mut text, pipeline) = (String::new(), Default::default());
@@ -161,6 +182,10 @@ fn translate(source: &str) -> Result<(), Box<dyn std::error::Error>> {
             None,
         )?;
         translated.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+        if let Some(line) = repeated_definition(&text) {
+            return Err(format!("its HLSL defines a function twice: {line}").into());
+        }
+        translations.hlsl = Some(text);
     }
     // FXC refuses to write to a vector at an index that is not constant.
     for function in module
@@ -201,16 +226,32 @@ fn translate(source: &str) -> Result<(), Box<dyn std::error::Error>> {
             }
         }
     }
-    Ok(())
+    Ok(translations)
 }
 
+/// An empty folder, for what a script is to give to another compiler.
+fn export_folder(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let _ = fs::remove_dir_all(&folder);
+    fs::create_dir(&folder).unwrap();
+    folder
+}
+
+/// `.ci/dxc` compiles the HLSL.
 #[test]
 fn every_variant_is_valid_and_translates() {
     let catalogue = catalogue(false);
-    let faults: Vec<String> = catalogue
-        .par_iter()
-        .filter_map(|(source, name)| Some(format!("{name}: {}", translate(source).err()?)))
-        .collect();
+    let folder = export_folder("hlsl");
+    let fault = |(number, (source, name)): (usize, (&String, &String))| match translate(source) {
+        Ok(Translations { hlsl, .. }) => hlsl.and_then(|text| {
+            fs::write(folder.join(format!("{number}.hlsl")), format!("// {name}\n{text}"))
+                .err()
+                .map(|error| error.to_string())
+        }),
+        Err(error) => Some(format!("{name}: {error}")),
+    };
+    let faults: Vec<String> =
+        Vec::from_iter(&catalogue).into_par_iter().enumerate().filter_map(fault).collect();
     assert!(faults.is_empty(), "{} of {}: {}", faults.len(), catalogue.len(), faults[0]);
 
     use wavefold_shaders::{OPERATORS, kernels, probes, workgroup};
@@ -237,15 +278,42 @@ fn a_write_that_fxc_refuses_is_found() {
     assert!(translate(source).unwrap_err().to_string().contains("run-time index"));
 }
 
+#[test]
+fn a_function_that_hlsl_defines_twice_is_found() {
+    let source = "alias A = vec2<u32>; alias B = vec2<u32>;
+        @group(0) @binding(0) var<storage, read_write> out: array<u32>;
+        @compute @workgroup_size(1) fn main() {
+            let n = out[1];
+            out[0] = array<A, 2>(A(n), A(n))[n].x + array<B, 2>(B(n), B(n))[n].y;
+        }";
+    assert!(translate(source).unwrap_err().to_string().contains("defines a function twice"));
+}
+
+/// `.ci/fast-maths/run.py` compiles these as Metal would.
+#[test]
+fn each_function_has_a_kernel_for_metal() {
+    let (folder, [x, y]) = (export_folder("msl"), [(); 2].map(|()| AnyArray::from(data::<f32>(&[8]))));
+    let plain = traits(Features::empty(), [4, 64], None, false);
+    let exact = [Function::Add, Function::Sub, Function::Mul, Function::Round];
+    for function in wavefold_validation::accuracy::functions().chain(exact) {
+        let (name, array) =
+            (format!("{function:?}").to_lowercase(), function.apply(&[&x, &y][..function.arity()]).unwrap());
+        let msl = translate(&kernel_sources(&array, &plain, false).unwrap()[0].1).unwrap().msl.unwrap();
+        assert!(msl.contains(&format!("float {name}_f32_(")), "{name}");
+        let ulps = match function.tolerance(DType::F32) {
+            wavefold_validation::Tolerance::Ulps(ulps) => ulps,
+            _ => 0.5,
+        };
+        fs::write(folder.join(format!("{name}.metal")), format!("// {ulps}\n{msl}")).unwrap();
+    }
+}
+
 /// `examples/web/test.py` gives these to a browser.
 #[test]
 fn browsers_are_told_of_subgroups() {
     let catalogue = catalogue(true);
-    assert!(
-        catalogue
-            .keys()
-            .all(|source| source.contains("subgroupShuffle") <= source.contains("enable subgroups;"))
-    );
-    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernels.json");
-    std::fs::write(path, serde_json::to_string(&Vec::from_iter(catalogue)).unwrap()).unwrap();
+    let shuffling = Vec::from_iter(catalogue.keys().filter(|source| source.contains("subgroupShuffle")));
+    assert!(shuffling.len() > 30 && shuffling.iter().all(|source| source.contains("enable subgroups;")));
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernels.json");
+    fs::write(path, serde_json::to_string(&Vec::from_iter(catalogue)).unwrap()).unwrap();
 }

@@ -31,8 +31,8 @@ pub(crate) struct Options {
     soak: Option<NonZeroU32>,
 }
 
-/// A named piece of work. It says whether it passed, and what there is to add.
-type Job<'a> = (String, Box<dyn Fn() -> (bool, String) + 'a>);
+/// A named piece of work. Unless it is not for this engine, it says whether it passed, and what there is to add.
+type Job<'a> = (String, Box<dyn Fn() -> Option<(bool, String)> + 'a>);
 
 fn verdict(outcome: Result<(), Failure>) -> (bool, String) {
     outcome.map_or_else(|failure| (false, failure.to_string()), |()| (true, String::new()))
@@ -56,27 +56,23 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
                 ),
                 Err(failure) => (false, failure.to_string()),
             };
-            jobs.push((format!("{function:?}").to_lowercase(), Box::new(job)));
+            jobs.push((format!("{function:?}").to_lowercase(), Box::new(move || Some(job()))));
         }
     } else if let Some(seconds) = options.soak {
         let job = move || crate::soak::run(best, Duration::from_secs(seconds.get().into()), options.seed);
-        jobs.push(("soak".to_owned(), Box::new(job)));
+        jobs.push(("soak".to_owned(), Box::new(move || Some(job()))));
     } else if let Some(times) = options.repeat {
         for kind in repeat::Kind::ALL {
             let job = move || verdict(repeat::run(best, *kind, 1 << 24, times.get(), options.seed));
-            jobs.push((format!("{kind:?}").to_lowercase(), Box::new(job)));
+            jobs.push((format!("{kind:?}").to_lowercase(), Box::new(move || Some(job()))));
         }
     } else {
         for ((profile, engine), check) in profiles.iter().zip(&engines).flat_map(|pair| {
             checks.iter().filter(move |check| pair.0.affects(check)).map(move |check| (pair, check))
         }) {
-            let job = || {
-                verdict(
-                    (**engine)
-                        .clone()
-                        .map_err(Failure::from)
-                        .and_then(|engine| check.run(&engine, options.seed)),
-                )
+            let job = || match &**engine {
+                Ok(engine) => check.suits(engine).then(|| verdict(check.run(engine, options.seed))),
+                Err(error) => Some(verdict(Err(error.clone().into()))),
             };
             jobs.push((format!("{profile:?}/{check}").to_lowercase(), Box::new(job)));
         }
@@ -94,7 +90,8 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     for (name, job) in &jobs {
         bar.set_message(name.clone());
         let start = Instant::now();
-        let (passed, detail) = job();
+        bar.inc(1);
+        let Some((passed, detail)) = job() else { continue };
         let seconds = start.elapsed().as_secs_f64();
         failed += usize::from(!passed);
         if !json {
@@ -103,14 +100,17 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
             bar.suspend(|| say(line.trim_end()))?;
         }
         rows.push(json!({ "check": name, "passed": passed, "seconds": seconds, "detail": detail }));
-        bar.inc(1);
     }
     drop(bar);
+    let (count, unsuited) = (rows.len(), jobs.len() - rows.len());
+    if unsuited > 0 {
+        note(format_args!("{unsuited} checks were left out, being of what this device lacks"));
+    }
     say(if json {
         Value::from(rows).to_string()
     } else {
-        format!("{} of {} checks passed", jobs.len() - failed, jobs.len())
+        format!("{} of {count} checks passed", count - failed)
     })?;
-    ensure!(failed == 0, "{failed} of {} checks failed", jobs.len());
+    ensure!(failed == 0, "{failed} of {count} checks failed");
     Ok(())
 }

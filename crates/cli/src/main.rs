@@ -11,6 +11,7 @@ mod memory;
 mod npy;
 mod output;
 mod probe;
+mod signals;
 mod soak;
 mod terminal;
 mod tune;
@@ -57,6 +58,7 @@ fn main() -> ExitCode {
     }
     env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("wavefold=warn")).init();
     let Arguments { command, device, json } = Arguments::parse();
+    signals::watch();
     let outcome = match command {
         Command::Devices => devices::run(&device, json),
         Command::Check(options) => check::run(&options, &device, json),

@@ -7,16 +7,34 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use fs4::FileExt;
 use memmap2::MmapMut;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
+
+use crate::signals::guard_draft;
 
 /// A file of this many bytes is written as its contents are computed.
 const LARGE: usize = 1 << 20;
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// A file to be written whole or not at all.
 pub(crate) struct Output {
     path: PathBuf,
     /// A pipe or a device is written directly. A file is drafted beside its place, and renamed.
     direct: bool,
+}
+
+/// A file that has been written, and has yet to take its place. Dropping it removes it.
+#[must_use]
+pub(crate) struct Draft(Option<TempPath>, PathBuf);
+
+impl Draft {
+    /// On Windows, nothing may have the old file mapped or open.
+    pub(crate) fn commit(self) -> Result<()> {
+        let Self(draft, path) = self;
+        let renamed = draft.map_or(Ok(()), |draft| draft.persist(&path).map_err(|failure| failure.error));
+        renamed.with_context(|| format!("cannot write {}", path.display()))
+    }
 }
 
 impl Output {
@@ -36,16 +54,20 @@ impl Output {
             // Renaming alone would replace a file that is protected from writing.
             File::options().write(true).open(path)?;
         }
-        // Through a link, it is the file behind it that is replaced.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        // Through a link, it is the file behind it that is replaced, or made.
+        let behind = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+        let links = std::iter::successors(Some(std::path::absolute(path)?), behind);
+        let path = links.take(MOST_LINKS).find(|path| !path.is_symlink()).context("its links form a loop")?;
         let output = Self { path, direct: false };
-        // Only a trial: interrupts are not yet handled, and one would leave a draft behind.
         output.draft()?;
         Ok(output)
     }
 
     fn draft(&self) -> std::io::Result<NamedTempFile> {
-        let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+        let create = |path: &Path| {
+            guard_draft(path);
+            File::options().read(true).write(true).create_new(true).open(path)
+        };
         let folder = self.path.parent().unwrap_or(&self.path);
         let draft = tempfile::Builder::new().prefix(".wavefold-").make_in(folder, create)?;
         if let Ok(existing) = fs::metadata(&self.path) {
@@ -55,7 +77,7 @@ impl Output {
     }
 
     /// `fill` is given room for `size` bytes, and returns how many it put there. A large file is that room itself.
-    pub(crate) fn write(self, size: usize, fill: impl FnOnce(&mut [u8]) -> Result<usize>) -> Result<()> {
+    pub(crate) fn write(self, size: usize, fill: impl FnOnce(&mut [u8]) -> Result<usize>) -> Result<Draft> {
         let failure = || format!("cannot write {}", self.path.display());
         let draft = (!self.direct).then(|| self.draft()).transpose().with_context(failure)?;
         // With its blocks reserved first, a full disk is an error and not a fault in the middle of the work.
@@ -79,8 +101,7 @@ impl Output {
             (None, Some(draft)) => draft.as_file().write_all(&room[..end]),
             (None, None) => File::create(&self.path).and_then(|mut file| file.write_all(&room[..end])),
         };
-        written
-            .and_then(|()| draft.map_or(Ok(()), |draft| Ok(draft.persist(&self.path).map(drop)?)))
-            .with_context(failure)
+        written.with_context(failure)?;
+        Ok(Draft(draft.map(NamedTempFile::into_temp_path), self.path))
     }
 }

@@ -43,7 +43,7 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     let text = report.tuning.to_json();
     let saved = match options.output.clone().zip(file) {
         Some((path, file)) => {
-            file.write(text.len(), |mut room| Ok(room.write(text.as_bytes())?)).map(|()| path)
+            file.write(text.len(), |mut room| Ok(room.write(text.as_bytes())?))?.commit().map(|()| path)
         }
         None => report.tuning.store().map_err(Into::into),
     };

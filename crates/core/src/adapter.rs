@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::wgpu::{AdapterInfo, Backends, DeviceType, Features, Limits};
 
 use crate::sharing::Sharing;
-use crate::{Cooperative, Error, Result, Saboteur, raise, version, wgpu};
+use crate::{Cooperative, Dropper, Error, Result, Saboteur, raise, version, wgpu};
 
 /// The optional features that some kernel or measurement can use.
 const USEFUL: Features = Features::SUBGROUP
@@ -77,19 +77,43 @@ pub struct DeviceOptions {
     pub experimental: wgpu::ExperimentalFeatures,
     /// For tests.
     pub saboteur: Option<Saboteur>,
+    /// For tests.
+    pub dropper: Option<Dropper>,
+}
+
+/// An allocation fails once this much of the system's budget for the process is used, and so a job is streamed.
+/// Past the budget some drivers swap instead, and every kernel crawls.
+const BUDGET_PERCENT: u8 = 95;
+
+fn descriptor() -> wgpu::InstanceDescriptor {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = Backends::PRIMARY;
+    // A debug build would otherwise turn the shader compiler's optimiser off.
+    descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+    // Reading the environment resets the thresholds.
+    let mut descriptor = descriptor.with_env();
+    descriptor.memory_budget_thresholds.for_resource_creation = Some(BUDGET_PERCENT);
+    descriptor
 }
 
 /// One instance serves the process: some Vulkan loaders crash when threads create and destroy
 /// instances at the same time.
 fn instance() -> &'static wgpu::Instance {
     static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
-    INSTANCE.get_or_init(|| {
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        descriptor.backends = Backends::PRIMARY;
-        // A debug build would otherwise turn the shader compiler's optimiser off.
-        descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
-        wgpu::Instance::new(descriptor.with_env())
-    })
+    INSTANCE.get_or_init(|| wgpu::Instance::new(descriptor()))
+}
+
+/// A browser lists only the adapter that it would give with no preference, which on a laptop is the slower.
+async fn candidates() -> Vec<wgpu::Adapter> {
+    if cfg!(not(target_family = "wasm")) {
+        return instance().enumerate_adapters(Backends::PRIMARY).await;
+    }
+    let power_preference = wgpu::PowerPreference::HighPerformance;
+    Vec::from_iter(
+        instance()
+            .request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() })
+            .await,
+    )
 }
 
 /// The adapters of the backends that `WGPU_BACKEND` allows, best first: hardware before software.
@@ -97,7 +121,7 @@ pub async fn adapters() -> Vec<Adapter> {
     if wgpu::Instance::enabled_backend_features().is_empty() {
         return Vec::new();
     }
-    let mut found = instance().enumerate_adapters(Backends::PRIMARY).await;
+    let mut found = candidates().await;
     found.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
         DeviceType::IntegratedGpu => 1,
@@ -139,10 +163,21 @@ pub fn ask_for_speed(adapter: &wgpu::Adapter, descriptor: &mut wgpu::DeviceDescr
     }
 }
 
+/// What only an adapter knows of a device.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extras {
+    /// If the caller has allowed them.
+    pub(crate) cooperative: Option<Cooperative>,
+    pub(crate) fxc: bool,
+}
+
+/// wgpu does not say which compiler it found, but without DXC it offers nothing of shader model 6.
+fn uses_fxc(backend: wgpu::Backend, features: Features) -> bool {
+    backend == wgpu::Backend::Dx12 && !features.intersects(Features::SUBGROUP | Features::SHADER_INT64)
+}
+
 /// Opens the chosen adapter with its best features and limits, less what `options` gives up.
-pub(crate) async fn open(
-    options: &DeviceOptions,
-) -> Result<(wgpu::Device, wgpu::Queue, Option<Cooperative>)> {
+pub(crate) async fn open(options: &DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue, Extras)> {
     let adapter = choose(options.adapter.clone()).await?;
     let mut required_limits = match &options.limits {
         Some(limits) => adapter.limits().or_worse_values_from(limits),
@@ -166,13 +201,37 @@ pub(crate) async fn open(
     log::info!("opening {name} with {:?}", descriptor.required_features);
     let opened = adapter.0.request_device(&descriptor).await;
     let (device, queue) = opened.map_err(|error| raise::backend(format!("opening {name}"), error))?;
-    Ok((device, queue, cooperative))
+    Ok((device, queue, Extras { cooperative, fxc: uses_fxc(adapter.info().backend, adapter.features()) }))
 }
 
-/// The cooperative matrices of a host's device. Only an adapter knows them, so this finds its twin.
-pub(crate) async fn cooperative_of(device: &wgpu::Device, options: &DeviceOptions) -> Option<Cooperative> {
-    if !options.experimental.is_enabled() || !device.features().contains(Cooperative::FEATURES) {
-        return None;
+/// Those of a host's device, from the twin of its adapter.
+pub(crate) async fn extras_of(device: &wgpu::Device, options: &DeviceOptions) -> Extras {
+    let (info, features) = (device.adapter_info(), device.features());
+    let matrices = options.experimental.is_enabled() && features.contains(Cooperative::FEATURES);
+    if !matrices && !uses_fxc(info.backend, features) {
+        return Extras::default();
     }
-    Cooperative::of(&adapters().await.into_iter().find(|adapter| adapter.info() == device.adapter_info())?.0)
+    let twin = adapters().await.into_iter().find(|adapter| adapter.info() == info);
+    twin.map_or_else(Extras::default, |twin| Extras {
+        cooperative: Cooperative::of(&twin.0).filter(|_| matrices),
+        fxc: uses_fxc(info.backend, features | twin.features()),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn allocations_fail_before_a_driver_would_swap_and_the_device_is_kept() {
+        let thresholds = descriptor().memory_budget_thresholds;
+        assert_eq!((thresholds.for_resource_creation, thresholds.for_device_loss), (Some(95), None));
+    }
+
+    #[test]
+    fn only_dx12_without_shader_model_6_is_taken_for_fxc() {
+        assert!(uses_fxc(wgpu::Backend::Dx12, Features::IMMEDIATES));
+        assert!(!uses_fxc(wgpu::Backend::Dx12, Features::SHADER_INT64));
+        assert!(!uses_fxc(wgpu::Backend::Vulkan, Features::empty()));
+    }
 }

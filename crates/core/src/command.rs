@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::context::Context;
+use crate::tally::{Count, Tally};
 use crate::uniforms::Seat;
 use crate::{Chunk, Pipeline, wgpu};
 
@@ -19,7 +21,15 @@ pub struct Command(pub(crate) Action);
 pub(crate) enum Action {
     Dispatch(Dispatch),
     Clear(wgpu::Buffer),
-    Copy { from: Chunk, to: Chunk },
+    Copy {
+        from: Chunk,
+        to: Chunk,
+    },
+    /// A copy to the start of a staging buffer, whose end gets a receipt.
+    Download {
+        from: Chunk,
+        to: wgpu::Buffer,
+    },
 }
 
 impl Command {
@@ -31,6 +41,18 @@ impl Command {
     /// Copies the first `bytes` of a chunk, which are whole words.
     pub fn copy(from: &Chunk, to: &Chunk, bytes: u64) -> Self {
         Self(Action::Copy { from: from.front(bytes), to: to.front(bytes) })
+    }
+
+    pub(crate) fn download(from: &Chunk, to: &wgpu::Buffer) -> Self {
+        Self(Action::Download { from: from.front(from.bytes()), to: to.clone() })
+    }
+
+    fn dispatch(&self) -> Option<&Dispatch> {
+        if let Action::Dispatch(dispatch) = &self.0 { Some(dispatch) } else { None }
+    }
+
+    fn staging(&self) -> Option<&wgpu::Buffer> {
+        if let Action::Download { to, .. } = &self.0 { Some(to) } else { None }
     }
 
     fn uniforms(&self) -> &[u32] {
@@ -64,47 +86,106 @@ pub(crate) fn uniform_words(commands: &[Command], alignment: usize) -> Vec<u32> 
     words
 }
 
-/// Encodes `commands`, with each run of dispatches in one pass, and returns how many dispatches there were.
-/// With `queries` each has a pass of its own instead, and the next two timestamps.
-pub(crate) fn encode(
-    commands: &[Command],
-    (seat, alignment): (&Seat, usize),
-    queries: Option<&wgpu::QuerySet>,
-    encoder: &mut wgpu::CommandEncoder,
-) -> u64 {
-    let (mut open, mut offset, mut dispatches) = (None, 0, 0);
-    for command in commands {
-        if queries.is_some() || !matches!(command.0, Action::Dispatch(_)) {
-            open = None;
-        }
-        match &command.0 {
-            Action::Clear(buffer) => encoder.clear_buffer(buffer, 0, None),
-            Action::Copy { from, to } => {
-                encoder.copy_buffer_to_buffer(&from.buffer, from.offset, &to.buffer, to.offset, from.bytes());
+/// How commands are put into an encoder.
+pub(crate) struct Encoding<'a> {
+    pub(crate) context: &'a Context,
+    pub(crate) encoder: &'a mut wgpu::CommandEncoder,
+    /// Holds the commands' [`uniform_words`], at this alignment.
+    pub(crate) seat: (&'a Seat, usize),
+    /// With these, each dispatch has a pass of its own, and the next two timestamps.
+    pub(crate) queries: Option<&'a wgpu::QuerySet>,
+    /// What counts the work, if anything is to come back from it.
+    pub(crate) tally: Option<(&'a Tally, &'a mut Count)>,
+}
+
+impl Encoding<'_> {
+    /// Encodes `commands`, with each run of dispatches in one pass, and returns how many dispatches there were.
+    pub(crate) fn encode(&mut self, commands: &[Command]) -> u64 {
+        let timed = self.queries.is_some();
+        let together = |a: &Command, b: &Command| match (a.dispatch(), b.dispatch()) {
+            (Some(_), Some(_)) => !timed,
+            (a, b) => a.is_none() && b.is_none(),
+        };
+        let (mut runs, mut offset, mut dispatches) = (commands.chunk_by(together).peekable(), 0, 0);
+        while let Some(run) = runs.next() {
+            let last = runs.peek().is_none();
+            if run[0].dispatch().is_some() {
+                self.pass(run, &mut offset, self.queries.map(|queries| (queries, dispatches)));
+                dispatches += run.len() as u32;
+                continue;
             }
-            Action::Dispatch(Dispatch { pipeline, bindings, parameters, groups: [x, y, z] }) => {
-                let pass = open.get_or_insert_with(|| {
-                    let timestamp_writes = queries.map(|query_set| wgpu::ComputePassTimestampWrites {
-                        query_set,
-                        beginning_of_pass_write_index: Some(2 * dispatches),
-                        end_of_pass_write_index: Some(2 * dispatches + 1),
-                    });
-                    let descriptor =
-                        wgpu::ComputePassDescriptor { label: Some(&pipeline.label), timestamp_writes };
-                    encoder.begin_compute_pass(&descriptor).forget_lifetime()
-                });
-                pass.set_pipeline(&pipeline.compiled);
-                pass.set_bind_group(0, bindings, &[]);
-                if pipeline.interface.immediate_bytes > 0 {
-                    pass.set_immediates(0, bytemuck::cast_slice(parameters));
-                } else {
-                    seat.bind(pass, offset);
-                }
-                pass.dispatch_workgroups(*x, *y, *z);
-                offset += command.uniform_bytes(alignment);
-                dispatches += 1;
+            // Downloads share the fate of the receipts that follow them at once. A pass must have come
+            // before, so that no earlier receipt is the same.
+            let vouched = last && dispatches > 0 && run.iter().all(|command| command.staging().is_some());
+            self.copies(run, !vouched);
+            if last && !vouched {
+                self.pass(&[], &mut offset, None);
             }
         }
+        if let Some((tally, _)) = &self.tally {
+            commands.iter().filter_map(Command::staging).for_each(|to| tally.write_receipt(self.encoder, to));
+        }
+        dispatches.into()
     }
-    dispatches.into()
+
+    fn pass(&mut self, run: &[Command], offset: &mut usize, timed: Option<(&wgpu::QuerySet, u32)>) {
+        let (tally, (seat, alignment)) = (self.tally.as_mut(), self.seat);
+        let tally = tally.map(|(tally, count)| {
+            **count =
+                Count { total: count.total.wrapping_add(2 - u32::from(count.no_copies)), no_copies: true };
+            *tally
+        });
+        if (run.is_empty() && tally.is_none()) || self.context.drops_commands() {
+            return;
+        }
+        let timestamp_writes = timed.map(|(query_set, number)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(2 * number),
+            end_of_pass_write_index: Some(2 * number + 1),
+        });
+        let label = run.first().and_then(Command::dispatch).map(|first| &first.pipeline.label[..]);
+        let mut pass =
+            self.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes });
+        for command in run {
+            let Some(Dispatch { pipeline, bindings, parameters, groups: [x, y, z] }) = command.dispatch()
+            else {
+                continue;
+            };
+            pass.set_pipeline(&pipeline.compiled);
+            pass.set_bind_group(0, bindings, &[]);
+            if pipeline.interface.immediate_bytes > 0 {
+                pass.set_immediates(0, bytemuck::cast_slice(parameters));
+            } else {
+                seat.bind(&mut pass, *offset);
+            }
+            pass.dispatch_workgroups(*x, *y, *z);
+            *offset += command.uniform_bytes(alignment);
+        }
+        tally.into_iter().for_each(|tally| tally.end_pass(&mut pass));
+    }
+
+    fn copies(&mut self, run: &[Command], counted: bool) {
+        let tally = self.tally.as_mut().filter(|_| counted).map(|(tally, count)| {
+            count.no_copies = false;
+            *tally
+        });
+        if self.context.drops_commands() {
+            return;
+        }
+        for command in run {
+            match &command.0 {
+                Action::Clear(buffer) => self.encoder.clear_buffer(buffer, 0, None),
+                Action::Copy { from, to } => copy(self.encoder, from, &to.buffer, to.offset),
+                Action::Download { from, to } => copy(self.encoder, from, to, 0),
+                Action::Dispatch(_) => {}
+            }
+        }
+        tally.into_iter().for_each(|tally| tally.end_copies(self.encoder));
+    }
+}
+
+fn copy(encoder: &mut wgpu::CommandEncoder, from: &Chunk, to: &wgpu::Buffer, offset: u64) {
+    if from.bytes() > 0 {
+        encoder.copy_buffer_to_buffer(&from.buffer, from.offset, to, offset, from.bytes());
+    }
 }

@@ -1,10 +1,14 @@
 //! The device, and the guard that turns each of wgpu's ways of failing into an [`Error`].
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::{Pin, pin};
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::pin::pin;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{self, Poll, Waker};
 use std::time::Duration;
+
+use futures_intrusive::sync::ManualResetEvent;
 
 use crate::wgpu::ErrorFilter;
 
@@ -27,44 +31,94 @@ pub(crate) fn ready<T>(future: impl Future<Output = T>) -> Option<T> {
 /// For tests: it runs before each call into wgpu, with that call's description, and may fail in its place.
 pub type Saboteur = fn(&str, &wgpu::Device) -> Result<()>;
 
-/// What wgpu has still to say of a call.
-type Verdict = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
+/// For tests: it runs before each pass or run of copies is encoded, and says whether to leave that out.
+pub type Dropper = fn() -> bool;
+
+/// What a host's callback panicked with.
+pub(crate) type Panic = Box<dyn Any + Send>;
+
+/// What is known of the device's state, also to its callbacks.
+struct Health {
+    /// Set once, when the device is lost or submitted work fails: nothing on it can be trusted after.
+    loss: OnceLock<String>,
+    lost: ManualResetEvent,
+    /// The guarded calls that wgpu has still to judge. Only a browser leaves any.
+    unjudged: AtomicUsize,
+    judged: ManualResetEvent,
+}
+
+impl Health {
+    fn lose(&self, reason: impl ToString) -> Error {
+        let reason = self.loss.get_or_init(|| reason.to_string()).clone();
+        self.lost.set();
+        Error::DeviceLost { reason }
+    }
+
+    /// An error that comes late loses the device, since other work has been built on the call.
+    #[cfg(target_family = "wasm")]
+    fn hear(
+        self: &Arc<Self>,
+        verdict: impl Future<Output = Option<wgpu::Error>> + 'static,
+    ) -> Option<wgpu::Error> {
+        let health = self.clone();
+        health.unjudged.fetch_add(1, Relaxed);
+        health.judged.reset();
+        wasm_bindgen_futures::spawn_local(async move {
+            verdict.await.map(|error| health.lose(error));
+            if health.unjudged.fetch_sub(1, Relaxed) == 1 {
+                health.judged.set();
+            }
+        });
+        None
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn hear(&self, verdict: impl Future<Output = Option<wgpu::Error>>) -> Option<wgpu::Error> {
+        ready(verdict).flatten()
+    }
+}
 
 pub(crate) struct Context {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     pub(crate) counters: Counters,
-    /// Set once, when the device is lost or submitted work fails: nothing on it can be trusted after.
-    loss: Arc<OnceLock<String>>,
-    /// Only a browser leaves any.
-    verdicts: Mutex<Vec<Verdict>>,
+    /// The latest receipt that has come back for the engine's own stream.
+    pub(crate) proven: AtomicU32,
+    health: Arc<Health>,
+    /// One that happened on the polling thread, until a call of the host's can take it.
+    kept_panic: Mutex<Option<Panic>>,
     pub(crate) saboteur: Option<Saboteur>,
+    pub(crate) dropper: Option<Dropper>,
 }
 
 impl Context {
-    /// Takes charge of a device that nobody else uses, and so of its handlers.
+    /// Takes charge of a device that it has opened. Errors outside the engine's calls are the host's, as ever.
     pub(crate) fn own(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let loss = Arc::new(OnceLock::new());
-        let (on_loss, on_error) = (loss.clone(), loss.clone());
-        device.set_device_lost_callback(move |reason, message| {
-            on_loss.get_or_init(|| format!("{reason:?} {message}").trim_end().to_owned());
+        let context = Self::guest(device, queue);
+        let health = context.health.clone();
+        context.device.set_device_lost_callback(move |reason, message| {
+            health.lose(format!("{reason:?} {message}").trim_end());
         });
-        device.on_uncaptured_error(Arc::new(move |error| {
-            on_error.get_or_init(|| error.to_string());
-        }));
-        Self { loss, ..Self::guest(device, queue) }
+        context
     }
 
     /// Shares a host's device, and leaves its handlers alone. A loss then shows when a mapping fails.
     pub(crate) fn guest(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let [lost, judged] = [false, true].map(ManualResetEvent::new);
         Self {
             device,
             queue,
             counters: Counters::default(),
-            loss: Arc::default(),
-            verdicts: Mutex::default(),
+            proven: 0.into(),
+            health: Arc::new(Health { loss: OnceLock::new(), lost, unjudged: 0.into(), judged }),
+            kept_panic: Mutex::default(),
             saboteur: None,
+            dropper: None,
         }
+    }
+
+    pub(crate) fn drops_commands(&self) -> bool {
+        self.dropper.is_some_and(|drops| drops())
     }
 
     pub(crate) fn encoder(&self) -> wgpu::CommandEncoder {
@@ -73,7 +127,7 @@ impl Context {
 
     /// Fails once the device has been lost.
     pub(crate) fn check(&self) -> Result<()> {
-        match self.loss.get() {
+        match self.health.loss.get() {
             Some(reason) => Err(Error::DeviceLost { reason: reason.clone() }),
             None => Ok(()),
         }
@@ -81,22 +135,23 @@ impl Context {
 
     /// Marks the device as lost, and returns the error that every later call will give.
     pub(crate) fn lose(&self, reason: impl ToString) -> Error {
-        Error::DeviceLost { reason: self.loss.get_or_init(|| reason.to_string()).clone() }
+        self.health.lose(reason)
     }
 
-    /// Runs `call`, and returns as an error whatever wgpu reports meanwhile on this thread.
+    /// Completes with that error, if there ever is one.
+    pub(crate) async fn lost(&self) -> Error {
+        self.health.lost.wait().await;
+        self.lose("")
+    }
+
+    /// Runs `call`, and returns as an error whatever wgpu reports meanwhile on this thread. It must not poll or
+    /// submit work, which runs the host's callbacks: see [`hosting`](Self::hosting).
     pub(crate) fn guard<R>(&self, action: &str, call: impl FnOnce() -> R) -> Result<R> {
         self.saboteur.map_or(Ok(()), |sabotage| sabotage(action, &self.device))?;
         let scopes = FILTERS.map(|filter| self.device.push_error_scope(filter));
         let result = self.catch(call);
-        let mut first = None;
-        for scope in scopes.into_iter().rev() {
-            if cfg!(target_family = "wasm") {
-                lock(&self.verdicts).push(Box::pin(scope.pop()));
-            } else {
-                first = first.or(ready(scope.pop()).flatten());
-            }
-        }
+        let first =
+            scopes.into_iter().rev().fold(None, |first, scope| first.or(self.health.hear(scope.pop())));
         self.check()?;
         match first {
             None => result,
@@ -124,33 +179,49 @@ impl Context {
             .unwrap_or(false)
     }
 
-    /// Whether every guarded call has been judged. An error that comes so late loses the device, since
-    /// other work has been built on the call.
+    /// Whether every guarded call has been judged.
     pub(crate) fn has_heard_all(&self) -> bool {
-        if cfg!(not(target_family = "wasm")) {
-            return true;
-        }
-        let mut verdicts = lock(&self.verdicts);
-        verdicts
-            .retain_mut(|verdict| ready(verdict).map(|error| error.map(|error| self.lose(error))).is_none());
-        verdicts.is_empty()
+        self.health.unjudged.load(Relaxed) == 0
     }
 
-    /// Lets wgpu notice finished work and run its callbacks.
+    pub(crate) async fn hear_all(&self) {
+        if !self.has_heard_all() {
+            self.health.judged.wait().await;
+        }
+    }
+
+    /// Runs a call in which wgpu may run the host's callbacks. It has no error scope, which would take their errors.
+    /// A panic is wgpu's, if the driver has reported a fault, and is otherwise the host's to be given back.
+    pub(crate) fn hosting<R>(&self, call: impl FnOnce() -> R) -> Result<Result<R, Panic>> {
+        match catch_unwind(AssertUnwindSafe(call)) {
+            Err(panic) if !self.answers() => Err(self.lose(message_of(&panic))),
+            outcome => Ok(outcome),
+        }
+    }
+
+    /// Lets wgpu notice finished work and run its callbacks. No lock may be held.
     pub(crate) fn poll(&self, how: wgpu::PollType) -> Result<()> {
-        match self.catch(|| self.device.poll(how))? {
+        match self.hosting(|| self.device.poll(how))?.unwrap_or_else(|panic| resume_unwind(panic)) {
             Ok(_) | Err(wgpu::PollError::Timeout) => self.check(),
             Err(error) => Err(self.lose(error)),
         }
     }
 
-    /// wgpu panics when the driver reports a fault during a wait.
+    /// Runs `call` on a thread that is not the host's.
+    pub(crate) fn keeping_panics<R>(&self, call: impl FnOnce() -> R) -> Option<R> {
+        catch_unwind(AssertUnwindSafe(call))
+            .map_err(|panic| _ = lock(&self.kept_panic).get_or_insert(panic))
+            .ok()
+    }
+
+    pub(crate) fn resume_kept_panic(&self) {
+        let kept = lock(&self.kept_panic).take();
+        kept.into_iter().for_each(|panic| resume_unwind(panic));
+    }
+
+    /// wgpu panics when the driver reports some faults.
     fn catch<R>(&self, call: impl FnOnce() -> R) -> Result<R> {
-        catch_unwind(AssertUnwindSafe(call)).map_err(|panic| {
-            let literal = || panic.downcast_ref::<&str>().copied();
-            let message = panic.downcast_ref::<String>().map(String::as_str).or_else(literal);
-            self.lose(message.unwrap_or("wgpu panicked"))
-        })
+        catch_unwind(AssertUnwindSafe(call)).map_err(|panic| self.lose(message_of(&panic)))
     }
 
     pub(crate) fn create_buffer(
@@ -165,4 +236,9 @@ impl Context {
         self.counters.buffers_created.add(1);
         self.guard(&format!("allocating {size} bytes"), || self.device.create_buffer(&descriptor))
     }
+}
+
+fn message_of(panic: &Panic) -> &str {
+    let literal = || panic.downcast_ref::<&str>().copied();
+    panic.downcast_ref::<String>().map(String::as_str).or_else(literal).unwrap_or("wgpu panicked")
 }

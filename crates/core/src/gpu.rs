@@ -2,14 +2,18 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use crate::adapter::Extras;
 use crate::context::Context;
 use crate::pool::Pool;
 use crate::sharing::Sharing;
 use crate::staging::Ring;
-use crate::stream::Stream;
+use crate::stream::{Epilogue, Stream, UNIFORM_BYTES};
+use crate::tally::Tally;
+use crate::traits::subgroup_sizes;
+use crate::turn::Turn;
 use crate::{
-    Cache, Chunk, Command, Cooperative, DeviceOptions, Dispatch, Error, Interface, Pace, Pipeline, Recording,
-    Result, Stats, Storage, Traits, Wait, adapter, lock, raise, version, wgpu,
+    Cache, Chunk, Command, DeviceOptions, Dispatch, Error, Interface, Pace, Pipeline, Recording, Result,
+    Stats, Storage, Traits, Wait, adapter, lock, raise, wgpu,
 };
 
 /// Chunks are powers of two, so that the chunks of arrays of different types line up.
@@ -17,6 +21,8 @@ const CHUNK_BYTES: std::ops::RangeInclusive<u64> = 64 << 10..=1 << 30;
 
 /// Google's vendor number, which as a software adapter is SwiftShader.
 const GOOGLE: u32 = 0x1ae0;
+
+const SENTINEL: &str = "wavefold sentinel";
 
 /// A kernel that reads no array, and its parameters: all that its result depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -35,6 +41,11 @@ pub struct Gpu {
     pub(crate) stream: Arc<Stream>,
     pub(crate) uploads: Arc<Ring>,
     pub(crate) downloads: Arc<Ring>,
+    parameters: Arc<Ring>,
+    /// For the work in a host's encoders.
+    pub(crate) guest_tally: Tally,
+    /// Stays mapped, so that wgpu refuses any submission that has it.
+    sentinel: wgpu::Buffer,
     pub(crate) sharing: Sharing,
     pool: Arc<Pool>,
     pipelines: Mutex<Cache<String, Arc<Pipeline>>>,
@@ -52,30 +63,30 @@ impl Drop for Gpu {
     /// Whoever lets go of the queue last waits for its work. Were that the polling thread, the process
     /// could end first, and take a driver's libraries from under it.
     fn drop(&mut self) {
-        self.stream.progress.stop_polling();
+        self.stream.progress.poller.stop();
     }
 }
 
 impl Gpu {
     /// Opens a device of its own.
     pub async fn open(options: &DeviceOptions) -> Result<Self> {
-        let (device, queue, cooperative) = adapter::open(options).await?;
-        Self::new(Context::own(device, queue), false, cooperative, options)
+        let (device, queue, extras) = adapter::open(options).await?;
+        Self::new(Context::own(device, queue), false, extras, options)
     }
 
     /// Shares a host's device.
     pub async fn guest(device: &wgpu::Device, queue: &wgpu::Queue, options: &DeviceOptions) -> Result<Self> {
-        let cooperative = adapter::cooperative_of(device, options).await;
-        Self::new(Context::guest(device.clone(), queue.clone()), true, cooperative, options)
+        let extras = adapter::extras_of(device, options).await;
+        Self::new(Context::guest(device.clone(), queue.clone()), true, extras, options)
     }
 
     fn new(
         mut context: Context,
         guest: bool,
-        cooperative: Option<Cooperative>,
+        Extras { cooperative, fxc }: Extras,
         options: &DeviceOptions,
     ) -> Result<Self> {
-        context.saboteur = options.saboteur;
+        (context.saboteur, context.dropper) = (options.saboteur, options.dropper);
         let limits = context.device.limits();
         let (largest, limit) = (limits.max_storage_buffer_binding_size, "max_storage_buffer_binding_size")
             .min((limits.max_buffer_size, "max_buffer_size"));
@@ -83,22 +94,41 @@ impl Gpu {
             return Err(raise::limit("wavefold", limit, *CHUNK_BYTES.start(), largest));
         }
         let info = context.device.adapter_info();
+        if fxc {
+            log::warn!(
+                "{} compiles with FXC, which is slow and has no subgroups; put Microsoft's dxcompiler.dll beside \
+                 the program, or turn on wgpu's feature static-dxc",
+                info.name
+            );
+        }
         let traits = Traits {
             limits,
             features: context.device.features(),
-            subgroup_sizes: [info.subgroup_min_size, info.subgroup_max_size],
+            subgroup_sizes: subgroup_sizes(
+                info.backend,
+                info.vendor,
+                [info.subgroup_min_size, info.subgroup_max_size],
+            ),
             chunk_bytes: (1 << largest.ilog2()).min(*CHUNK_BYTES.end()),
             cooperative,
             pace: Pace::of(info.device_type, guest),
-            compiles_slowly: (info.vendor, info.device_type) == (GOOGLE, wgpu::DeviceType::Cpu),
+            compiles_slowly: fxc || (info.vendor, info.device_type) == (GOOGLE, wgpu::DeviceType::Cpu),
             in_browser: info.backend == wgpu::Backend::BrowserWebGpu,
         };
         let (sharing, context) = (Sharing::of(&context.device), Arc::new(context));
+        let stream = Stream::new(context.clone(), traits.pace)?;
         Ok(Self {
-            stream: Stream::new(context.clone(), traits.pace)?,
+            guest_tally: stream.tally.another(&context)?,
+            sentinel: context.create_buffer(
+                SENTINEL,
+                8,
+                wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
+            )?,
+            stream,
             context,
             uploads: Ring::uploads(),
-            downloads: Ring::downloads(),
+            downloads: Ring::downloads(traits.limits.max_buffer_size),
+            parameters: Ring::parameters(),
             sharing,
             pool: Arc::new(Pool::new(options.budget, sharing.0)),
             pipelines: Mutex::new(Cache::new(512)),
@@ -129,8 +159,10 @@ impl Gpu {
         &self.traits
     }
 
-    /// Fails once the device has been lost.
+    /// Begins a call, which may come from a host's callback. Fails once the device has been lost.
     pub fn check(&self) -> Result<()> {
+        Turn::pass();
+        self.stream.progress.pass_on_panic();
         self.context.check()
     }
 
@@ -204,16 +236,45 @@ impl Gpu {
 
     /// Fails if work on these buffers of the host's would be refused, as when one is mapped. Found
     /// later, that would spoil a whole batch.
+    ///
+    /// Only a submission finds that out. This one is made to fail in any case, so that it runs none of the host's
+    /// callbacks, whose errors the guard would take. A browser would give its verdict too late.
     pub fn try_out<'a>(&self, buffers: impl Iterator<Item = &'a wgpu::Buffer>) -> Result<()> {
-        self.context.guard("using a wrapped buffer", || {
+        if cfg!(target_family = "wasm") {
+            return Ok(());
+        }
+        let touch = |buffers: Vec<&wgpu::Buffer>, state| {
             let mut encoder = self.context.encoder();
-            let state = wgpu::BufferUses::STORAGE_READ_ONLY;
-            encoder.transition_resources(
-                buffers.map(|buffer| wgpu::BufferTransition { buffer, state }),
-                std::iter::empty(),
-            );
-            version::submit(&self.context.queue, encoder.finish());
-        })
+            let transitions = buffers.into_iter().map(|buffer| wgpu::BufferTransition { buffer, state });
+            encoder.transition_resources(transitions, std::iter::empty());
+            encoder.finish()
+        };
+        let refusal = self.context.guard("using a wrapped buffer", || {
+            self.context.queue.submit([
+                touch(buffers.collect(), wgpu::BufferUses::STORAGE_READ_ONLY),
+                touch(vec![&self.sentinel], wgpu::BufferUses::COPY_SRC),
+            ]);
+        });
+        match refusal {
+            Err(Error::Backend { reason, .. }) if reason.contains(SENTINEL) => Ok(()),
+            other => other,
+        }
+    }
+
+    /// Fails if a browser refuses `source`. Of a [`pipeline`](Self::pipeline) it would say so only later, and then
+    /// the device would be lost.
+    pub async fn try_source(&self, source: &str) -> Result<()> {
+        if cfg!(not(target_family = "wasm")) {
+            return Ok(());
+        }
+        let verdict = {
+            let scope = self.device().push_error_scope(wgpu::ErrorFilter::Validation);
+            let source = wgpu::ShaderSource::Wgsl(source.into());
+            let _module =
+                self.device().create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+            scope.pop()
+        };
+        verdict.await.map_or(Ok(()), |error| Err(raise::backend("compiling a kernel", error)))
     }
 
     /// The pipeline for `source`, compiled unless the same text was compiled lately.
@@ -245,7 +306,11 @@ impl Gpu {
             None => {
                 let entries: Vec<_> = (0..)
                     .zip(buffers)
-                    .map(|(binding, chunk)| wgpu::BindGroupEntry { binding, resource: chunk.binding() })
+                    .map(|(binding, chunk)| {
+                        let uniform = binding >= pipeline.interface.reads + pipeline.interface.writes;
+                        let bytes = if uniform { Interface::LENGTH_BYTES } else { chunk.bytes() };
+                        wgpu::BindGroupEntry { binding, resource: chunk.binding(bytes) }
+                    })
                     .collect();
                 let label = Some(pipeline.label.as_str());
                 let descriptor =
@@ -276,7 +341,17 @@ impl Gpu {
 
     /// Appends a command whose effort is as in [`Pace`]. Follow it with [`pace`](Self::pace).
     pub fn record(&self, command: Command, effort: u64) -> Result<()> {
-        self.stream.record(command, effort, None)
+        self.record_with(command, effort, None)
+    }
+
+    pub(crate) fn record_with(
+        &self,
+        command: Command,
+        effort: u64,
+        epilogue: Option<Epilogue>,
+    ) -> Result<()> {
+        let room = || self.twice(|| self.parameters.insist(&self.context, UNIFORM_BYTES as u64));
+        self.stream.record(command, effort, epilogue, room)
     }
 
     /// Submits what has been recorded if it is worth a submission, and waits if too much is in flight.
@@ -286,24 +361,18 @@ impl Gpu {
 
     /// Runs a dispatch alone and returns its time on the GPU, if the device has timestamps.
     pub async fn time(&self, wait: Wait, dispatch: Dispatch) -> Result<Option<Duration>> {
-        let mut encoder = self.context.encoder();
         let recording = Recording::new(self, vec![dispatch.into()], Vec::new(), true)?;
-        let mut timing = recording.encode_timed(self, &mut encoder)?;
-        self.stream.submit_apart(encoder)?;
-        self.stream.progress.until(wait, || timing.readback.settled()).await?;
-        timing.readback.arrived()?;
-        Ok(timing.times()?.pop())
+        Ok(recording.run_timed(self, wait).await?.pop().flatten())
     }
 
     /// Submits everything recorded.
     pub fn flush(&self) -> Result<()> {
-        self.stream.flush()
+        self.stream.flush().map(drop)
     }
 
     /// Submits everything recorded, and waits until it has run.
     pub async fn finish(&self, wait: Wait) -> Result<()> {
-        self.stream.flush()?;
-        self.stream.progress.drain(wait, 0).await
+        self.stream.progress.drain(wait, self.stream.flush()?, 0).await
     }
 
     /// Forgets what has been done so far, which was not the caller's work.
@@ -317,15 +386,18 @@ impl Gpu {
         self.tables.iter().for_each(|tables| lock(tables).clear());
         self.pool.trim();
         lock(&self.bind_groups).clear();
-        self.uploads.trim();
-        self.downloads.trim();
+        self.rings().into_iter().for_each(Ring::trim);
+    }
+
+    fn rings(&self) -> [&Ring; 3] {
+        [&self.uploads, &self.downloads, &self.parameters]
     }
 
     /// What the device holds and has done.
     pub fn stats(&self) -> Stats {
         let counters = &self.context.counters;
         Stats {
-            staging_bytes: self.uploads.bytes() + self.downloads.bytes(),
+            staging_bytes: self.rings().into_iter().map(Ring::bytes).sum(),
             uploaded_bytes: counters.uploaded_bytes.get() - self.unasked.uploaded_bytes,
             downloaded_bytes: counters.downloaded_bytes.get() - self.unasked.downloaded_bytes,
             buffers_created: counters.buffers_created.get() - self.unasked.buffers_created,

@@ -1,7 +1,6 @@
 //! Transfers without a staging copy, where the device's memory is the host's.
 
-use std::sync::{Arc, OnceLock};
-
+use crate::signal::signal;
 use crate::transfer::fill;
 use crate::wgpu::{self, MapMode};
 use crate::{Gpu, Result, Storage, Wait};
@@ -20,12 +19,10 @@ impl Gpu {
     /// Maps a buffer from the pool once the work that uses it has run.
     async fn map<'a>(&'a self, wait: Wait, buffer: &'a wgpu::Buffer, mode: MapMode) -> Result<Mapped<'a>> {
         self.stream.flush()?;
-        let outcome = Arc::new(OnceLock::new());
-        let (told, mapped) = (outcome.clone(), Mapped(self, buffer));
+        let ((trigger, outcome), mapped) = (signal(), Mapped(self, buffer));
         self.context
-            .guard("mapping an array", || buffer.map_async(mode, .., move |result| _ = told.set(result)))?;
-        self.stream.progress.until(wait, || outcome.get().is_some()).await?;
-        match outcome.get() {
+            .guard("mapping an array", || buffer.map_async(mode, .., |result| trigger.fire(result)))?;
+        match self.stream.progress.until(wait, &outcome).await? {
             Some(Err(error)) => Err(self.context.lose(error)),
             _ => Ok(mapped),
         }
@@ -55,6 +52,9 @@ impl Gpu {
         bytes: u64,
         mut deliver: impl FnMut(usize, &[u8]),
     ) -> Result<()> {
+        if let Some(receipt) = self.send_for_receipt()? {
+            self.accept(wait, &receipt).await?;
+        }
         for (chunk, start) in storage.chunks.iter().zip((0..bytes).step_by(self.chunk_bytes() as usize)) {
             let (_mapped, size) =
                 (self.map(wait, &chunk.buffer, MapMode::Read).await?, self.chunk_bytes().min(bytes - start));

@@ -2,7 +2,6 @@
 //! talks to wgpu. It knows no algorithm.
 
 mod adapter;
-mod alarm;
 mod cache;
 mod command;
 mod context;
@@ -11,25 +10,30 @@ mod error;
 mod gpu;
 mod in_place;
 mod pace;
+mod parcel;
 mod pipeline;
+mod poller;
 mod pool;
 mod progress;
 mod readback;
 mod recording;
 mod sharing;
+mod signal;
 mod staging;
 mod stats;
 mod storage;
 mod stream;
+mod tally;
 mod traits;
 mod transfer;
+mod turn;
 mod uniforms;
 mod version;
 
 pub use adapter::{Adapter, DeviceOptions, adapters, ask_for_speed};
 pub use cache::Cache;
 pub use command::{Command, Dispatch};
-pub use context::Saboteur;
+pub use context::{Dropper, Saboteur};
 pub use cooperative::Cooperative;
 pub use error::{Error, Result, raise};
 pub use gpu::{Gpu, Recipe};

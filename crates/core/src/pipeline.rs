@@ -10,18 +10,24 @@ pub const MAX_PARAMETER_WORDS: usize = 4096;
 
 /// What a kernel binds. Its entry point is `main`.
 ///
-/// Group 0 holds its storage buffers, the read-only ones first. Its parameters are immediates, or
-/// else a uniform at binding 0 of group 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Group 0 holds its storage buffers, the read-only ones first, and then any length. Its parameters are
+/// immediates, or else a uniform at binding 0 of group 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
     /// The number of read-only storage buffers.
     pub reads: u32,
     /// The number of read-write storage buffers.
     pub writes: u32,
+    /// Whether it reads a length from one of the pool's buffers as a uniform, of which devices have more to spare.
+    pub length: bool,
     /// The size of its parameters if they are immediates, and otherwise 0.
     pub immediate_bytes: u32,
     /// Whether any of its code is the caller's. Then it keeps all of wgpu's run-time checks.
     pub foreign: bool,
+}
+
+impl Interface {
+    pub(crate) const LENGTH_BYTES: u64 = 16;
 }
 
 /// A compiled kernel.
@@ -33,8 +39,11 @@ pub struct Pipeline {
     pub(crate) layout: wgpu::BindGroupLayout,
 }
 
-pub(crate) fn layout_entry(binding: u32, ty: BufferBindingType) -> wgpu::BindGroupLayoutEntry {
-    let has_dynamic_offset = ty == BufferBindingType::Uniform;
+pub(crate) fn layout_entry(
+    binding: u32,
+    ty: BufferBindingType,
+    has_dynamic_offset: bool,
+) -> wgpu::BindGroupLayoutEntry {
     wgpu::BindGroupLayoutEntry {
         binding,
         visibility: ShaderStages::COMPUTE,
@@ -69,9 +78,10 @@ impl Pipeline {
         log::debug!("compiling {label}");
         log::trace!("{source}");
         let device = &context.device;
-        let entries: Vec<_> = (0..interface.reads + interface.writes)
-            .map(|slot| layout_entry(slot, BufferBindingType::Storage { read_only: slot < interface.reads }))
-            .collect();
+        let storage = (0..interface.reads + interface.writes)
+            .map(|slot| BufferBindingType::Storage { read_only: slot < interface.reads });
+        let kinds = storage.chain(interface.length.then_some(BufferBindingType::Uniform));
+        let entries: Vec<_> = (0..).zip(kinds).map(|(slot, kind)| layout_entry(slot, kind, false)).collect();
         let action = format!("compiling the kernel {label:?}");
         let mut complaints = String::new();
         let module = context.guard(&action, || {

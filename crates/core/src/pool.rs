@@ -15,7 +15,10 @@ use crate::{Error, Result, Stats, lock, wgpu};
 /// Idle memory may reach this, or the memory in use if that is more, before new buffers displace it.
 const IDLE_ALLOWANCE: u64 = 256 << 20;
 
-const USAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+const USAGE: BufferUsages = BufferUsages::STORAGE
+    .union(BufferUsages::UNIFORM)
+    .union(BufferUsages::COPY_SRC)
+    .union(BufferUsages::COPY_DST);
 
 pub(crate) struct Pool {
     state: Mutex<State>,

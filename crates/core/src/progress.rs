@@ -1,9 +1,9 @@
 //! Waiting for the GPU. wgpu runs callbacks only when polled, so whoever waits must see to that.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::task::{Poll, Waker};
+use std::pin::pin;
+use std::sync::{Arc, Mutex, Weak};
+use std::task::Poll;
 use std::thread;
 use std::time::Duration;
 
@@ -11,8 +11,9 @@ use web_time::Instant;
 
 use crate::wgpu::{PollType, SubmissionIndex};
 
-use crate::alarm::Alarm;
 use crate::context::{Context, POLL_INTERVAL};
+use crate::poller::Poller;
+use crate::signal::{Signal, Trigger, signal};
 use crate::{Result, lock, version, wgpu};
 
 /// The longest that one poll blocks: it holds a lock that presenting a frame needs.
@@ -30,47 +31,38 @@ pub enum Wait {
     Yield,
 }
 
-/// The submissions that have not been seen to finish.
+/// The submissions, which have serial numbers from 1 on.
 #[derive(Default)]
 struct Flight {
-    /// Each with its serial number, counted from 1. A browser gives no index.
-    queue: Mutex<VecDeque<(u64, Option<SubmissionIndex>)>>,
-    finished: AtomicU64,
+    /// Those that have not been seen to finish. A browser gives no index.
+    unfinished: VecDeque<(u64, Option<SubmissionIndex>)>,
+    finished: u64,
+    /// Each with the submission that it waits for.
+    waiters: Vec<(u64, Trigger<()>)>,
 }
 
-impl Flight {
-    fn unfinished(&self) -> MutexGuard<'_, VecDeque<(u64, Option<SubmissionIndex>)>> {
-        let mut queue = lock(&self.queue);
-        let finished = self.finished.load(Ordering::Acquire);
-        queue.retain(|&(serial, _)| serial > finished);
-        queue
-    }
+/// Notes that a submission has finished. It does so on being dropped, since wgpu drops a callback that is
+/// due if a host's panics before it.
+struct Landing(Weak<Mutex<Flight>>, u64);
 
-    /// Sleeps while the oldest submission runs, for a [`NAP`] at most.
-    fn nap(&self, context: &Context) -> Result<()> {
-        let oldest = self.unfinished().front().and_then(|(_, index)| index.clone());
-        match oldest {
-            None => {
-                // Another thread is running the callback that is waited for.
-                thread::yield_now();
-                context.poll(PollType::Poll)
-            }
-            submission_index if version::HAS_TIMED_WAITS => {
-                context.poll(PollType::Wait { submission_index, timeout: Some(NAP) })
-            }
-            Some(_) => {
-                thread::sleep(POLL_INTERVAL);
-                context.poll(PollType::Poll)
-            }
-        }
+impl Drop for Landing {
+    fn drop(&mut self) {
+        let Some(flight) = self.0.upgrade() else { return };
+        let due: Vec<_> = {
+            let Flight { unfinished, finished, waiters } = &mut *lock(&flight);
+            *finished = self.1.max(*finished);
+            unfinished.retain(|(serial, _)| serial > finished);
+            waiters.extract_if(.., |(serial, _)| serial <= finished).collect()
+        };
+        due.into_iter().for_each(|(_, waiter)| waiter.fire(()));
     }
 }
 
 pub(crate) struct Progress {
     context: Arc<Context>,
-    flight: Arc<Flight>,
+    flight: Arc<Mutex<Flight>>,
     spin: Duration,
-    alarm: Alarm,
+    pub(crate) poller: Poller,
 }
 
 impl Progress {
@@ -78,74 +70,95 @@ impl Progress {
         // A software adapter needs the core that spinning would take.
         let software = context.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
         let spin = if software { Duration::ZERO } else { SPIN };
-        Self { context, flight: Arc::default(), spin, alarm: Alarm::default() }
+        Self { context, flight: Arc::default(), spin, poller: Poller::default() }
     }
 
-    /// Submits an encoder and tracks it; false if the queue refused it. Calls must not overlap.
-    pub(crate) fn submit(&self, encoder: wgpu::CommandEncoder) -> bool {
-        let serial = self.context.counters.submissions.add(1) + 1;
-        let flight = Arc::downgrade(&self.flight);
-        encoder.on_submitted_work_done(move || {
-            if let Some(flight) = flight.upgrade() {
-                flight.finished.fetch_max(serial, Ordering::Release);
-            }
-        });
-        let index = version::submit(&self.context.queue, encoder.finish());
-        if index.is_none() && cfg!(not(target_family = "wasm")) {
-            return false;
+    /// Follows a submission that is in the queue.
+    pub(crate) fn track(&self, serial: u64, index: Option<SubmissionIndex>) {
+        lock(&self.flight).unfinished.push_back((serial, index));
+        self.expect(serial);
+    }
+
+    fn expect(&self, serial: u64) {
+        let landing = Landing(Arc::downgrade(&self.flight), serial);
+        self.context.queue.on_submitted_work_done(move || drop(landing));
+    }
+
+    /// Waits until all but the last `spare` of the submissions up to `latest`, which is in the queue, have finished.
+    pub(crate) async fn drain(&self, wait: Wait, latest: u64, spare: u64) -> Result<()> {
+        let (trigger, finished) = signal();
+        match &mut *lock(&self.flight) {
+            flight if flight.finished + spare < latest => flight.waiters.push((latest - spare, trigger)),
+            _ => trigger.fire(()),
         }
-        self.flight.unfinished().push_back((serial, index));
-        true
-    }
-
-    /// Waits until all but the last `spare` of the submissions made so far have finished.
-    pub(crate) async fn drain(&self, wait: Wait, spare: u64) -> Result<()> {
-        let target = self.context.counters.submissions.get().saturating_sub(spare);
-        self.until(wait, || self.flight.finished.load(Ordering::Acquire) >= target).await
+        if finished.awaited()() {
+            // This may be within a host's callback, with that of the submission queued behind it.
+            self.expect(latest);
+        }
+        self.until(wait, &finished).await.map(drop)
     }
 
     pub(crate) fn in_flight(&self) -> usize {
-        self.flight.unfinished().len()
+        lock(&self.flight).unfinished.len()
     }
 
-    /// Waits until `done`, which work already submitted must bring about, or until the device is lost.
-    pub(crate) async fn until(&self, wait: Wait, done: impl Fn() -> bool) -> Result<()> {
-        let done = || done() && self.context.has_heard_all();
-        if done() {
-            return self.context.check();
-        }
-        if wait == Wait::Block && cfg!(not(target_family = "wasm")) {
-            let start = Instant::now();
-            while !done() {
-                if start.elapsed() < self.spin {
-                    self.context.poll(PollType::Poll)?;
-                    std::hint::spin_loop();
-                } else {
-                    self.flight.nap(&self.context)?;
-                }
+    /// Sleeps while the oldest submission runs, for a [`NAP`] at most.
+    fn nap(&self) -> Result<()> {
+        let oldest = lock(&self.flight).unfinished.front().and_then(|(_, index)| index.clone());
+        match oldest {
+            None => {
+                // Another thread is running the callback that is waited for.
+                thread::yield_now();
+                self.context.poll(PollType::Poll)
             }
-            return self.context.check();
-        }
-        std::future::poll_fn(|task| {
-            let finished = done();
-            self.context.check()?;
-            if finished {
-                return Poll::Ready(Ok(()));
+            submission_index if version::HAS_TIMED_WAITS => {
+                self.context.poll(PollType::Wait { submission_index, timeout: Some(NAP) })
             }
-            self.wake_after_poll(task.waker().clone())?;
-            Poll::Pending
+            Some(_) => {
+                thread::sleep(POLL_INTERVAL);
+                self.context.poll(PollType::Poll)
+            }
+        }
+    }
+
+    fn block<T: Send>(&self, signal: &Signal<T>) -> Result<Option<T>> {
+        let start = Instant::now();
+        loop {
+            match signal.try_receive() {
+                Some(outcome) => return Ok(outcome),
+                None if start.elapsed() < self.spin => self.context.poll(PollType::Poll)?,
+                None => self.nap()?,
+            }
+        }
+    }
+
+    async fn sleep<T: Send>(&self, signal: &Signal<T>) -> Result<Option<T>> {
+        // A browser runs wgpu's callbacks by itself, once it has control.
+        if cfg!(not(target_family = "wasm")) && signal.awaited()() {
+            self.poller.ask(&self.context, signal.awaited())?;
+        }
+        let (mut outcome, mut loss) = (pin!(signal.receive()), pin!(self.context.lost()));
+        std::future::poll_fn(|task| match outcome.as_mut().poll(task) {
+            Poll::Ready(outcome) => Poll::Ready(Ok(outcome)),
+            Poll::Pending => loss.as_mut().poll(task).map(Err),
         })
         .await
     }
 
-    /// Wakes `waker` once the device has been polled again.
-    pub(crate) fn wake_after_poll(&self, waker: Waker) -> Result<()> {
-        self.alarm.set(&self.context, waker)
+    /// Waits for `signal`, which work already submitted must bring about, or until the device is lost.
+    pub(crate) async fn until<T: Send>(&self, wait: Wait, signal: &Signal<T>) -> Result<Option<T>> {
+        let blocks = (wait == Wait::Block || Poller::is_current()) && cfg!(not(target_family = "wasm"));
+        let outcome = if blocks { self.block(signal) } else { self.sleep(signal).await };
+        self.context.hear_all().await;
+        self.pass_on_panic();
+        self.context.check().and(outcome)
     }
 
-    /// Ends the polling thread, and waits for that.
-    pub(crate) fn stop_polling(&self) {
-        self.alarm.stop();
+    /// Resumes a panic that a host's callback had on the polling thread.
+    pub(crate) fn pass_on_panic(&self) {
+        if !Poller::is_current() {
+            self.context.resume_kept_panic();
+        }
     }
 }
 

@@ -2,49 +2,46 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::Arc;
 
+use crate::command::Encoding;
 use crate::context::Context;
+use crate::parcel::{Fate, Parcel};
 use crate::staging::Slot;
+use crate::tally::Count;
 use crate::transfer::{Piece, pieces};
-use crate::{Gpu, Result, Storage, raise, wgpu};
+use crate::uniforms::Seat;
+use crate::{Command, Gpu, Result, Storage, Wait, wgpu};
 
-/// A staging buffer that the reader shares with the encoder's callback. The last of them gives it back.
-struct Parcel {
-    /// Not strong, since the queue keeps the callback.
-    context: Weak<Context>,
-    slot: Option<Slot>,
-    mapped: OnceLock<Result<(), wgpu::BufferAsyncError>>,
-}
+/// A parcel, and its fate once that is known.
+struct Awaited(Parcel, Option<Fate>);
 
-impl Drop for Parcel {
-    fn drop(&mut self) {
-        match (self.slot.take(), self.mapped.get()) {
-            (Some(slot), Some(Ok(()))) => {
-                let unmap = |context: Arc<Context>| {
-                    context.guard("unmapping a staging buffer", || slot.buffer.unmap())
-                };
-                if let Some(Ok(())) = self.context.upgrade().map(unmap) {
-                    slot.recycle();
-                }
-            }
-            (Some(slot), None) => slot.recycle(),
-            _ => {}
+impl Awaited {
+    fn fate(&mut self, context: &Context) -> Result<Option<Fate>> {
+        if self.1.is_none() {
+            self.1 = self.0.mapped.try_receive().map(|mapping| self.0.fate(context, mapping)).transpose()?;
         }
+        Ok(self.1)
     }
 }
-
-/// The number of the source that holds the stamp.
-const RECEIPT: usize = usize::MAX;
 
 /// Bytes on their way to the host.
 pub struct Readback {
     context: Arc<Context>,
     /// Each with the number of its source, and its place there.
-    parcels: Vec<(Arc<Parcel>, usize, Range<usize>)>,
-    /// A random number that the encoder copies too. wgpu maps the buffers even if it refuses the
-    /// submission, and then they hold whatever they did before.
-    stamp: u64,
+    parcels: Vec<(Awaited, usize, Range<usize>)>,
+    /// The receipt for the engine's own earlier work, which may have made the inputs.
+    audit: Option<Awaited>,
+}
+
+/// The first bytes of each source, with its number.
+pub(crate) fn pieces_of<'a>(
+    gpu: &'a Gpu,
+    sources: &'a [(&Storage, u64)],
+) -> impl Iterator<Item = (usize, Piece)> {
+    sources.iter().enumerate().flat_map(|(source, &(storage, bytes))| {
+        pieces(storage, bytes, &gpu.downloads).map(move |piece| (source, piece))
+    })
 }
 
 impl Gpu {
@@ -54,91 +51,108 @@ impl Gpu {
         encoder: &mut wgpu::CommandEncoder,
         sources: &[(&Storage, u64)],
     ) -> Result<Readback> {
-        let pieces = sources.iter().enumerate().flat_map(|(source, &(storage, bytes))| {
-            pieces(storage, bytes, &self.downloads).map(move |piece| (source, piece))
-        });
-        self.read_pieces(encoder, pieces)
+        Readback::encode(self, encoder, (&self.stream.seat, None), pieces_of(self, sources), |_| ())
     }
 
-    pub(crate) fn read_pieces(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        pieces: impl Iterator<Item = (usize, Piece)>,
-    ) -> Result<Readback> {
-        let (mut parcels, stamp) = (Vec::new(), RandomState::new().hash_one(()));
-        let seat = self.twice(|| self.stream.uniforms.seat(&self.context, size_of_val(&stamp), false))?;
-        self.context.guard("writing a stamp", || {
-            seat.write(&self.context, &bytemuck::cast::<u64, [u32; 2]>(stamp))
-        })?;
-        let receipt = Piece { part: seat.front(size_of_val(&stamp) as u64), range: 0..size_of_val(&stamp) };
-        encoder.on_submitted_work_done(move || drop(seat));
-        for (source, Piece { part, range }) in pieces.chain([(RECEIPT, receipt)]) {
-            let slot = self.twice(|| self.downloads.take(&self.context, part.bytes(), true))?;
-            let slot = slot.ok_or_else(|| raise::out_of_memory("taking a staging buffer"))?;
-            let buffer = slot.buffer.clone();
-            let parcel = Arc::new(Parcel {
-                context: Arc::downgrade(&self.context),
-                slot: Some(slot),
-                mapped: OnceLock::new(),
-            });
-            parcels.push((parcel.clone(), source, range));
-            encoder.copy_buffer_to_buffer(&part.buffer, part.offset, &buffer, 0, part.bytes());
-            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |result| {
-                parcel.mapped.get_or_init(|| result);
-            });
-        }
-        Ok(Readback { context: self.context.clone(), parcels, stamp })
+    /// Makes the buffers that `readbacks` of this many words each need, so that those create none.
+    pub fn reserve_readbacks(&self, readbacks: usize, words: usize) -> Result<()> {
+        self.twice(|| self.stream.uniforms.seat(&self.context, 8, true))?;
+        let slots = (0..readbacks * words).map(|_| self.twice(|| self.downloads.insist(&self.context, 4)));
+        slots.collect::<Result<Vec<_>>>().map(|slots| slots.into_iter().for_each(Slot::recycle))
     }
 }
 
 impl Readback {
-    pub(crate) fn settled(&self) -> bool {
-        self.parcels.iter().all(|(parcel, ..)| parcel.mapped.get().is_some())
+    /// Has `work` encode commands, and then encodes copies of `pieces` to the host. The tally starts at a
+    /// random number, since nobody knows which encoders have been submitted.
+    pub(crate) fn encode(
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        (seat, queries): (&Seat, Option<&wgpu::QuerySet>),
+        pieces: impl Iterator<Item = (usize, Piece)>,
+        work: impl FnOnce(&mut Encoding<'_>),
+    ) -> Result<Self> {
+        let (context, uniforms) = (&gpu.context, &gpu.stream.uniforms);
+        let mut count = Count { total: RandomState::new().hash_one(()) as u32, no_copies: true };
+        let start = gpu.twice(|| uniforms.seat(context, 8, false))?;
+        context.guard("writing a tally", || start.write(context, &[count.total, 1]))?;
+
+        let mut pieces: Vec<_> = pieces.collect();
+        if pieces.is_empty() {
+            pieces.push((0, Piece { part: start.front(0), range: 0..0 }));
+        }
+        let (mut parcels, mut couriers, mut downloads) = (Vec::new(), Vec::new(), Vec::new());
+        for (source, Piece { part, range }) in pieces {
+            let (parcel, courier) =
+                Parcel::new(context, gpu.twice(|| gpu.downloads.insist(context, part.bytes()))?);
+            downloads.push(Command::download(&part, parcel.buffer()));
+            parcels.push((Awaited(parcel, None), source, range));
+            couriers.push(courier);
+        }
+        context.guard("encoding a plan", || {
+            gpu.guest_tally.restart(encoder, &start.front(8));
+            let tally = Some((&gpu.guest_tally, &mut count));
+            let mut encoding =
+                Encoding { context, encoder, seat: (seat, uniforms.alignment), queries, tally };
+            work(&mut encoding);
+            encoding.encode(&downloads);
+        })?;
+        encoder.on_submitted_work_done(move || drop(start));
+        for (buffer, mapped) in couriers.into_iter().map(|courier| courier.send(count.total)) {
+            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., mapped);
+        }
+        Ok(Self { context: context.clone(), parcels, audit: None })
+    }
+
+    /// Sees that it does not arrive if any work that the engine has submitted so far fails.
+    pub fn audit(&mut self, gpu: &Gpu) -> Result<()> {
+        self.audit = gpu.send_for_receipt()?.map(|parcel| Awaited(parcel, None));
+        Ok(())
+    }
+
+    /// Waits for it, once its encoder has been submitted.
+    pub(crate) async fn wait(&mut self, gpu: &Gpu, wait: Wait) -> Result<()> {
+        for (Awaited(parcel, fate), ..) in &mut self.parcels {
+            *fate = Some(parcel.fate(&self.context, gpu.stream.progress.until(wait, &parcel.mapped).await?)?);
+        }
+        self.has_arrived().map(drop)
     }
 
     /// Whether every byte has come. It polls the device, and never waits.
     pub fn arrived(&mut self) -> Result<bool> {
-        if !self.settled() {
-            self.context.poll(wgpu::PollType::Poll)?;
+        if self.has_arrived()? {
+            return Ok(true);
+        }
+        self.context.poll(wgpu::PollType::Poll)?;
+        self.has_arrived()
+    }
+
+    /// As [`arrived`](Self::arrived), as of the last time that anybody polled the device or submitted work.
+    pub fn has_arrived(&mut self) -> Result<bool> {
+        let context = &*self.context;
+        if let Some(audit) = &mut self.audit {
+            let Some(fate) = audit.fate(context)? else { return context.check().map(|()| false) };
+            audit.0.vouch(context, fate)?;
+            self.audit = None;
         }
         for (parcel, ..) in &mut self.parcels {
-            let alone = Arc::get_mut(parcel).is_some();
-            match parcel.mapped.get() {
-                Some(Ok(())) => {}
-                Some(Err(error)) => return Err(self.context.lose(error)),
-                None if alone => {
-                    return Err(self
-                        .context
-                        .failure("reading a result", "its encoder was dropped without being submitted"));
+            let reason = match parcel.fate(context)? {
+                None => return context.check().map(|()| false),
+                Some(Fate::Whole) => continue,
+                Some(Fate::NeverSent) => "its encoder was dropped without being submitted",
+                Some(Fate::Spoilt) => {
+                    "wgpu refused the submission that it was in, or that failed on the device"
                 }
-                None => return Ok(false),
-            }
+            };
+            return Err(context.failure("reading a result", reason));
         }
-        if !self.context.has_heard_all() {
-            return Ok(false);
-        }
-        self.context.check()?;
-        let mut stamped = false;
-        self.visit(|source| source == RECEIPT, |_, _, bytes| stamped = bytes == self.stamp.to_ne_bytes())?;
-        if stamped {
-            Ok(true)
-        } else {
-            Err(self.context.failure("reading a result", "wgpu refused the submission that it was in"))
-        }
+        context.check().map(|()| context.has_heard_all())
     }
 
     /// Once it has [`arrived`](Self::arrived), gives `sink` each piece with its source's number and its offset.
-    pub fn deliver(&self, sink: impl FnMut(usize, usize, &[u8])) -> Result<()> {
-        self.visit(|source| source != RECEIPT, sink)
-    }
-
-    fn visit(&self, wanted: impl Fn(usize) -> bool, mut sink: impl FnMut(usize, usize, &[u8])) -> Result<()> {
-        for (parcel, source, range) in self.parcels.iter().filter(|(_, source, _)| wanted(*source)) {
-            if let Some(slot) = &parcel.slot {
-                let view = slot.buffer.get_mapped_range(..).map_err(|error| self.context.lose(error))?;
-                sink(*source, range.start, &view[..range.len()]);
-            }
-        }
-        Ok(())
+    pub fn deliver(&self, mut sink: impl FnMut(usize, usize, &[u8])) -> Result<()> {
+        self.parcels.iter().try_for_each(|(Awaited(parcel, _), source, range)| {
+            parcel.open(&self.context, range.len(), |bytes| sink(*source, range.start, bytes))
+        })
     }
 }

@@ -3,10 +3,11 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::command::{self, Action};
+use crate::command::{self, Action, Encoding};
+use crate::readback::pieces_of;
 use crate::transfer::Piece;
 use crate::uniforms::Seat;
-use crate::{Chunk, Command, Gpu, Readback, Result, Storage, lock, wgpu};
+use crate::{Chunk, Command, Gpu, Readback, Result, Storage, Wait, lock, wgpu};
 
 /// Timestamp queries, and the buffer that they resolve into.
 struct Stopwatch {
@@ -31,13 +32,15 @@ pub struct Timing {
 }
 
 impl Timing {
-    /// The time of each dispatch, in order.
-    pub fn times(&self) -> Result<Vec<Duration>> {
+    /// The time of each dispatch, in order. Metal may resolve timestamps before it has written them, and then
+    /// there is none.
+    pub fn times(&self) -> Result<Vec<Option<Duration>>> {
         let mut times = Vec::new();
         self.readback.deliver(|_, _, bytes| {
             times.extend(bytes.chunks_exact(16).map(|pair| {
                 let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(pair);
-                Duration::from_nanos((end.saturating_sub(start) as f64 * self.nanoseconds_per_tick) as u64)
+                let ticks = end.checked_sub(start).filter(|_| start != 0 && end != u64::MAX)?;
+                Some(Duration::from_nanos((ticks as f64 * self.nanoseconds_per_tick) as u64))
             }));
         })?;
         Ok(times)
@@ -68,7 +71,7 @@ impl Recording {
         let seat = recording.seat(gpu, true)?;
         context.guard("checking a plan", || {
             let mut encoder = context.encoder();
-            command::encode(&recording.commands, (&seat, gpu.stream.uniforms.alignment), None, &mut encoder);
+            recording.encode_bare(gpu, &seat, &mut encoder);
             encoder.finish();
         })?;
         // The stream may have inputs still to fill, or work on memory that it has since given to this.
@@ -89,46 +92,87 @@ impl Recording {
     }
 
     fn seat(&self, gpu: &Gpu, plenty: bool) -> Result<Arc<Seat>> {
-        let mut current = lock(&self.seat);
-        if let Some(seat) = &*current {
+        if let Some(seat) = &*lock(&self.seat) {
             return Ok(seat.clone());
         }
         let words = command::uniform_words(&self.commands, gpu.stream.uniforms.alignment);
         let seat = gpu.twice(|| gpu.stream.uniforms.seat(&gpu.context, words.len() * 4, plenty))?;
         gpu.context.guard("writing parameters", || seat.write(&gpu.context, &words))?;
-        Ok(current.insert(Arc::new(seat)).clone())
+        Ok(lock(&self.seat).insert(Arc::new(seat)).clone())
     }
 
-    fn encode_with(
-        &self,
-        gpu: &Gpu,
-        encoder: &mut wgpu::CommandEncoder,
-        queries: Option<&wgpu::QuerySet>,
-    ) -> Result<()> {
-        let seat = self.seat(gpu, false)?;
-        let dispatches = gpu.context.guard("encoding a plan", || {
-            command::encode(&self.commands, (&seat, gpu.stream.uniforms.alignment), queries, encoder)
-        })?;
-        gpu.context.counters.dispatches.add(dispatches);
-        // wgpu drops this when the work has run, or with the encoder if that is never submitted.
+    fn encode_bare(&self, gpu: &Gpu, seat: &Seat, encoder: &mut wgpu::CommandEncoder) -> u64 {
+        let (context, seat) = (&*gpu.context, (seat, gpu.stream.uniforms.alignment));
+        Encoding { context, encoder, seat, queries: None, tally: None }.encode(&self.commands)
+    }
+
+    /// wgpu drops what this holds when the work has run, or with the encoder if that is never submitted.
+    fn hold(&self, seat: Arc<Seat>, encoder: &wgpu::CommandEncoder) {
         let held = (seat, self.storage.clone());
         encoder.on_submitted_work_done(move || drop(held));
-        Ok(())
     }
 
     /// Appends the commands, with their present parameters.
     pub fn encode(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        self.encode_with(gpu, encoder, None)
+        let seat = self.seat(gpu, false)?;
+        let dispatches = gpu.context.guard("encoding a plan", || self.encode_bare(gpu, &seat, encoder))?;
+        gpu.context.counters.dispatches.add(dispatches);
+        self.hold(seat, encoder);
+        Ok(())
+    }
+
+    /// With `run` it encodes the commands, each between two timestamps, and with `resolve` it sends for those.
+    fn time(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        run: bool,
+        resolve: bool,
+    ) -> Result<Timing> {
+        let (seat, stopwatch) = (self.seat(gpu, false)?, self.stopwatch.as_ref());
+        let pieces = stopwatch.filter(|_| resolve).map(|Stopwatch { resolved, .. }| {
+            (0, Piece { part: Chunk::part(resolved, 0, resolved.size()), range: 0..resolved.size() as usize })
+        });
+        let how = (&*seat, stopwatch.map(|stopwatch| &stopwatch.queries));
+        let readback = Readback::encode(gpu, encoder, how, pieces.into_iter(), |encoding| {
+            gpu.context.counters.dispatches.add(encoding.encode(if run { &self.commands } else { &[] }));
+            if let Some(Stopwatch { queries, resolved }) = stopwatch.filter(|_| resolve) {
+                encoding.encoder.resolve_query_set(queries, 0..resolved.size() as u32 / 8, resolved, 0);
+            }
+        })?;
+        self.hold(seat, encoder);
+        Ok(Timing { readback, nanoseconds_per_tick: gpu.context.queue.get_timestamp_period().into() })
     }
 
     /// As [`encode`](Self::encode), and sends for each dispatch's time. There are none without timestamps.
     pub fn encode_timed(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Result<Timing> {
-        self.encode_with(gpu, encoder, self.stopwatch.as_ref().map(|stopwatch| &stopwatch.queries))?;
-        let pieces = self.stopwatch.as_ref().map(|Stopwatch { queries, resolved }| {
-            encoder.resolve_query_set(queries, 0..resolved.size() as u32 / 8, resolved, 0);
-            (0, Piece { part: Chunk::part(resolved, 0, resolved.size()), range: 0..resolved.size() as usize })
-        });
-        let nanoseconds_per_tick = gpu.context.queue.get_timestamp_period().into();
-        Ok(Timing { readback: gpu.read_pieces(encoder, pieces.into_iter())?, nanoseconds_per_tick })
+        self.time(gpu, encoder, true, true)
+    }
+
+    /// Runs the commands now. Their timestamps are resolved once they have finished, which is right on Metal too.
+    pub(crate) async fn run_timed(&self, gpu: &Gpu, wait: Wait) -> Result<Vec<Option<Duration>>> {
+        let submit = async |run: bool| {
+            let mut encoder = gpu.context.encoder();
+            let mut timing = self.time(gpu, &mut encoder, run, !run)?;
+            gpu.stream.submit_apart(encoder)?;
+            timing.readback.wait(gpu, wait).await.map(|()| timing)
+        };
+        submit(true).await?;
+        submit(false).await?.times()
+    }
+
+    /// As [`encode`](Self::encode), and sends for the first bytes of each source, which is among its storage.
+    pub fn encode_and_read(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        sources: &[(&Storage, u64)],
+    ) -> Result<Readback> {
+        let seat = self.seat(gpu, false)?;
+        let readback = Readback::encode(gpu, encoder, (&seat, None), pieces_of(gpu, sources), |encoding| {
+            gpu.context.counters.dispatches.add(encoding.encode(&self.commands));
+        })?;
+        self.hold(seat, encoder);
+        Ok(readback)
     }
 }

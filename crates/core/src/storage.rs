@@ -70,8 +70,9 @@ impl Chunk {
         self.bytes
     }
 
-    pub(crate) fn binding(&self) -> wgpu::BindingResource<'_> {
-        let size = self.bytes.try_into().ok();
+    /// Of its first `bytes`.
+    pub(crate) fn binding(&self, bytes: u64) -> wgpu::BindingResource<'_> {
+        let size = bytes.try_into().ok();
         wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.buffer, offset: self.offset, size })
     }
 }

@@ -1,17 +1,20 @@
 //! The one ordered stream of commands, submitted in batches: a submission costs as much as several
 //! small kernels.
 
-use std::sync::{Arc, Mutex, Weak};
-use std::task::Wake;
+use std::panic::resume_unwind;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use web_time::Instant;
 
-use crate::command;
+use crate::command::{self, Encoding};
 use crate::context::Context;
 use crate::progress::Progress;
+use crate::staging::Slot;
+use crate::tally::{Count, Tally};
+use crate::turn::Turn;
 use crate::uniforms::{Seat, Uniforms};
-use crate::{Command, Pace, Result, Wait, lock, version, wgpu};
+use crate::{Chunk, Command, Pace, Result, Wait, lock, version, wgpu};
 
 /// A batch goes once it has this many commands, or is as long as the [`Pace`] allows.
 const BATCH_COMMANDS: usize = 128;
@@ -20,14 +23,14 @@ const LARGE_EFFORT: u64 = 8 << 20;
 /// The longest that it is held back while the GPU is busy.
 const HOLD: Duration = Duration::from_millis(1);
 /// The most parameters that a batch may have outside immediates.
-const UNIFORM_BYTES: usize = 48 << 10;
+pub(crate) const UNIFORM_BYTES: usize = 48 << 10;
 /// Recording waits while more submissions than this are unfinished.
 const MAX_IN_FLIGHT: u64 = 8;
 /// The same, when they are as long as the pace allows. A host's frame waits behind no more.
 const MAX_LONG_IN_FLIGHT: u64 = 2;
 
-/// Runs on the encoder of the batch that it was recorded in, to ask for a mapping.
-pub(crate) type Epilogue = Box<dyn FnOnce(&wgpu::CommandEncoder) + Send>;
+/// Runs once the batch that it was recorded in has been submitted, to ask for a mapping. It is given the receipt.
+pub(crate) type Epilogue = Box<dyn FnOnce(u32) + Send>;
 
 #[derive(Default)]
 struct Batch {
@@ -35,26 +38,12 @@ struct Batch {
     epilogues: Vec<Epilogue>,
     effort: u64,
     uniform_bytes: usize,
+    /// The staging buffer for those. wgpu's own, for `write_buffer`, loses the device if memory is short.
+    parameters: Option<Slot>,
     /// Whether the polling thread is going to submit it.
     held: bool,
     /// Whether the batch before it was sent for being full.
     overflow: bool,
-}
-
-/// Submits a held batch from the polling thread, once the GPU is idle or the deadline has passed.
-struct Flush(Weak<Stream>, Instant);
-
-impl Wake for Flush {
-    fn wake(self: Arc<Self>) {
-        if let Some(stream) = self.0.upgrade() {
-            let mut batch = lock(&stream.batch);
-            let early = || stream.progress.in_flight() > 0 && Instant::now() < self.1;
-            if batch.held && !(early() && stream.progress.wake_after_poll(self.clone().into()).is_ok()) {
-                // A failure is kept in the context, where the next call finds it.
-                let _ = stream.submit(&mut batch);
-            }
-        }
-    }
 }
 
 pub(crate) struct Stream {
@@ -62,64 +51,99 @@ pub(crate) struct Stream {
     pace: Pace,
     pub(crate) progress: Progress,
     pub(crate) uniforms: Uniforms,
-    /// Each batch writes it just before it is submitted, so one serves them all.
-    seat: Seat,
+    /// Each batch writes it before its first command, so one serves them all.
+    pub(crate) seat: Seat,
     batch: Mutex<Batch>,
+    turn: Arc<Turn>,
+    pub(crate) tally: Tally,
+    count: Mutex<Count>,
 }
 
 impl Stream {
     pub(crate) fn new(context: Arc<Context>, pace: Pace) -> Result<Arc<Self>> {
         let (progress, uniforms) = (Progress::new(context.clone()), Uniforms::new(&context)?);
-        let seat = uniforms.lone_seat(&context, UNIFORM_BYTES)?;
-        Ok(Arc::new(Self { context, pace, progress, uniforms, seat, batch: Mutex::default() }))
+        let (seat, tally) = (uniforms.lone_seat(&context, UNIFORM_BYTES)?, Tally::new(&context)?);
+        let (batch, turn, count) = Default::default();
+        Ok(Arc::new(Self { context, pace, progress, uniforms, seat, batch, turn, tally, count }))
     }
 
-    /// Appends a command whose effort is as in [`Pace`].
-    pub(crate) fn record(&self, command: Command, effort: u64, epilogue: Option<Epilogue>) -> Result<()> {
-        let mut batch = lock(&self.batch);
-        let uniform_bytes = command.uniform_bytes(self.uniforms.alignment);
-        if batch.uniform_bytes + uniform_bytes > UNIFORM_BYTES
-            || batch.effort + effort > self.pace.slice_bytes
+    /// Appends a command whose effort is as in [`Pace`]. `room` gives a mapped buffer of [`UNIFORM_BYTES`].
+    pub(crate) fn record(
+        &self,
+        command: Command,
+        effort: u64,
+        epilogue: Option<Epilogue>,
+        room: impl Fn() -> Result<Slot>,
+    ) -> Result<()> {
+        let (uniform_bytes, mut spare) = (command.uniform_bytes(self.uniforms.alignment), None);
+        loop {
+            let mut batch = lock(&self.batch);
+            let full = batch.uniform_bytes + uniform_bytes > UNIFORM_BYTES
+                || batch.effort + effort > self.pace.slice_bytes;
+            if full && !batch.commands.is_empty() {
+                drop(batch);
+                self.flush()?;
+                lock(&self.batch).overflow = true;
+            } else if uniform_bytes > 0 && batch.parameters.is_none() && spare.is_none() {
+                drop(batch);
+                spare = Some(room()?);
+            } else {
+                batch.parameters = batch.parameters.take().or(spare);
+                batch.commands.push(command);
+                batch.epilogues.extend(epilogue);
+                batch.effort += effort;
+                batch.uniform_bytes += uniform_bytes;
+                return Ok(());
+            }
+        }
+    }
+
+    /// Has the polling thread submit the batch, once the GPU is idle or a moment has passed.
+    fn hold(self: &Arc<Self>) -> Result<()> {
+        let (stream, deadline) = (Arc::downgrade(self), Instant::now() + HOLD);
+        lock(&self.batch).held = true;
+        self.progress.poller.ask(&self.context, move || {
+            let Some(stream) = stream.upgrade().filter(|stream| lock(&stream.batch).held) else {
+                return false;
+            };
+            let early = stream.progress.in_flight() > 0 && Instant::now() < deadline;
+            if !early {
+                // A failure is kept in the context, where the next call finds it.
+                let _ = stream.flush();
+            }
+            early
+        })
+    }
+
+    /// If it is time to submit the batch: how many submissions may then be left unfinished.
+    fn due(self: &Arc<Self>) -> Result<Option<u64>> {
+        match &*lock(&self.batch) {
+            batch if batch.overflow || batch.effort > self.pace.slice_bytes / 2 => {
+                return Ok(Some(MAX_LONG_IN_FLIGHT));
+            }
+            batch if batch.commands.len() >= BATCH_COMMANDS => return Ok(Some(MAX_IN_FLIGHT)),
+            batch if batch.effort < LARGE_EFFORT || batch.held => return Ok(None),
+            _ => {}
+        }
+        // Submitting to a busy GPU starts nothing sooner, and each submission leaves a gap of
+        // about 12 microseconds on an H100. So the batch gathers more for a moment.
+        self.context.poll(wgpu::PollType::Poll)?;
+        if (1..MAX_IN_FLIGHT as usize).contains(&self.progress.in_flight())
+            && cfg!(not(target_family = "wasm"))
         {
-            self.submit(&mut batch)?;
-            batch.overflow = true;
+            return self.hold().map(|()| None);
         }
-        batch.commands.push(command);
-        batch.epilogues.extend(epilogue);
-        batch.effort += effort;
-        batch.uniform_bytes += uniform_bytes;
-        Ok(())
-    }
-
-    /// Submits the batch if it is time to, and says how many submissions may then be left unfinished.
-    fn submit_if_due(self: &Arc<Self>) -> Result<Option<u64>> {
-        let mut batch = lock(&self.batch);
-        let long = batch.overflow || batch.effort > self.pace.slice_bytes / 2;
-        if batch.commands.len() < BATCH_COMMANDS && !long {
-            if batch.effort < LARGE_EFFORT || batch.held {
-                return self.context.check().map(|()| None);
-            }
-            // Submitting to a busy GPU starts nothing sooner, and each submission leaves a gap of
-            // about 12 microseconds on an H100. So the batch gathers more for a moment.
-            self.context.poll(wgpu::PollType::Poll)?;
-            if (1..MAX_IN_FLIGHT as usize).contains(&self.progress.in_flight()) {
-                batch.held = true;
-                let flush = Flush(Arc::downgrade(self), Instant::now() + HOLD);
-                return self.progress.wake_after_poll(Arc::new(flush).into()).map(|()| None);
-            }
-        }
-        self.submit(&mut batch)?;
-        Ok(Some(if long { MAX_LONG_IN_FLIGHT } else { MAX_IN_FLIGHT }))
+        Ok(Some(MAX_IN_FLIGHT))
     }
 
     /// Submits the batch if it is time to, and then waits if too much is in flight.
     pub(crate) async fn pace(self: &Arc<Self>, wait: Wait) -> Result<()> {
-        match self.submit_if_due()? {
-            Some(spare) if wait == Wait::Yield || cfg!(not(target_family = "wasm")) => {
-                self.progress.drain(wait, spare).await
-            }
-            _ => self.context.check(),
+        let Some(spare) = self.due()? else { return self.context.check() };
+        let latest = self.flush()?;
+        if wait == Wait::Block && cfg!(target_family = "wasm") {
+            return Ok(());
         }
+        self.progress.drain(wait, latest, spare).await
     }
 
     /// As [`pace`](Self::pace) after a copy of `bytes`, but a large one goes at once: the host waits for it.
@@ -130,49 +154,64 @@ impl Stream {
         self.pace(wait).await
     }
 
-    /// Submits whatever has been recorded.
-    pub(crate) fn flush(&self) -> Result<()> {
-        self.submit(&mut lock(&self.batch))
+    /// What the tally will say once all that has been submitted has run.
+    pub(crate) fn receipt(&self) -> u32 {
+        lock(&self.count).total
+    }
+
+    /// Submits whatever has been recorded, and returns the serial number of the latest submission.
+    pub(crate) fn flush(&self) -> Result<u64> {
+        let _turn = self.turn.take();
+        let Batch { mut commands, mut epilogues, parameters, .. } = std::mem::take(&mut *lock(&self.batch));
+        if commands.is_empty() {
+            return self.context.check().map(|()| self.context.counters.submissions.get());
+        }
+        let (context, alignment) = (&*self.context, self.uniforms.alignment);
+        let encoded = context.guard("submitting work", || {
+            if let Some(slot) = parameters {
+                let words = command::uniform_words(&commands, alignment);
+                let bytes = size_of_val(&words[..]) as u64;
+                slot.buffer.get_mapped_range_mut(..bytes)?.copy_from_slice(bytemuck::cast_slice(&words));
+                slot.buffer.unmap();
+                commands.insert(
+                    0,
+                    Command::copy(&Chunk::part(&slot.buffer, 0, bytes), &self.seat.front(bytes), bytes),
+                );
+                epilogues.push(Box::new(|_| slot.remap()));
+            }
+            let (mut encoder, count) = (context.encoder(), &mut *lock(&self.count));
+            let (seat, tally) = ((&self.seat, alignment), Some((&self.tally, &mut *count)));
+            let mut encoding = Encoding { context, encoder: &mut encoder, seat, queries: None, tally };
+            context.counters.dispatches.add(encoding.encode(&commands));
+            Ok::<_, wgpu::MapRangeError>((encoder.finish(), count.total))
+        });
+        // Arrays already handed out depend on this batch, so its failure must outlive this call.
+        let (work, receipt) =
+            encoded.map_err(|error| context.lose(error))?.map_err(|error| context.lose(error))?;
+        self.submit(work, || epilogues.into_iter().for_each(|epilogue| epilogue(receipt)))
     }
 
     /// Submits `encoder` after whatever has been recorded. Nothing depends on it yet, so it may fail.
     pub(crate) fn submit_apart(&self, encoder: wgpu::CommandEncoder) -> Result<()> {
-        let mut batch = lock(&self.batch);
-        self.submit(&mut batch)?;
-        match self.context.guard("submitting work", || self.progress.submit(encoder))? {
-            true => Ok(()),
-            false => Err(self.context.lose("the queue refused a submission")),
-        }
+        self.flush()?;
+        let work = self.context.guard("submitting work", || encoder.finish())?;
+        let _turn = self.turn.take();
+        self.submit(work, || ()).map(drop)
     }
 
-    fn submit(&self, batch: &mut Batch) -> Result<()> {
-        let Batch { commands, epilogues, .. } = std::mem::take(batch);
-        if commands.is_empty() {
-            return self.context.check();
-        }
-        let context = &*self.context;
-        let mut accepted = false;
-        let reported = context.guard("submitting work", || {
-            let (mut encoder, alignment) = (context.encoder(), self.uniforms.alignment);
-            self.seat.write(context, &command::uniform_words(&commands, alignment));
-            context.counters.dispatches.add(command::encode(
-                &commands,
-                (&self.seat, alignment),
-                None,
-                &mut encoder,
-            ));
-            epilogues.into_iter().for_each(|epilogue| epilogue(&encoder));
-            accepted = self.progress.submit(encoder);
-        });
-        // Arrays already handed out depend on this batch, so its failure must outlive this call.
-        match reported {
-            Ok(()) if accepted => Ok(()),
-            Ok(()) => Err(context.lose("the queue refused a submission")),
-            Err(error) if accepted && version::TELLS_OF_REFUSAL => {
-                log::error!("in a callback that wgpu ran during a submission: {error}");
-                context.check()
+    /// The caller has the turn. Mappings are asked for here, since wgpu skips an encoder's if a callback panics.
+    fn submit(&self, work: wgpu::CommandBuffer, map: impl FnOnce()) -> Result<u64> {
+        let (context, serial) = (&*self.context, self.context.counters.submissions.add(1) + 1);
+        let (index, panic) = match context.hosting(|| version::submit(&context.queue, work))? {
+            Ok(None) if cfg!(not(target_family = "wasm")) => {
+                return Err(context.lose("the queue refused a submission"));
             }
-            Err(error) => Err(context.lose(error)),
-        }
+            Ok(index) => (index, None),
+            Err(panic) => (None, Some(panic)),
+        };
+        let mapped = context.guard("mapping staging buffers", map).map_err(|error| context.lose(error));
+        self.progress.track(serial, index);
+        panic.into_iter().for_each(|panic| resume_unwind(panic));
+        mapped.map(|()| serial)
     }
 }

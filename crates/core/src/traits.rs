@@ -15,8 +15,29 @@ pub struct Traits {
     pub cooperative: Option<Cooperative>,
     /// How long its submissions may be.
     pub pace: Pace,
-    /// Whether its compiler takes minutes over a kernel of the usual size.
+    /// Whether its compiler takes very long over a kernel of the usual size, as SwiftShader and FXC do.
     pub compiles_slowly: bool,
     /// Whether a browser compiles the WGSL, rather than naga.
     pub in_browser: bool,
+}
+
+const NVIDIA: u32 = 0x10de;
+
+/// On DX12 a driver may choose a width for each kernel outside the range that it reports, as Intel's does. A check
+/// of one kernel cannot show that, so only NVIDIA's single width is believed there.
+pub(crate) fn subgroup_sizes(backend: wgpu::Backend, vendor: u32, reported: [u32; 2]) -> [u32; 2] {
+    if backend == wgpu::Backend::Dx12 && vendor != NVIDIA { [4, 128] } else { reported }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_width_is_believed_only_where_it_must_hold() {
+        const INTEL: u32 = 0x8086;
+        assert_eq!(subgroup_sizes(wgpu::Backend::Dx12, INTEL, [16, 16]), [4, 128]);
+        assert_eq!(subgroup_sizes(wgpu::Backend::Dx12, NVIDIA, [32, 32]), [32, 32]);
+        assert_eq!(subgroup_sizes(wgpu::Backend::Vulkan, INTEL, [16, 16]), [16, 16]);
+    }
 }

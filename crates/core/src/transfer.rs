@@ -3,11 +3,12 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::wgpu::{BufferAsyncError, COPY_BUFFER_ALIGNMENT, MapMode, WriteOnly};
+use crate::wgpu::{COPY_BUFFER_ALIGNMENT, MapMode, WriteOnly};
 use rayon::prelude::*;
 
+use crate::parcel::Parcel;
 use crate::staging::{Ring, Slot};
 use crate::stream::Epilogue;
 use crate::{Chunk, Command, Gpu, Result, Storage, Wait};
@@ -26,9 +27,8 @@ pub(crate) struct Piece {
 /// A piece on its way to the host.
 struct Arrival<T> {
     tag: T,
-    piece: Piece,
-    slot: Slot,
-    mapped: Arc<OnceLock<Result<(), BufferAsyncError>>>,
+    range: Range<usize>,
+    parcel: Parcel,
 }
 
 /// Downloads that are under way, in order, each with a tag that says what it is for.
@@ -88,14 +88,7 @@ impl Gpu {
             self.context.guard("unmapping a staging buffer", || slot.buffer.unmap())?;
 
             let copy = Command::copy(&Chunk::part(&slot.buffer, 0, size), &piece.part, size);
-            let remap: Epilogue = Box::new(move |encoder| {
-                encoder.map_buffer_on_submit(&slot.buffer.clone(), MapMode::Write, .., move |mapped| {
-                    if mapped.is_ok() {
-                        slot.recycle();
-                    }
-                });
-            });
-            self.stream.record(copy, size, Some(remap))?;
+            self.record_with(copy, size, Some(Box::new(|_| slot.remap())))?;
             self.context.counters.uploaded_bytes.add(piece.range.len() as u64);
             self.stream.pace_copy(wait, size).await?;
         }
@@ -104,15 +97,14 @@ impl Gpu {
 
     /// Upload slots come back as their submissions finish, so this waits for one at a time.
     async fn upload_slot(&self, wait: Wait, size: u64) -> Result<Slot> {
-        let mut insist = false;
         loop {
-            if let Some(slot) = self.persist(wait, || self.uploads.take(&self.context, size, insist)).await? {
+            if let Some(slot) = self.persist(wait, || self.uploads.take(&self.context, size)).await? {
                 return Ok(slot);
             }
-            self.stream.flush()?;
+            let latest = self.stream.flush()?;
             match self.stream.progress.in_flight() {
-                0 => insist = true,
-                count => self.stream.progress.drain(wait, count as u64 - 1).await?,
+                0 => return self.persist(wait, || self.uploads.insist(&self.context, size)).await,
+                count => self.stream.progress.drain(wait, latest, count as u64 - 1).await?,
             }
         }
     }
@@ -129,17 +121,15 @@ impl Gpu {
         for piece in pieces(storage, bytes, &self.downloads) {
             let size = piece.part.bytes();
             let slot = loop {
-                let insist = inbox.0.is_empty();
-                if let Some(slot) =
-                    self.persist(wait, || self.downloads.take(&self.context, size, insist)).await?
-                {
+                if let Some(slot) = self.persist(wait, || self.downloads.take(&self.context, size)).await? {
                     break slot;
                 }
-                if let Some(oldest) = inbox.0.pop_front() {
-                    self.receive(wait, oldest, deliver).await?;
+                match inbox.0.pop_front() {
+                    Some(oldest) => self.receive(wait, oldest, deliver).await?,
+                    None => break self.persist(wait, || self.downloads.insist(&self.context, size)).await?,
                 }
             };
-            inbox.0.push_back(self.send_for(tag, piece, slot)?);
+            inbox.0.push_back(Arrival { tag, parcel: self.send_for(&piece.part, slot)?, range: piece.range });
             self.stream.pace_copy(wait, size).await?;
         }
         Ok(())
@@ -158,35 +148,37 @@ impl Gpu {
         self.context.check()
     }
 
-    fn send_for<T>(&self, tag: T, piece: Piece, slot: Slot) -> Result<Arrival<T>> {
-        let bytes = piece.part.bytes();
-        let copy = Command::copy(&piece.part, &Chunk::part(&slot.buffer, 0, bytes), bytes);
-        let mapped = Arc::new(OnceLock::new());
-        let (buffer, outcome) = (slot.buffer.clone(), mapped.clone());
-        let map: Epilogue = Box::new(move |encoder| {
-            encoder.map_buffer_on_submit(&buffer, MapMode::Read, ..bytes, move |result| {
-                outcome.get_or_init(|| result);
-            });
+    fn send_for(&self, part: &Chunk, slot: Slot) -> Result<Parcel> {
+        let (parcel, courier) = Parcel::new(&self.context, slot);
+        let map: Epilogue = Box::new(move |receipt| {
+            let (buffer, mapped) = courier.send(receipt);
+            buffer.map_async(MapMode::Read, .., mapped);
         });
-        self.stream.record(copy, bytes, Some(map))?;
-        Ok(Arrival { tag, piece, slot, mapped })
+        self.record_with(Command::download(part, parcel.buffer()), part.bytes(), Some(map)).map(|()| parcel)
+    }
+
+    /// Submits a download of nothing, unless all that has been recorded is known to have run.
+    pub(crate) fn send_for_receipt(&self) -> Result<Option<Parcel>> {
+        self.stream.flush()?;
+        if self.stream.receipt() == self.context.proven.load(Relaxed) {
+            return Ok(None);
+        }
+        let slot = self.twice(|| self.downloads.insist(&self.context, 0))?;
+        let parcel = self.send_for(&self.stream.seat.front(0), slot)?;
+        self.stream.flush().map(|_| Some(parcel))
+    }
+
+    /// Waits for a parcel of the stream's.
+    pub(crate) async fn accept(&self, wait: Wait, parcel: &Parcel) -> Result<()> {
+        self.stream.flush()?;
+        let mapping = self.stream.progress.until(wait, &parcel.mapped).await?;
+        parcel.vouch(&self.context, parcel.fate(&self.context, mapping)?)
     }
 
     async fn receive<T>(&self, wait: Wait, arrival: Arrival<T>, deliver: &mut impl Deliver<T>) -> Result<()> {
-        let Arrival { tag, piece, slot, mapped } = arrival;
-        self.stream.flush()?;
-        self.stream.progress.until(wait, || mapped.get().is_some()).await?;
-        if let Some(Err(error)) = mapped.get() {
-            return Err(self.context.lose(error));
-        }
-        {
-            let view = slot.buffer.get_mapped_range(..piece.part.bytes());
-            let view = view.map_err(|error| self.context.lose(error))?;
-            deliver(tag, piece.range.start, &view[..piece.range.len()]);
-        }
-        self.context.guard("unmapping a staging buffer", || slot.buffer.unmap())?;
-        self.context.counters.downloaded_bytes.add(piece.range.len() as u64);
-        slot.recycle();
-        Ok(())
+        let Arrival { tag, range, parcel } = arrival;
+        self.accept(wait, &parcel).await?;
+        self.context.counters.downloaded_bytes.add(range.len() as u64);
+        parcel.open(&self.context, range.len(), |bytes| deliver(tag, range.start, bytes))
     }
 }

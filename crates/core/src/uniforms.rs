@@ -64,7 +64,7 @@ pub(crate) struct Uniforms {
 
 impl Uniforms {
     pub(crate) fn new(context: &Context) -> Result<Self> {
-        let entries = &[layout_entry(0, wgpu::BufferBindingType::Uniform)];
+        let entries = &[layout_entry(0, wgpu::BufferBindingType::Uniform, true)];
         let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some(LABEL), entries };
         Ok(Self {
             layout: context

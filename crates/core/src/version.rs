@@ -1,7 +1,7 @@
 //! What differs between the versions of wgpu that are supported.
 
 pub use chosen::{F64_EXTENSION, naga, wgpu};
-pub(crate) use chosen::{HAS_TIMED_WAITS, TELLS_OF_REFUSAL, give_up_graphics, submit};
+pub(crate) use chosen::{HAS_TIMED_WAITS, give_up_graphics, submit};
 
 #[cfg(not(any(feature = "wgpu-30", feature = "wgpu-31")))]
 compile_error!("wavefold needs one of its features `wgpu-31` (the default) and `wgpu-30`");
@@ -12,8 +12,6 @@ mod chosen {
 
     /// What a shader must enable to use `f64`.
     pub const F64_EXTENSION: Option<&str> = Some("wgpu_f64");
-
-    pub(crate) const TELLS_OF_REFUSAL: bool = true;
 
     pub(crate) const HAS_TIMED_WAITS: bool = true;
 
@@ -39,8 +37,6 @@ mod chosen {
     pub(crate) fn submit(queue: &wgpu::Queue, work: wgpu::CommandBuffer) -> Option<wgpu::SubmissionIndex> {
         Some(queue.submit([work]))
     }
-
-    pub(crate) const TELLS_OF_REFUSAL: bool = false;
 
     /// A wait that times out panics if another thread then empties the queue (gfx-rs/wgpu#9958).
     pub(crate) const HAS_TIMED_WAITS: bool = false;

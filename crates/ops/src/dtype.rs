@@ -96,6 +96,16 @@ impl DType {
         if self == Self::F64 { self } else { Self::F32 }
     }
 
+    /// The integer with these bits, of which those above its width are ignored.
+    pub(crate) fn integer(self, bits: u64) -> i128 {
+        let spare = 64 - 8 * self.bytes() as u32;
+        if self.is_signed() {
+            ((bits << spare) as i64 >> spare).into()
+        } else {
+            (bits << spare >> spare).into()
+        }
+    }
+
     /// The bits of `value` in this type. Integers truncate and wrap.
     pub(crate) fn encode(self, value: f64) -> u64 {
         match self {

@@ -1,6 +1,6 @@
 //! Many runs of the kernels whose workgroups cooperate, to catch a rare race.
 
-use wavefold::{Array, Bins, Engine};
+use wavefold::{Array, Bins, Engine, Scan};
 
 use crate::{Failure, Generator};
 
@@ -42,7 +42,7 @@ pub fn run(engine: &Engine, kind: Kind, count: usize, times: u32, seed: u64) -> 
         Kind::Scan => {
             let mut totals = keys.clone();
             (1..count).for_each(|index| totals[index] = totals[index].wrapping_add(totals[index - 1]));
-            (x.cumsum(), totals)
+            (x.cumsum_with(Scan::inclusive().wrapping()), totals)
         }
         Kind::FloatScan => {
             let totals = x.cast::<i32>().cast::<f32>().cumsum().bitcast::<u32>();

@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::task::{Context, Waker};
 
-use wavefold::{Array, Engine, Order};
+use wavefold::{Array, Engine, Order, Scan};
 
 use crate::{Failure, Generator};
 
@@ -24,7 +24,7 @@ fn operation(number: usize, x: &Array<u32>, values: &[u32], pivot: u32) -> (Arra
         0 => ((x * pivot) ^ (x >> 3), each().map(|x| x.wrapping_mul(pivot) ^ (x >> 3)).collect()),
         1 => (x.sum().cast(), vec![each().fold(0, u32::wrapping_add)]),
         2 => (
-            x.cumsum(),
+            x.cumsum_with(Scan::inclusive().wrapping()),
             each()
                 .scan(0_u32, |total, x| {
                     *total = total.wrapping_add(x);

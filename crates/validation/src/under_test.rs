@@ -89,7 +89,7 @@ impl Rearrangement {
                 Self::IndexAxis(axis, index) => x.index_axis(*axis as isize, *index),
                 Self::Roll(axis, shift) => x.roll(*axis as isize, *shift),
                 Self::Pad(widths) => x.pad(widths, T::from_value(Value::Int(1))),
-                Self::GatherAxis(axis, indices) => x.gather_axis(*axis as isize, &Array::from_vec(indices.clone())),
+                Self::GatherAxis(axis, indices) => x.gather_axis_or(*axis as isize, &Array::from_vec(indices.clone()), T::default()),
             })
         })
     }

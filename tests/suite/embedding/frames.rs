@@ -223,3 +223,41 @@ fn a_plan_for_nothing_still_takes_its_parameters() -> Result<()> {
     assert_eq!(host.read(&buffer), [0.0]);
     Ok(())
 }
+
+#[test]
+fn outside_a_plan_a_parameter_has_the_value_last_set() -> Result<()> {
+    let host = Host::new(false);
+    let (far, buffers) = (Param::new(100.0_f32), [(); 3].map(|()| host.buffer(&[0.0_f32])));
+    let count = Array::<f32>::arange(100).lt(&far).count_true().cast::<f32>();
+    let build = |buffer| host.engine.plan().write(&count, buffer, 0).build();
+    let (mut plan, earlier, mut encoder) = (build(&buffers[0])?, build(&buffers[1])?, host.encoder());
+    plan.set(&far, 10.0)?;
+    [&plan, &earlier, &build(&buffers[2])?].into_iter().try_for_each(|plan| plan.encode(&mut encoder))?;
+    let later = host.engine.read_later(&mut encoder, &count)?;
+
+    // This plan does not use it.
+    host.engine.plan().build()?.set(&far, 7.0)?;
+    host.submit(encoder);
+    assert_eq!(
+        (host.take(later), buffers.map(|buffer| host.read(&buffer)[0])),
+        (vec![10.0], [10.0, 100.0, 10.0])
+    );
+    assert_eq!((host.engine.scalar(&count)?, wavefold::Engine::cpu()?.scalar(&count)?), (7.0, 7.0));
+    Ok(())
+}
+
+#[test]
+fn one_job_sees_one_value_of_a_parameter_that_is_being_set() -> Result<()> {
+    let host = Host::new(false);
+    let (value, mut plan) = (Param::new(0_u32), host.engine.plan().build()?);
+    let twice = Array::<u32>::zeros([200_000]) + &value - value.to_array().broadcast_to([200_000]);
+    std::thread::scope(|scope| {
+        let reader = scope.spawn(|| {
+            let engine = wavefold::Engine::cpu().unwrap();
+            (0..50).all(|_| engine.scalar(&twice.max()).unwrap() == 0)
+        });
+        (1..).take_while(|_| !reader.is_finished()).try_for_each(|next| plan.set(&value, next))?;
+        assert!(reader.join().unwrap());
+        Ok(())
+    })
+}

@@ -67,7 +67,6 @@ fn every_type_computes_on_a_hosts_device() -> Result<()> {
         let back = with_type!(Element T = dtype => host.engine.eval(&x.cast::<T>())?.cast::<f32>());
         assert_eq!(host.engine.read(&back.unwrap())?, [1.0, 0.0, 1.0], "{dtype}");
     }
-    assert_eq!(host.engine.stats().cpu_jobs, 0);
     Ok(())
 }
 

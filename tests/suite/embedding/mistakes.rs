@@ -1,5 +1,5 @@
 use wavefold::wgpu::BufferUsages;
-use wavefold::{Array, Engine, Error, Param, Result, Structs};
+use wavefold::{Array, Engine, Error, Result, Structs};
 
 use super::Host;
 use crate::assert_fails;
@@ -32,7 +32,6 @@ fn a_buffer_that_will_not_do_says_what_to_change() -> Result<()> {
         engine.to_buffer(&Array::<f32>::zeros([1 << 27]), BufferUsages::VERTEX),
         &["max_buffer_size"],
     );
-    assert_fails(write(&x, &buffer, 0)?.set(&Param::new(1_u32), 2), &["Param", file!()]);
 
     let other = Engine::from_wgpu(&host.device, &host.queue)?;
     assert!(matches!(other.plan().write(&x, &copied, 0).build(), Err(Error::ForeignArray)));

@@ -1,7 +1,9 @@
 //! An engine as the guest of a host that has its own device. These tests also run on wgpu 30.
 
+mod callbacks;
 mod frames;
 mod guest;
+mod marks;
 mod mistakes;
 
 use std::sync::{Arc, LazyLock, Mutex};

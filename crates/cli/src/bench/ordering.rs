@@ -1,8 +1,8 @@
-//! The cases of scans, filters, histograms, sorts, selection and segments.
+//! The cases of scans, gathers, filters, histograms, sorts, selection and segments.
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use wavefold::Bins;
+use wavefold::{Array, Bins, Scan};
 use wavefold_validation::Generator;
 
 use super::cases::{CALLS, Case, timed};
@@ -10,8 +10,11 @@ use super::data::{Data, Input, verify};
 use super::timing::{Measured, measure};
 
 pub(super) const CASES: &[(&str, Case)] = &[
-    ("scan_u32", scan_integers),
+    ("scan_u32", |data| scan_integers(data, Scan::inclusive())),
+    ("scan_wrapping_u32", |data| scan_integers(data, Scan::inclusive().wrapping())),
     ("scan_f32", scan_floats),
+    ("gather_f32", |data| gather(data, Array::gather)),
+    ("gather_or_f32", |data| gather(data, |x, at| x.gather_or(at, 0.0))),
     ("filter_half_f32", filter),
     ("histogram256_f32", |data| histogram(data, &data.input(0)?.host)),
     ("histogram256_equal_f32", |data| histogram(data, &vec![0.5; data.count])),
@@ -38,10 +41,19 @@ fn running<T: Copy, S: Copy + Default>(values: &[T], add: impl Fn(S, T) -> S) ->
     values.iter().map(step).collect()
 }
 
-fn scan_integers(data: &Data) -> Result<Measured> {
-    let host = keys(data);
-    let (device, want) = (data.engine.upload(&host)?, running(&host, u32::wrapping_add));
-    timed(data, 2 * data.count, || device.cumsum(), 0.0, |index| want[index].into())
+/// The values are from 0 to 3, so that their total fits.
+fn scan_integers(data: &Data, how: Scan) -> Result<Measured> {
+    let host: Vec<u32> = keys(data).iter().map(|key| key >> 30).collect();
+    let (device, want) = (data.engine.upload(&host)?, running(&host, |total: u32, value| total + value));
+    timed(data, 2 * data.count, || device.cumsum_with(how.clone()), 0.0, |index| want[index].into())
+}
+
+/// As many random indices as there are elements.
+fn gather(data: &Data, gather: fn(&Array<f32>, &Array<u32>) -> Array<f32>) -> Result<Measured> {
+    let Input { host, device } = data.input(0)?;
+    let indices: Vec<u32> = keys(data).iter().map(|key| key % data.count as u32).collect();
+    let at = data.engine.upload(&indices)?;
+    timed(data, 3 * data.count, || gather(device, &at), 0.0, |index| host[indices[index] as usize].into())
 }
 
 fn scan_floats(data: &Data) -> Result<Measured> {

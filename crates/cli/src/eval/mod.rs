@@ -2,20 +2,21 @@
 
 mod explain;
 mod progress;
+mod runner;
 mod summary;
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use runner::Runner;
 use serde_json::Value;
-use wavefold::{AnyArray, Array, DType, Engine, Error, KernelReport};
+use wavefold::{AnyArray, DType, Engine};
 use wavefold_validation::with_type;
 
 use crate::device::Choice;
 use crate::formula::{Formula, is_name};
-use crate::output::Output;
+use crate::output::{Draft, Output};
 use crate::terminal::say;
 use crate::{BadCall, npy};
 
@@ -39,7 +40,12 @@ pub(crate) struct Options {
 }
 
 /// Every mistake in the call is found before any file is opened.
-fn load_inputs(options: &Options) -> Result<HashMap<&str, AnyArray>> {
+fn load_inputs(options: &Options) -> Result<(HashMap<&str, AnyArray>, Vec<npy::Source>)> {
+    if let Some(format) = options.output.as_deref().and_then(npy::other_format) {
+        bail!(BadCall(format!(
+            "-o writes a .npy file, not .{format}; name it so, and convert it with NumPy"
+        )));
+    }
     let mut paths = BTreeMap::new();
     for input in &options.inputs {
         let named = input.split_once('=').filter(|(name, path)| is_name(name) && !path.is_empty());
@@ -53,7 +59,8 @@ fn load_inputs(options: &Options) -> Result<HashMap<&str, AnyArray>> {
         })?;
         ensure!(paths.insert(name, path).is_none(), BadCall(format!("the name {name} is given twice")));
     }
-    paths.into_iter().map(|(name, path)| Ok((name, npy::read(Path::new(path))?))).collect()
+    let load = |(name, path)| npy::read(Path::new(path)).map(|(array, source)| ((name, array), source));
+    paths.into_iter().map(load).collect()
 }
 
 /// The library's advice names Rust's type, which a formula does not know.
@@ -67,49 +74,8 @@ fn in_formula_terms(error: anyhow::Error) -> anyhow::Error {
     }
 }
 
-/// The engine, opened when first needed so that a bad formula fails at once, and what has run on it.
-struct Runner<'a> {
-    device: &'a Choice,
-    engine: OnceCell<Engine>,
-    /// Nothing unless they are to be explained.
-    kernels: Option<RefCell<Vec<KernelReport>>>,
-}
-
-impl Runner<'_> {
-    fn engine(&self) -> Result<&Engine> {
-        match self.engine.get() {
-            Some(engine) => Ok(engine),
-            None => self.device.open().map(|engine| self.engine.get_or_init(|| engine)).map_err(Into::into),
-        }
-    }
-
-    fn eval(&self, engine: &Engine, outputs: Vec<&AnyArray>) -> wavefold::Result<Vec<AnyArray>> {
-        match &self.kernels {
-            None => engine.eval(outputs),
-            Some(kernels) => engine.explain(outputs).map(|(results, reports)| {
-                kernels.borrow_mut().extend(reports);
-                results
-            }),
-        }
-    }
-
-    fn settle(&self, array: &AnyArray) -> Result<AnyArray> {
-        let engine = self.engine()?;
-        let settled = with_type!(Element T = array.dtype() => match self.eval(engine, vec![array]) {
-            Ok(results) => {
-                let result = results[0].cast::<T>();
-                result.resize(engine.scalar(&result.length())? as usize).into()
-            }
-            // Its capacity does not fit the device, so it is streamed to the host.
-            Err(Error::OverBudget { .. } | Error::OutOfMemory { .. }) => Array::from_vec(engine.read(&array.cast::<T>())?).into(),
-            Err(error) => return Err(error.into()),
-        });
-        Ok(settled.unwrap_or_else(|| array.clone()))
-    }
-}
-
 /// Computes `array` straight into a file.
-fn save(engine: &Engine, array: &AnyArray, file: Output) -> Result<()> {
+fn save(engine: &Engine, array: &AnyArray, file: Output) -> Result<Draft> {
     // A file's bytes need not be valid as `bool`, so those are written as numbers.
     let stored = if array.dtype() == DType::Bool { DType::U8 } else { array.dtype() };
     npy::write(file, array.dtype(), array.shape()?, |bytes| {
@@ -119,24 +85,31 @@ fn save(engine: &Engine, array: &AnyArray, file: Output) -> Result<()> {
 }
 
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
-    evaluate(options, device, json).map_err(in_formula_terms)
+    let (summaries, draft) = evaluate(options, device, json).map_err(in_formula_terms)?;
+    // The inputs have been closed by now, and it may replace one of them.
+    draft.map_or(Ok(()), Draft::commit)?;
+    if json {
+        return Ok(say(Value::from(summaries))?);
+    }
+    Ok(summaries.iter().filter_map(Value::as_str).try_for_each(say)?)
 }
 
-fn evaluate(options: &Options, device: &Choice, json: bool) -> Result<()> {
+/// What to print of each result, and the file if there is one.
+fn evaluate(options: &Options, device: &Choice, json: bool) -> Result<(Vec<Value>, Option<Draft>)> {
     let formula = Formula::parse(&options.formula)?;
-    let inputs = load_inputs(options)?;
-    let kernels = (options.explain || options.wgsl).then(RefCell::default);
-    let runner = Runner { device, engine: OnceCell::new(), kernels };
-    let mut outputs = formula.evaluate(&inputs, &|array| runner.settle(array))?;
+    let (inputs, sources) = load_inputs(options)?;
+    let runner = Runner::new(device, options.explain || options.wgsl);
+    let mut outputs = formula.evaluate(&inputs, &runner)?;
     if options.output.is_some() && outputs.len() != 1 {
         bail!(BadCall(format!(
-            "a .npy file holds one array, and the formula gives {}; join them with stack",
+            "a .npy file holds one array, and the formula gives {}; choose one, as in histogram(x)[0], \
+             or join them with stack",
             outputs.len()
         )));
     }
-    let mut file = options.output.as_deref().map(Output::new).transpose()?;
+    let file = options.output.as_deref().map(Output::new).transpose()?;
 
-    let engine = &progress::watched(runner.engine()?, file.is_some());
+    let engine = &progress::watched(runner.engine()?);
     let estimate = runner.kernels.as_ref().map(|_| engine.estimate(Vec::from_iter(&outputs))).transpose()?;
     // A lone result is read without being kept on the device, so it may be larger than that.
     if outputs.len() > 1 || estimate.is_some() || (json && file.is_some()) {
@@ -151,13 +124,11 @@ fn evaluate(options: &Options, device: &Choice, json: bool) -> Result<()> {
                 summaries.push(if json { summary::json(shape, &values) } else { summary::text(shape, &values).into() });
             });
         }
-        file.take().map_or(Ok(()), |file| save(engine, result, file))?;
     }
+    let draft = file.map(|file| save(engine, &outputs[0], file)).transpose()?;
+    sources.iter().try_for_each(npy::Source::check)?;
     if let Some((kernels, estimate)) = runner.kernels.as_ref().zip(estimate) {
         explain::show(engine, device, &estimate, &kernels.borrow(), options.wgsl);
     }
-    if json {
-        return Ok(say(Value::from(summaries))?);
-    }
-    Ok(summaries.iter().filter_map(Value::as_str).try_for_each(say)?)
+    Ok((summaries, draft))
 }

@@ -2,16 +2,26 @@
 
 use anyhow::{Result, bail};
 
-use super::Value;
+use super::{Compute, Value};
 use crate::BadCall;
 
+/// The parameters for which NumPy takes `None`.
+const MAY_BE_NONE: &str = "axis axes dtype range weights a_min a_max min max ord kind stable descending M posinf neginf \
+                           start stop step copy";
+
 pub(super) struct Arguments<'a> {
+    pub(super) compute: &'a dyn Compute,
     pub(super) function: &'a str,
     given: Vec<(Option<&'a str>, Value)>,
 }
 
 impl<'a> Arguments<'a> {
-    pub(super) fn new(function: &'a str, method: bool, mut given: Vec<(Option<&'a str>, Value)>) -> Self {
+    pub(super) fn new(
+        function: &'a str,
+        method: bool,
+        mut given: Vec<(Option<&'a str>, Value)>,
+        compute: &'a dyn Compute,
+    ) -> Self {
         // These methods take a shape as separate numbers too.
         if method
             && matches!(function, "reshape" | "transpose")
@@ -21,7 +31,7 @@ impl<'a> Arguments<'a> {
             let sizes = given.drain(1..).map(|(_, size)| size).collect();
             given.push((None, Value::Tuple(sizes)));
         }
-        Self { function, given }
+        Self { compute, function, given }
     }
 
     /// Whether the parameter with this position and keyword has an argument, even `None`.
@@ -53,6 +63,9 @@ impl<'a> Arguments<'a> {
                 None if position < N => position,
                 None => bail!(wrong("there are too many arguments".to_owned())),
             };
+            if matches!(value, Value::None) && !MAY_BE_NONE.split(' ').any(|name| name == names[slot]) {
+                bail!(wrong(format!("the argument {} cannot be None", names[slot])));
+            }
             if bound[slot].replace(value.clone()).is_some() {
                 bail!(wrong(format!("the argument {} is given twice", names[slot])));
             }

@@ -42,13 +42,18 @@ fn linspace(arguments: &Arguments<'_>) -> Result<AnyArray> {
         arguments.bind(["start", "stop", "num?", "endpoint?", "dtype?"])?;
     let (start, stop, dtype) = (start.float()?, stop.float()?, dtype_or(&dtype, DType::F64)?);
     let count = count.optional(Value::size)?.unwrap_or(50);
-    let extra = usize::from(endpoint.optional(Value::flag)? == Some(false));
-    let line = typed!(Float T = if dtype.is_float() { dtype } else { DType::F64 }, "linspace" => {
-        let [start, stop] = [start, stop].map(|end| T::from_value(Number::Float(end)));
-        let line = Array::linspace(start, stop, count.saturating_add(extra)).slice(0, ..count);
-        if dtype.is_float() { line } else { line.floor() }
-    })?;
-    Ok(cast(&line, dtype))
+    let endpoint = endpoint.optional(Value::flag)? != Some(false);
+    // NumPy's steps, in float64 whatever the type.
+    let step = (stop - start) / count.saturating_sub(endpoint.into()).max(1) as f64;
+    let index = Array::<u32>::arange(count);
+    let mut line = index.cast::<f64>() * step + start;
+    if endpoint && count > 1 {
+        line = index.eq((count - 1) as u32).select(stop, line);
+    }
+    let line =
+        cast(&if dtype.is_float() || dtype == DType::Bool { line } else { line.floor() }.into(), dtype);
+    shape_of(&line)?;
+    arguments.compute.without_doubles(line)
 }
 
 fn random(arguments: &Arguments<'_>) -> Result<AnyArray> {
@@ -73,10 +78,17 @@ fn random(arguments: &Arguments<'_>) -> Result<AnyArray> {
     })
 }
 
-/// A type called as a function. Python's own `float` and `int` keep a known number a Python scalar.
+/// A type called as a function. Python's own `float` and `int` give a Python scalar.
 fn convert(arguments: &Arguments<'_>, dtype: DType) -> Result<Value> {
     let [x] = arguments.bind(["x"])?;
-    match (arguments.function, x.known()) {
+    let number = match (arguments.function, x.known()) {
+        (name @ ("float" | "int"), None) => {
+            ensure!(x.shape()?.is_empty(), "{name} takes one number; for an array use {name}64");
+            Some(arguments.compute.number(x.array()?)?)
+        }
+        (_, known) => known,
+    };
+    match (arguments.function, number) {
         ("float", Some(number)) => Ok(Value::Float(number.float())),
         ("int", Some(Number::Int(value))) => Ok(Value::Int(value)),
         ("int", Some(Number::Float(value))) => {

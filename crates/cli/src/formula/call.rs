@@ -5,7 +5,9 @@ use std::f64::consts;
 use anyhow::{Result, bail};
 use wavefold::DType;
 
-use super::{Arguments, Value, build, composed, expand, maths, matmul, order, rearrange, reduce, tile};
+use super::{
+    Arguments, Value, build, composed, expand, histogram, maths, matmul, order, rearrange, reduce, tile,
+};
 use crate::BadCall;
 use crate::npy::TYPES;
 
@@ -29,7 +31,7 @@ pub(super) fn attribute(value: &Value, name: &str) -> Result<Value> {
     let (shape, dtype) = (value.shape()?, value.array()?.dtype());
     let count = |count: usize| Value::Int(count as i128);
     Ok(match name {
-        "T" => function(Arguments::new("transpose", false, vec![(None, value.clone())]))?,
+        "T" => expand("transpose(a)", [("a", value.clone())])?,
         "mT" => expand("swapaxes(a, -1, -2)", [("a", value.clone())])?,
         "shape" => Value::sizes(&shape),
         "size" => count(shape.iter().product()),
@@ -56,6 +58,7 @@ pub(super) fn function(arguments: Arguments<'_>) -> Result<Value> {
         build::call,
         composed::call,
         order::call,
+        histogram::call,
         tile::call,
         matmul::call,
     ] {

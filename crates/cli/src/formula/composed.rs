@@ -41,6 +41,7 @@ fn nan_to_num(arguments: &Arguments<'_>) -> Result<Value> {
 
 fn average(arguments: &Arguments<'_>) -> Result<Value> {
     let [a, axis, weights, keepdims] = arguments.bind(["a", "axis?", "weights?", "keepdims?"])?;
+    let keepdims = keepdims.or(Value::Bool(false));
     if matches!(weights, Value::None) {
         return expand("mean(a, axis, keepdims=keep)", [("a", a), ("axis", axis), ("keep", keepdims)]);
     }

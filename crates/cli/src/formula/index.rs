@@ -5,21 +5,30 @@ use std::ops::Range;
 use anyhow::{Result, bail, ensure};
 use wavefold::{AnyArray, Array, DType, Element};
 
-use super::Value;
 use super::value::{shape_of, typed};
+use super::{Compute, Value};
 use crate::npy::type_name;
 
-/// Indices into an axis of `length`, with negative ones counted from the end. One out of range stays so.
-pub(super) fn positions(indices: &AnyArray, length: usize) -> Result<Array<u32>> {
+/// Indices into an axis of `length`, with negative ones counted from the end. They are computed now, to see
+/// that none is out of range.
+pub(super) fn positions(indices: &AnyArray, length: usize, compute: &dyn Compute) -> Result<Array<u32>> {
     let dtype = indices.dtype();
-    let empty = shape_of(indices)?.contains(&0);
     ensure!(dtype != DType::Bool, "indices must be integers, not bool");
-    ensure!(!dtype.is_float() || empty, "indices must be integers, not {}", type_name(dtype));
-    if !dtype.is_signed() {
-        return Ok(indices.cast::<u64>().minimum(u64::from(u32::MAX)).cast());
+    if shape_of(indices)?.contains(&0) {
+        return Ok(indices.cast());
     }
+    ensure!(!dtype.is_float(), "indices must be integers, not {}", type_name(dtype));
     let signed = indices.cast::<i64>();
-    positions(&signed.lt(0).select::<i64>(&signed + length as i64, &signed).cast::<u64>().into(), length)
+    let counted =
+        if dtype.is_signed() { signed.lt(0).select::<i64>(&signed + length as i64, &signed) } else { signed };
+    let positions =
+        compute.settle(&counted.cast::<u64>().minimum(length as u64).cast::<u32>().into())?.cast::<u32>();
+    let worst = positions.argmax();
+    if compute.number(positions.gather(&worst).into())?.int() as usize == length {
+        let index = typed!(Integer T = dtype, "indexing" => indices.cast::<T>().gather(&worst))?;
+        position(compute.number(index)?.int(), length)?;
+    }
+    Ok(positions)
 }
 
 fn position(index: i128, length: usize) -> Result<usize> {
@@ -52,14 +61,13 @@ fn gather<T: Element>(x: &Array<T>, picks: &[(usize, Array<u32>)], adjacent: boo
     merged.insert(place, picks.iter().map(|pick| shape[pick.0]).product());
     order.splice(place..place, picks.iter().map(|pick| pick.0));
 
-    let (mut flat, mut inside) = (Array::<u32>::scalar(0), Array::scalar(true));
-    for (axis, indices) in picks {
-        (flat, inside) = (flat * shape[*axis] as u32 + indices, inside & indices.lt(shape[*axis] as u32));
-    }
-    Ok(x.permute(order).reshape(merged).gather_axis(place as isize, &inside.select(flat, u32::MAX)))
+    let flat = picks
+        .iter()
+        .fold(Array::<u32>::scalar(0), |flat, (axis, indices)| flat * shape[*axis] as u32 + indices);
+    Ok(x.permute(order).reshape(merged).gather_axis(place as isize, &flat))
 }
 
-fn index<T: Element>(mut x: Array<T>, items: &[Value]) -> Result<Array<T>> {
+fn index<T: Element>(mut x: Array<T>, items: &[Value], compute: &dyn Compute) -> Result<Array<T>> {
     let rank = x.shape()?.len();
     let used = items.iter().filter(|item| !matches!(item, Value::None | Value::Ellipsis)).count();
     ensure!(used <= rank, "{used} indices are too many for an array of {rank} dimensions");
@@ -92,7 +100,7 @@ fn index<T: Element>(mut x: Array<T>, items: &[Value]) -> Result<Array<T>> {
                 continue;
             }
             Value::Array(_) | Value::List(_) | Value::Tuple(_) => {
-                picks.push((axis, positions(&item.array()?, length)?))
+                picks.push((axis, positions(&item.array()?, length, compute)?))
             }
             _ => bail!("{} cannot be an index", item.describe()),
         }
@@ -104,7 +112,7 @@ fn index<T: Element>(mut x: Array<T>, items: &[Value]) -> Result<Array<T>> {
     if picks.is_empty() { Ok(x) } else { gather(&x, &picks, adjacent) }
 }
 
-pub(super) fn apply(mut value: Value, subscript: Value) -> Result<Value> {
+pub(super) fn apply(mut value: Value, subscript: Value, compute: &dyn Compute) -> Result<Value> {
     if let Value::Tuple(items) | Value::List(items) = &mut value {
         match subscript {
             Value::Int(index) => return Ok(items.swap_remove(position(index, items.len())?)),
@@ -126,5 +134,5 @@ pub(super) fn apply(mut value: Value, subscript: Value) -> Result<Value> {
     }
     let items = if let Value::Tuple(items) = subscript { items } else { vec![subscript] };
     let x = value.array()?;
-    Ok(Value::Array(typed!(Element T = x.dtype(), "indexing" => index(x.cast::<T>(), &items)?)?))
+    Ok(Value::Array(typed!(Element T = x.dtype(), "indexing" => index(x.cast::<T>(), &items, compute)?)?))
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use wavefold::DType;
 use wavefold_validation::Function::{self, *};
 
-use super::operators::{apply, binary, unary};
+use super::operators::{apply, binary, checked_power, unary};
 use super::value::{cast, typed};
 use super::{Arguments, Value, promote};
 use crate::npy::type_name;
@@ -72,6 +72,9 @@ fn promoted(
 fn named_operator(arguments: &Arguments<'_>, operator: &str) -> Result<Value> {
     let [a, b] = arguments.bind(["x1", "x2"])?;
     if a.number().and(b.number()).is_none() {
+        if operator == "**" {
+            return checked_power(&a, &b, arguments.compute);
+        }
         return binary(operator, &a, &b);
     }
     let dtype = if operator == "/" { DType::F64 } else { promote::common(&[&a, &b])? };

@@ -4,6 +4,8 @@ mod arguments;
 mod build;
 mod call;
 mod composed;
+mod compute;
+mod histogram;
 mod index;
 mod maths;
 mod matmul;
@@ -23,6 +25,7 @@ use std::ops::Range;
 
 use anyhow::{Result, anyhow, bail};
 use arguments::Arguments;
+pub(crate) use compute::Compute;
 use parse::{Node, Syntax};
 pub(crate) use token::is_name;
 use value::Value;
@@ -49,10 +52,6 @@ fn point_at(text: &str, span: &Range<usize>, complaint: impl std::fmt::Display) 
     format!("{complaint}\n  {}{after}\n  {}{carets}", String::from_iter(&before), " ".repeat(before.len()))
 }
 
-/// Computes an array whose length depends on the data, and gives it back with that length as its shape.
-/// Formulas can then use `shape`, `len` and negative indices on it, as in NumPy.
-pub(crate) type Settle<'a> = &'a dyn Fn(&AnyArray) -> Result<AnyArray>;
-
 pub(crate) struct Formula<'a> {
     text: &'a str,
     /// Each after its operands, and the whole formula last.
@@ -66,18 +65,18 @@ impl<'a> Formula<'a> {
         Ok(Self { text, nodes })
     }
 
-    /// Describes the result: one array, or each of a tuple. Only what must be settled runs yet.
+    /// Describes the result: one array, or each of a tuple. Only what that depends on runs yet.
     pub(crate) fn evaluate(
         &self,
         inputs: &HashMap<&str, AnyArray>,
-        settle: Settle<'_>,
+        compute: &dyn Compute,
     ) -> Result<Vec<AnyArray>> {
         let names = inputs.iter().map(|(name, array)| (*name, Value::Array(array.clone()))).collect();
         let blame = |span: &Range<usize>, error: anyhow::Error| {
             let complaint = point_at(self.text, span, &error);
             if error.is::<BadCall>() { anyhow!(BadCall(complaint)) } else { anyhow!(complaint) }
         };
-        match self.value(&names, settle, blame)? {
+        match self.value(&names, compute, blame)? {
             Value::Tuple(items) if items.is_empty() => Err(anyhow!("an empty tuple has no result")),
             Value::Tuple(items) => items.iter().map(Value::array).collect(),
             whole => whole.array().map(|array| vec![array]),
@@ -88,16 +87,16 @@ impl<'a> Formula<'a> {
     fn value(
         &self,
         names: &HashMap<&str, Value>,
-        settle: Settle<'_>,
+        compute: &dyn Compute,
         blame: impl Fn(&Range<usize>, anyhow::Error) -> anyhow::Error,
     ) -> Result<Value> {
         let mut values: Vec<Value> = Vec::with_capacity(self.nodes.len());
         for (number, Node { syntax, span }) in (1..).zip(&self.nodes) {
             // Nothing is built on the last, so its length may stay on the device.
             let last = number == self.nodes.len();
-            let value = step(syntax, &mut values, names, settle)
+            let value = step(syntax, &mut values, names, compute)
                 .and_then(Value::checked)
-                .and_then(|value| if last { Ok(value) } else { order::settled(value, settle) });
+                .and_then(|value| if last { Ok(value) } else { order::settled(value, compute) });
             values.push(value.map_err(|error| blame(span, error))?);
         }
         Ok(values.pop().unwrap_or(Value::None))
@@ -106,7 +105,7 @@ impl<'a> Formula<'a> {
 
 /// Evaluates a function that is itself written as a formula. A mistake is blamed on the user's call.
 fn expand<const N: usize>(text: &str, names: [(&str, Value); N]) -> Result<Value> {
-    Formula::parse(text)?.value(&names.into(), &|array| Ok(array.clone()), |_, error| error)
+    Formula::parse(text)?.value(&names.into(), &compute::Nothing, |_, error| error)
 }
 
 /// Each value has one user, which takes it.
@@ -114,7 +113,7 @@ fn step(
     syntax: &Syntax<'_>,
     values: &mut [Value],
     inputs: &HashMap<&str, Value>,
-    settle: Settle<'_>,
+    compute: &dyn Compute,
 ) -> Result<Value> {
     let mut take = |node: &usize| std::mem::replace(&mut values[*node], Value::None);
     Ok(match syntax {
@@ -136,6 +135,7 @@ fn step(
             let (left, right) = (take(left), take(right));
             match sequence::operate(operator, &left, &right)? {
                 Some(sequence) => sequence,
+                None if *operator == "**" => operators::checked_power(&left, &right, compute)?,
                 None => operators::binary(operator, &left, &right)?,
             }
         }
@@ -146,15 +146,11 @@ fn step(
                 bounds.map(|bound| bound.map_or(Ok(None), |node| take(&node).optional(Value::integer)));
             Value::Slice([start?, stop?, step?])
         }
-        Syntax::Index(array, index) => order::index(take(array), take(index), settle)?,
+        Syntax::Index(array, index) => order::index(take(array), take(index), compute)?,
         Syntax::Attribute(array, name) => call::attribute(&take(array), name)?,
         Syntax::Call { name, method, arguments } => {
             let arguments = arguments.iter().map(|(keyword, node)| (*keyword, take(node)));
-            let arguments = Arguments::new(name, *method, arguments.collect());
-            match order::call_settling(&arguments, settle)? {
-                Some(value) => value,
-                None => call::function(arguments)?,
-            }
+            call::function(Arguments::new(name, *method, arguments.collect(), compute))?
         }
     })
 }

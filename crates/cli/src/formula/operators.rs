@@ -4,11 +4,14 @@ use anyhow::{Context, Result, bail, ensure};
 use wavefold::{AnyArray, DType};
 use wavefold_validation::{Function, Value as Number, reference};
 
-use super::{Value, promote};
+use super::value::shape_of;
+use super::{Compute, Value, promote};
 use crate::npy::type_name;
 
 /// Whole powers of a `float64` up to this are products, since GPUs have no `pow` for that type.
 const LARGEST_PRODUCT: f64 = 64.0;
+
+const NEGATIVE_POWER: &str = "integers cannot be raised to a negative power; convert to a float first";
 
 /// Besides the transcendental ones, the functions that keep a known `float64` known.
 const FOLDED: &[Function] = {
@@ -160,9 +163,7 @@ fn compare_arrays(function: Function, dtype: DType, a: &Value, b: &Value) -> Res
 
 fn power(dtype: DType, base: &Value, exponent: &Value) -> Result<Value> {
     match exponent.number().map(Number::float) {
-        Some(..0.0) if !dtype.is_float() => {
-            bail!("integers cannot be raised to a negative power; convert to a float first")
-        }
+        Some(..0.0) if !dtype.is_float() => bail!(NEGATIVE_POWER),
         _ if base.known().and(exponent.known()).is_some() => apply(Function::Pow, dtype, &[base, exponent]),
         Some(2.0) => apply(Function::Square, dtype, &[base]),
         Some(0.5) => apply(Function::Sqrt, dtype, &[base]),
@@ -178,6 +179,37 @@ fn power(dtype: DType, base: &Value, exponent: &Value) -> Result<Value> {
         }
         _ => apply(Function::Pow, dtype, &[base, exponent]),
     }
+}
+
+/// `**`, which first looks for a negative exponent among an array's.
+pub(super) fn checked_power(base: &Value, exponent: &Value, compute: &dyn Compute) -> Result<Value> {
+    let result = binary("**", base, exponent)?;
+    if let (Value::Array(powers), None) = (&result, exponent.known())
+        && !powers.dtype().is_float()
+        && exponent.array()?.dtype().is_signed()
+        && !shape_of(powers)?.contains(&0)
+    {
+        ensure!(
+            compute.number(exponent.array()?.cast::<i64>().lt(0).any().into())?.int() == 0,
+            NEGATIVE_POWER
+        );
+    }
+    Ok(result)
+}
+
+/// The library's counts wrap at the width. Past it, or below zero, NumPy's shift out every bit.
+fn shift(function: Function, dtype: DType, x: &Value, count: &Value) -> Result<Value> {
+    let shifted = apply(function, dtype, &[x, count])?;
+    let last = dtype.bytes() as u64 * 8 - 1;
+    if count.number().is_some_and(|count| (0..=last.into()).contains(&count.int())) {
+        return Ok(shifted);
+    }
+    let beyond = match function {
+        Function::Shr if dtype.is_signed() => apply(function, dtype, &[x, &Value::Int(last.into())])?,
+        _ => Value::Int(0),
+    };
+    let within = count.array_of(dtype)?.cast::<u64>().le(last);
+    apply(Function::Select, dtype, &[&within.into(), &shifted, &beyond])
 }
 
 pub(super) fn binary(operator: &str, a: &Value, b: &Value) -> Result<Value> {
@@ -204,6 +236,7 @@ pub(super) fn binary(operator: &str, a: &Value, b: &Value) -> Result<Value> {
         // NumPy turns this into `square`.
         Pow if matches!(b, Value::Int(2)) && promote::common(&[a])? == DType::Bool => a.converted(DType::I8),
         Pow => power(numeric, a, b),
+        Shl | Shr => shift(function, numeric, a, b),
         And | Or | Xor => apply(function, dtype, &[a, b]),
         _ => apply(function, numeric, &[a, b]),
     }

@@ -1,36 +1,34 @@
-//! NumPy's running totals, sorts, order statistics, histograms and masks.
+//! NumPy's running totals, sorts, order statistics and masks.
 
-use anyhow::{Context, Result, bail, ensure};
-use wavefold::{AnyArray, Array, Axes, Bins, DType, Order, Scan};
-use wavefold_validation::{Tensor, Value as Number, with_type};
+use anyhow::{Context, Result, ensure};
+use wavefold::{AnyArray, Array, Axes, DType, Element, Order, Scan};
+use wavefold_validation::with_type;
 
 use super::value::{cast, shape_of, typed};
-use super::{Arguments, Settle, Value, index, promote};
+use super::{Arguments, Compute, Value, index, promote};
 use crate::npy::shape_text;
 
-const MAX_BINS: usize = 1 << 24;
-
 /// `value`, with each array whose length depends on the data settled.
-pub(super) fn settled(value: Value, settle: Settle<'_>) -> Result<Value> {
+pub(super) fn settled(value: Value, compute: &dyn Compute) -> Result<Value> {
     let varies = |value: &Value| matches!(value, Value::Array(array) if !array.has_fixed_length());
     Ok(match value {
-        Value::Array(array) if !array.has_fixed_length() => Value::Array(settle(&array)?),
+        Value::Array(array) if !array.has_fixed_length() => Value::Array(compute.settle(&array)?),
         Value::Tuple(items) if items.iter().any(varies) => {
-            Value::Tuple(items.into_iter().map(|item| settled(item, settle)).collect::<Result<_>>()?)
+            Value::Tuple(items.into_iter().map(|item| settled(item, compute)).collect::<Result<_>>()?)
         }
         other => other,
     })
 }
 
 /// The index along each axis of the elements that are not zero.
-fn nonzero(x: &AnyArray, settle: Settle<'_>) -> Result<Vec<Value>> {
-    let (shape, flat) = (shape_of(x)?, settle(&x.cast::<bool>().nonzero().into())?.cast::<u32>());
+fn nonzero(x: &AnyArray, compute: &dyn Compute) -> Result<Vec<Value>> {
+    let (shape, flat) = (shape_of(x)?, compute.settle(&x.cast::<bool>().nonzero().into())?.cast::<u32>());
     let along = |axis: usize| &flat / shape[axis + 1..].iter().product::<usize>() as u32 % shape[axis] as u32;
-    Ok((0..shape.len()).map(|axis| along(axis).into()).collect())
+    Ok((0..shape.len()).map(|axis| along(axis).cast::<i64>().into()).collect())
 }
 
 /// Indexing, in which a mask stands for the indices of its true elements.
-pub(super) fn index(value: Value, subscript: Value, settle: Settle<'_>) -> Result<Value> {
+pub(super) fn index(value: Value, subscript: Value, compute: &dyn Compute) -> Result<Value> {
     let mask_of = |item: &Value| {
         matches!(item, Value::Array(_) | Value::List(_))
             .then(|| item.array().ok())?
@@ -39,7 +37,7 @@ pub(super) fn index(value: Value, subscript: Value, settle: Settle<'_>) -> Resul
     let items =
         if let Value::Tuple(items) = &subscript { &items[..] } else { std::slice::from_ref(&subscript) };
     if !items.iter().any(|item| mask_of(item).is_some()) {
-        return index::apply(value, subscript);
+        return index::apply(value, subscript, compute);
     }
     let x = value.array()?;
     let shape = shape_of(&x)?;
@@ -65,19 +63,19 @@ pub(super) fn index(value: Value, subscript: Value, settle: Settle<'_>) -> Resul
                     shape_text(own),
                     shape_text(shape)
                 );
-                plain.extend(nonzero(&mask, settle)?);
+                plain.extend(nonzero(&mask, compute)?);
             }
             None => plain.push(item.clone()),
         }
         axis += if matches!(item, Value::Ellipsis) { spare } else { axes_of(item) };
     }
-    index::apply(value, Value::Tuple(plain))
+    index::apply(value, Value::Tuple(plain), compute)
 }
 
 fn scan(arguments: &Arguments<'_>) -> Result<AnyArray> {
     let [x, axis, dtype] = arguments.bind(["a", "axis?", "dtype?"])?;
     let (x, name) = (x.array()?, arguments.function);
-    let how = axis.optional(Value::signed)?.into_iter().fold(Scan::inclusive(), Scan::axis);
+    let how = axis.optional(Value::signed)?.into_iter().fold(Scan::inclusive().wrapping(), Scan::axis);
     let own = match x.dtype() {
         own if own.is_float() || matches!(name, "cummin" | "cummax") => own,
         own if own.is_signed() || own == DType::Bool => DType::I64,
@@ -98,7 +96,7 @@ fn sort(arguments: &Arguments<'_>) -> Result<AnyArray> {
     let order = axis.optional(Value::signed)?.into_iter().fold(order, Order::axis);
     typed!(Element T = x.dtype(), arguments.function => {
         let x = if flat { x.cast::<T>().flatten() } else { x.cast::<T>() };
-        if arguments.function == "sort" { AnyArray::from(x.sort_with(order)) } else { x.argsort_with(order).into() }
+        if arguments.function == "sort" { AnyArray::from(x.sort_with(order)) } else { x.argsort_with(order).cast::<i64>().into() }
     })
 }
 
@@ -119,84 +117,17 @@ fn quantile(x: &Value, q: &Value, scale: f64, axis: &Value, keepdims: &Value) ->
     })
 }
 
-/// NumPy makes the edges of a given range in `float64`, and compares in the array's type if that is a float.
-fn histogram(arguments: &Arguments<'_>) -> Result<AnyArray> {
-    let [x, bins, range] = arguments.bind(["a", "bins?", "range?"])?;
-    let (x, bins) = (x.array()?, bins.or(Value::Int(10)));
-    if bins.number().is_none() {
-        let edges = bins.array()?;
-        let dtype = promote::pair(promote::pair(x.dtype(), edges.dtype()), DType::U8);
-        let edges = bins.array_of(dtype)?;
-        return typed!(Number T = dtype, "histogram" => x.cast::<T>().histogram(&Bins::between(&edges.cast::<T>())));
-    }
-    let count = bins.size()?;
-    ensure!((1..=MAX_BINS).contains(&count), "a histogram has from 1 to {MAX_BINS} bins, not {count}");
-    let (mut low, mut high) = match range.optional(|range| range.each(Value::float))?.as_deref() {
-        Some(&[low, high]) => (low, high),
-        Some(_) => bail!("a range is two numbers"),
-        None if shape_of(&x)?.contains(&0) => (0.0, 1.0),
-        None => {
-            let dtype = promote::pair(x.dtype(), DType::U8);
-            return typed!(Number T = dtype, "histogram" => {
-                let x = x.cast::<T>();
-                x.histogram(&Bins::even(count, x.min(), x.max()))
-            });
-        }
-    };
-    ensure!(
-        low.is_finite() && high.is_finite() && low <= high,
-        "the range ({low}, {high}) must be finite, and must not be reversed"
-    );
-    if low == high {
-        (low, high) = (low - 0.5, high + 0.5);
-    }
-    let edge =
-        |index: usize| if index == count { high } else { index as f64 * ((high - low) / count as f64) + low };
-    // Integers fall into the same bins between whole edges, so they need no float64.
-    let dtype = if x.dtype().is_float() {
-        x.dtype()
-    } else if x.dtype() == DType::U64 {
-        DType::F64
-    } else {
-        DType::I64
-    };
-    let whole = |index: usize| if index == count { high.floor() + 1.0 } else { edge(index).ceil() };
-    let edges = match dtype {
-        DType::I64 => {
-            Tensor::from_fn(dtype, &[count + 2], |index| Number::Float(whole(index.min(count))).cast(dtype))
-        }
-        _ => Tensor::from_fn(dtype, &[count + 1], |index| Number::Float(edge(index)).cast(dtype)),
-    };
-    typed!(Number T = dtype, "histogram" => x.cast::<T>().histogram(&Bins::between(&edges.to_array().cast::<T>())).slice(0, ..count))
-}
-
-/// Its length is one more than the largest value, which is fetched first.
-fn bincount(arguments: &Arguments<'_>, settle: Settle<'_>) -> Result<AnyArray> {
-    let [x, minlength] = arguments.bind(["x", "minlength?"])?;
-    let (x, least) = (x.array()?, minlength.optional(Value::size)?.unwrap_or(0));
-    ensure!(
-        !x.dtype().is_float() && shape_of(&x)?.len() == 1,
-        "bincount needs a one-dimensional array of integers"
-    );
-    let x = x.cast::<i64>();
-    // A negative value counts as too large.
-    let needed = (x.cast::<u64>().minimum(MAX_BINS as u64).cast::<u32>() + 1).pad([(0, 1)], 0).max();
-    let bins = shape_of(&settle(&Array::<bool>::zeros([MAX_BINS + 1]).head(needed).into())?)?[0];
-    ensure!(bins <= MAX_BINS, "bincount needs values from 0 to {}", MAX_BINS - 1);
-    Ok(x.bincount(bins.max(least).max(1)).slice(0, ..bins.max(least)).into())
-}
-
-/// The functions that must know a length before they can describe their result.
-pub(super) fn call_settling(arguments: &Arguments<'_>, settle: Settle<'_>) -> Result<Option<Value>> {
-    Ok(match arguments.function {
-        "bincount" => Some(Value::Array(bincount(arguments, settle)?)),
-        "nonzero" => Some(Value::Tuple(nonzero(&arguments.bind(["a"])?[0].array()?, settle)?)),
-        _ => None,
-    })
-}
-
+/// Indices and counts are `int64`.
 fn pair((first, second): (impl Into<AnyArray>, Array<u32>)) -> Value {
-    Value::Tuple(vec![Value::Array(first.into()), second.into()])
+    Value::Tuple(vec![Value::Array(first.into()), second.cast::<i64>().into()])
+}
+
+/// Unlike `unique`, this keeps each NaN apart. So runs are of an index that changes at each of those too.
+fn unique_counts<T: Element>(x: &Array<T>) -> Result<Value> {
+    let (sorted, count) = (x.flatten().sort(), x.size()?);
+    let runs = sorted.ne(sorted.roll(0, 1)).cumsum();
+    let values = Array::<u32>::arange(count).min_by_key(&runs).1;
+    Ok(pair((sorted.gather(&values), runs.run_lengths().1)))
 }
 
 pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
@@ -204,8 +135,10 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
     Ok(Some(Value::Array(match name {
         "cumsum" | "cumprod" | "cummin" | "cummax" => scan(arguments)?,
         "sort" | "argsort" => sort(arguments)?,
-        "histogram" => histogram(arguments)?,
-        "flatnonzero" => arguments.bind(["a"])?[0].array()?.cast::<bool>().nonzero().into(),
+        "nonzero" => {
+            return Ok(Some(Value::Tuple(nonzero(&arguments.bind(["a"])?[0].array()?, arguments.compute)?)));
+        }
+        "flatnonzero" => arguments.bind(["a"])?[0].array()?.cast::<bool>().nonzero().cast::<i64>().into(),
         "median" => {
             let [x, axis, keepdims] = arguments.bind(["a", "axis?", "keepdims?"])?;
             quantile(&x, &Value::Float(0.5), 1.0, &axis, &keepdims)?
@@ -227,12 +160,21 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
             typed!(Element T = dtype, name => match right {
                 true => table.cast::<T>().searchsorted_right(values.cast::<T>()),
                 false => table.cast::<T>().searchsorted(values.cast::<T>()),
-            })?
+            }.cast::<i64>())?
         }
-        "unique" | "unique_counts" => {
-            let [x, counts] = arguments.bind(["ar", "return_counts?"])?;
+        "unique_counts" => {
+            let x = arguments.bind(["x"])?[0].array()?;
+            return Ok(with_type!(Element T = x.dtype() => unique_counts(&x.cast::<T>())?));
+        }
+        "unique" => {
+            let [x, index, inverse, counts] =
+                arguments.bind(["ar", "return_index?", "return_inverse?", "return_counts?"])?;
+            ensure!(
+                !index.flag()? && !inverse.flag()?,
+                "unique can give the counts, but not the indices or the inverse"
+            );
             let x = x.array()?;
-            if counts.flag()? || name == "unique_counts" {
+            if counts.flag()? {
                 return Ok(with_type!(Element T = x.dtype() => pair(x.cast::<T>().unique_counts())));
             }
             typed!(Element T = x.dtype(), name => x.cast::<T>().unique())?

@@ -114,7 +114,7 @@ fn of_one<T: Sample>(arguments: &Arguments<'_>, x: &Array<T>, shape: &[usize]) -
         }
         "diff" => {
             let [_, times, axis] = arguments.bind(["a", "n?", "axis?"])?;
-            let axis = axis_of(if matches!(axis, Value::None) { &Value::Int(-1) } else { &axis }, rank)?;
+            let axis = axis_of(if arguments.gives(2, "axis") { &axis } else { &Value::Int(-1) }, rank)?;
             let times = times.optional(Value::size)?.unwrap_or(1).min(shape[axis]);
             ensure!(times <= 1000, "diff can be repeated at most 1000 times, not {times}");
             (0..times).fold(x.clone(), |x, _| x.diff(axis as isize))
@@ -157,8 +157,11 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
             let x = x.array()?;
             let (shape, indices) = (shape_of(&x)?, indices.array()?);
             let axis = axis.optional(|axis| axis_of(axis, shape.len()))?;
-            let indices =
-                index::positions(&indices, axis.map_or(shape.iter().product(), |axis| shape[axis]))?;
+            let indices = index::positions(
+                &indices,
+                axis.map_or(shape.iter().product(), |axis| shape[axis]),
+                arguments.compute,
+            )?;
             with_type!(Element T = x.dtype() => {
                 axis.map_or(x.cast::<T>().gather(&indices), |axis| x.cast::<T>().gather_axis(axis as isize, &indices)).into()
             })
@@ -166,8 +169,10 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
         "put" => {
             let [x, indices, values] = arguments.bind(["a", "ind", "v"])?;
             let x = x.array()?;
-            let indices = index::positions(&indices.array()?, shape_of(&x)?.iter().product())?;
-            with_type!(Element T = x.dtype() => x.cast::<T>().scatter(&indices, values.array_of(x.dtype())?.cast::<T>()).into())
+            let indices =
+                index::positions(&indices.array()?, shape_of(&x)?.iter().product(), arguments.compute)?
+                    .flatten();
+            with_type!(Element T = x.dtype() => x.cast::<T>().scatter(&indices, values.array_of(x.dtype())?.cast::<T>().flatten()).into())
         }
         "len" => {
             let x = arguments.bind(["a"])?[0].array()?;

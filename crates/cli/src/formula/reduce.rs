@@ -1,6 +1,6 @@
 //! NumPy's reductions, and SciPy's `softmax` and `logsumexp`.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use wavefold::{AnyArray, Axes, DType};
 use wavefold_validation::Statistic::{self, *};
 use wavefold_validation::Value as Number;
@@ -91,7 +91,19 @@ fn statistic(arguments: &Arguments<'_>, statistic: Statistic) -> Result<AnyArray
             .map(|[x, axis, keep]| [x, axis, none(), none(), keep])?,
     };
     let (dtype, ddof) = (dtype.optional(Value::dtype)?, ddof.optional(Value::size)?.unwrap_or(0));
-    reduce(statistic, &x.array()?, axes_of(&axis, &keepdims)?, dtype, ddof)
+    let x = x.array()?;
+    let mut result = reduce(statistic, &x, axes_of(&axis, &keepdims)?, dtype, ddof)?;
+    if matches!(statistic, NanArgMin | NanArgMax) && x.dtype().is_float() {
+        shape_of(&result)?;
+        result = arguments.compute.settle(&result)?;
+        let none = arguments.compute.number(result.cast::<u32>().eq(u32::MAX).any().into())?;
+        ensure!(none.int() == 0, "{} has no answer where every value is NaN", arguments.function);
+    }
+    Ok(if matches!(statistic.plain(), ArgMin | ArgMax | CountTrue) {
+        cast(&result, DType::I64)
+    } else {
+        result
+    })
 }
 
 fn norm(arguments: &Arguments<'_>) -> Result<AnyArray> {
@@ -109,8 +121,16 @@ fn norm(arguments: &Arguments<'_>) -> Result<AnyArray> {
         _ => bail!("the order of a norm is a number along one axis, or 'fro' along two"),
     };
     let x = Value::Array(if x.dtype().is_float() { x } else { cast(&x, DType::F64) });
-    expand(formula, [("x", x), ("p", Value::Float(order.float()?)), ("axis", axis), ("keep", keepdims)])?
-        .array()
+    expand(
+        formula,
+        [
+            ("x", x),
+            ("p", Value::Float(order.float()?)),
+            ("axis", axis),
+            ("keep", keepdims.or(Value::Bool(false))),
+        ],
+    )?
+    .array()
 }
 
 pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {

@@ -5,7 +5,7 @@ use wavefold::{AnyArray, Array, DType, Error};
 use wavefold_validation::{Sample, Value as Number, with_type};
 
 use super::{call, promote, sequence};
-use crate::npy::{TYPES, type_name};
+use crate::npy::{type_name, type_named};
 
 /// `Bool`, `Int` and `Float` are Python's own scalars, which take the type of the array that they meet.
 #[derive(Clone, Debug)]
@@ -164,12 +164,11 @@ impl Value {
     }
 
     pub(super) fn dtype(&self) -> Result<DType> {
-        let coded = |code: &str| TYPES.iter().find(|entry| entry.2 == code).map(|entry| entry.0);
         match self {
             Self::Type(dtype) => Some(*dtype),
             Self::Text(name) => match call::constant(name) {
                 Some(Self::Type(dtype)) => Some(dtype),
-                _ => coded(name.trim_start_matches(['<', '=', '|'])),
+                _ => type_named(name).filter(|_| !name.starts_with('>')),
             },
             _ => None,
         }

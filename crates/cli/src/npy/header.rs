@@ -11,7 +11,7 @@ use winnow::error::ContextError;
 use winnow::prelude::*;
 use winnow::token::take_till;
 
-use super::{TYPES, shape_text};
+use super::{TYPES, shape_text, type_named};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy itself refuses headers past 10,000 bytes unless told otherwise.
@@ -100,17 +100,15 @@ impl Header {
         ensure!(!text.contains("'descr': ["), "it holds records; the supported types are {}", supported());
         let start: String = text.trim_end().chars().take(120).collect();
         let entries = dictionary.parse(text).map_err(|_| anyhow!("its header is malformed: {start:?}"))?;
-        let get = |key| entries.iter().find(|(name, _)| *name == key).map(|(_, field)| field.clone());
+        let get = |key| entries.iter().rfind(|(name, _)| *name == key).map(|(_, field)| field.clone());
         let (Some(Field::Text(descr)), Some(Field::Flag(column_major)), Some(Field::Shape(shape))) =
             (get("descr"), get("fortran_order"), get("shape"))
         else {
             bail!("its header lacks descr, fortran_order or shape: {start:?}");
         };
-        let code = descr.trim_start_matches(['<', '>', '|', '=']);
-        let entry = TYPES.iter().find(|entry| entry.2 == code);
-        let dtype = entry
-            .with_context(|| format!("it holds the type {descr:?}; the supported types are {}", supported()))?
-            .0;
+        let dtype = type_named(descr).with_context(|| {
+            format!("it holds the type {descr:?}; the supported types are {}", supported())
+        })?;
         Ok(Self { dtype, big_endian: descr.starts_with('>'), column_major, shape })
     }
 

@@ -3,12 +3,14 @@
 mod header;
 mod read;
 
+use std::path::Path;
+
 use anyhow::Result;
 use header::Header;
-pub(crate) use read::read;
+pub(crate) use read::{Source, read};
 use wavefold::DType;
 
-use crate::output::Output;
+use crate::output::{Draft, Output};
 
 /// Each type's name in NumPy, and its code in a header.
 pub(crate) const TYPES: [(DType, &str, &str); 12] = [
@@ -30,6 +32,28 @@ pub(crate) fn type_name(dtype: DType) -> &'static str {
     TYPES.iter().find(|entry| entry.0 == dtype).map_or("unknown", |entry| entry.1)
 }
 
+/// The type that NumPy knows by this name, code or letter, after any mark of byte order.
+pub(crate) fn type_named(text: &str) -> Option<DType> {
+    // In the order of `TYPES`. The size of C's `long` depends on the machine, so its letters are left out.
+    const LETTERS: [&str; 12] = ["?", "B", "b", "H", "h", "I", "i", "Q", "q", "e", "f", "d"];
+    let code = text.strip_prefix(['<', '>', '|', '=']).unwrap_or(text);
+    let found = TYPES
+        .iter()
+        .zip(LETTERS)
+        .find(|(entry, letter)| entry.1 == text || entry.2 == code || *letter == code);
+    found.map(|(entry, _)| entry.0)
+}
+
+/// The extension of `path`, if it promises a format that is not this one.
+pub(crate) fn other_format(path: &Path) -> Option<String> {
+    const OTHERS: &str = "7z arrow avro bmp bz2 csv exr feather fits flac gif gz h5 hdf hdf5 htm html jpeg jpg json \
+                          jsonl mat md mp3 mp4 nc ndjson npz ods onnx orc parquet pdf pgm pickle pkl ply png ppm pt \
+                          pth py raw rds safetensors sqlite svg tab tar tgz tif tiff toml tsv txt wav webp xls xlsx \
+                          xml xz yaml yml zarr zip zst";
+    let extension = path.extension()?.to_str()?.to_lowercase();
+    OTHERS.split(' ').any(|other| other == extension).then_some(extension)
+}
+
 /// A shape as Python writes it.
 pub(crate) fn shape_text(shape: &[usize]) -> String {
     match shape {
@@ -45,7 +69,7 @@ pub(crate) fn write(
     dtype: DType,
     shape: &[usize],
     fill: impl FnOnce(&mut [u8]) -> Result<usize>,
-) -> Result<()> {
+) -> Result<Draft> {
     // Any one-dimensional array's header has the same length.
     let start = Header::write(dtype, shape).len();
     file.write(start + shape.iter().product::<usize>() * dtype.bytes(), |room| {

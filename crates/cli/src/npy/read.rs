@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bytemuck::Pod;
@@ -40,18 +40,37 @@ fn data_bytes(Header { dtype, shape, .. }: &Header) -> Result<usize> {
     Ok(shape.iter().product::<usize>() * dtype.bytes())
 }
 
-fn open(path: &Path) -> Result<Bytes> {
-    let file = File::open(path)?;
+/// A file that an array has been read from, and may still be mapped.
+pub(crate) struct Source {
+    file: File,
+    path: PathBuf,
+    length: u64,
+}
+
+impl Source {
+    /// Fails if it has shrunk. The rest of its last page then reads as zeros, and no fault tells of it.
+    pub(crate) fn check(&self) -> Result<()> {
+        let now = self.file.metadata()?;
+        ensure!(
+            !now.is_file() || now.len() >= self.length,
+            "{} shrank while it was being read",
+            self.path.display()
+        );
+        Ok(())
+    }
+}
+
+fn contents(file: &File) -> Result<Bytes> {
     if file.metadata()?.is_file() {
-        // SAFETY: the map is only read, as plain numbers for which any bits are valid. As with any mapped
-        // file, another program must not shorten it while this one runs.
-        if let Ok(map) = unsafe { Mmap::map(&file) } {
+        // SAFETY: the map is only read, as plain numbers for which any bits are valid. If another program
+        // shortens the file, a signal ends this one, or else `Source::check` fails.
+        if let Ok(map) = unsafe { Mmap::map(file) } {
             return Ok(Box::new(map));
         }
     }
     // A pipe cannot be mapped, and may never end: its header says how much to read.
     let mut bytes = Vec::new();
-    (&file).take(LATEST_START as u64).read_to_end(&mut bytes)?;
+    file.take(LATEST_START as u64).read_to_end(&mut bytes)?;
     let (header, start) = Header::parse(&bytes)?;
     let missing = data_bytes(&header)?.saturating_sub(bytes.len() - start);
     file.take(missing as u64).read_to_end(&mut bytes)?;
@@ -71,8 +90,7 @@ fn elements<T: Element + Pod>(file: Bytes, data: Range<usize>, big_endian: bool)
     Array::from_vec(values)
 }
 
-fn load(path: &Path) -> Result<AnyArray> {
-    let file = open(path)?;
+fn load(file: Bytes) -> Result<AnyArray> {
     let (header, start) = Header::parse((*file).as_ref())?;
     let bytes = data_bytes(&header)?;
     let Header { dtype, big_endian, column_major, mut shape } = header;
@@ -97,6 +115,11 @@ fn load(path: &Path) -> Result<AnyArray> {
 }
 
 /// The array in a file, which stays mapped on the host.
-pub(crate) fn read(path: &Path) -> Result<AnyArray> {
-    load(path).with_context(|| format!("cannot read {}", path.display()))
+pub(crate) fn read(path: &Path) -> Result<(AnyArray, Source)> {
+    let open = || {
+        let file = File::open(path)?;
+        let source = Source { length: file.metadata()?.len(), file, path: path.to_owned() };
+        anyhow::Ok((load(contents(&source.file)?)?, source))
+    };
+    open().with_context(|| format!("cannot read {}", path.display()))
 }

@@ -29,7 +29,7 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     say(if json { report.json().to_string() } else { report.text() })?;
     if let Some((path, file)) = options.html.as_deref().zip(file) {
         let page = page::render(&report);
-        file.write(page.len(), |mut room| Ok(room.write(page.as_bytes())?))?;
+        file.write(page.len(), |mut room| Ok(room.write(page.as_bytes())?))?.commit()?;
         note(format_args!("wrote {}", path.display()));
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Mistakes in formulas and calls.
 
-use crate::folder::Folder;
+use crate::folder::{Folder, npy};
 
 #[test]
 fn a_caret_points_at_the_mistake() {
@@ -26,6 +26,7 @@ fn a_malformed_formula_is_a_bad_call() {
         ("total(v)", "unknown function total"),
         ("v.sum", "a method needs brackets"),
         ("sum(v, axes=0)", "there is no argument axes"),
+        ("pad([1, 2, 3], 4, mode=None)", "mode cannot be None"),
         ("minimum(v)", "x2 is missing"),
         (&"w".repeat(20_000), "unknown name www"),
     ] {
@@ -64,6 +65,32 @@ fn impossible_work_is_a_failure() {
     }
 }
 
+#[test]
+fn what_numpy_refuses_in_the_data_is_refused() {
+    let folder = Folder::stocked().with("edges", &npy("<u8", "(3,)", &[1_u64, 3, 1]));
+    for (formula, cause) in [
+        ("v[[3]]", "index 3 is out of range for an axis of length 3"),
+        ("v[[-1, 0, -4]]", "index -4 is out of range"),
+        ("m[[0, 0], [3, 0]]", "index 3 is out of range"),
+        ("v[uint64([2**64 - 1])]", "index 18446744073709551615 is out of range"),
+        ("take(v, 7)", "index 7 is out of range"),
+        ("put(v, [9], 1)", "index 9 is out of range"),
+        ("nanargmax(array([nan, nan]))", "every value is NaN"),
+        ("nanargmin([[1, nan], [2, nan]], 0)", "every value is NaN"),
+        ("argmax(v[v > 9])", "argmax of nothing"),
+        ("histogram(array([1, nan]))", "must be finite"),
+        ("histogram([2], bins=edges)", "edges must not decrease"),
+        ("histogram(float32([1, 1.0000001]), 9)", "cannot be cut into 9 bins"),
+        ("2 ** (m - 2)", "negative power"),
+        ("power(m, m - 2)", "negative power"),
+        ("float(v)", "use float64"),
+    ] {
+        for device in ["cpu", "gpu"] {
+            folder.eval(&[formula, "--device", device]).fails(1, cause);
+        }
+    }
+}
+
 /// These stay under the 32,767 characters of a Windows command line.
 #[test]
 fn depth_is_limited_and_length_is_not() {
@@ -90,6 +117,8 @@ fn mistaken_arguments_are_named() {
     folder.eval(&["--explian", "v"]).fails(2, "\"--explian\" is not an option");
     folder.eval(&["v, v", "-o", "out.npy"]).fails(2, "holds one array");
     folder.eval(&["v", "gone=gone.npy"]).fails(1, "cannot read gone.npy");
+    folder.eval(&["v", "-o", "out.CSV"]).fails(2, "writes a .npy file, not .csv");
+    folder.eval(&["v", "-o", "out.npy.gz"]).fails(2, "not .gz");
     folder.eval(&["v", "-o", "."]).fails(1, "it is a directory");
     folder.eval(&["v", "-o", "new/"]).fails(1, "it names a directory");
     folder.eval(&["v", "-o", "gone/out.npy"]).fails(1, "cannot write gone/out.npy");

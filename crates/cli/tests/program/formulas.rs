@@ -1,6 +1,6 @@
 //! What formulas give. The values are NumPy 2's, except in the last test.
 
-use crate::folder::Folder;
+use crate::folder::{Folder, npy};
 
 #[test]
 fn operators_follow_python() {
@@ -34,13 +34,56 @@ fn masks_totals_sorts_and_histograms_follow_numpy() {
         ("m[:, [True, False, True]][0]", "int32 [2] [1,3]"),
         ("cumsum(u)", "uint64 [3] [0,7,262]"),
         ("sort(m[0])", "int32 [3] [1,3,5]"),
-        ("argsort(m[0])", "uint32 [3] [0,2,1]"),
+        ("argsort(m[0])", "int64 [3] [0,2,1]"),
         ("median(v)", "float32 [] [2.0]"),
         ("percentile(m[0], [25, 100])", "float64 [2] [2.0,5.0]"),
         ("unique([3, 1, 3])", "int64 [2] [1,3]"),
-        ("bincount(m[0])", "uint32 [6] [0,1,0,1,0,1]"),
-        ("histogram(int32([2, 3, 6, 7, 11]), 7, (0, 12))", "uint32 [7] [0,2,0,1,1,0,1]"),
-        ("histogram(v, 2)", "uint32 [2] [2,1]"),
+        ("bincount(m[0])", "int64 [6] [0,1,0,1,0,1]"),
+        ("histogram(int32([2, 3, 6, 7, 11]), 7, (0, 12))[0]", "int64 [7] [0,2,0,1,1,0,1]"),
+        ("histogram(v, 2)[0]", "int64 [2] [2,1]"),
+        ("histogram(v, 2)[1]", "float32 [3] [1.0,2.25,3.5]"),
+        ("histogram([.1, .2, .3, .7, 1.], 3)[0]", "int64 [3] [3,0,2]"),
+        ("histogram(m, 2)[1]", "float64 [3] [1.0,3.5,6.0]"),
+        ("histogram(m, [0, 4, 6])[1]", "int64 [3] [0,4,6]"),
+        ("histogram([7, 7], 2)[1]", "float64 [3] [6.5,7.0,7.5]"),
+        ("quantile([0, inf], [0.4, 0.6])", "float64 [2] [inf,inf]"),
+        ("unique_counts([1, nan, 1, nan])[0]", "float64 [3] [1.0,nan,nan]"),
+        ("unique_counts([1, nan, 1, nan])[1]", "int64 [3] [2,1,1]"),
+        ("unique([1, nan, 1, nan], return_counts=True)[1]", "int64 [2] [2,2]"),
+    ]);
+}
+
+#[test]
+fn indices_and_counts_are_signed_and_wide() {
+    Folder::stocked().with("n", &npy("<f8", "(3,)", &[9.0_f64, 1.0, 3.0])).expect(&[
+        ("argmax(n) - 1", "int64 [] [-1]"),
+        ("n[argmax(n) - 1]", "float64 [] [3.0]"),
+        ("count_nonzero(n > 5) - count_nonzero(n < 5)", "int64 [] [-1]"),
+        ("diff(argsort(n))", "int64 [2] [1,-2]"),
+        ("argmax([0, 5]) - 2 < 0", "bool [] [true]"),
+        ("nanargmin(f) - 1", "int64 [] [-1]"),
+        ("sum(bincount(zeros(70000, int32))**2)", "int64 [] [4900000000]"),
+        ("searchsorted(v, 0) - 1", "int64 [] [-1]"),
+        ("nonzero(u)[0] - 2", "int64 [2] [-1,0]"),
+        ("flatnonzero(u) - 2", "int64 [2] [-1,0]"),
+        ("top_k(n, 1)[1] - 1", "int64 [1] [-1]"),
+        ("n[int(argmin(n)):]", "float64 [2] [1.0,3.0]"),
+    ]);
+}
+
+#[test]
+fn shifts_and_products_lose_nothing_on_the_way() {
+    Folder::stocked().expect(&[
+        ("u >> 8", "uint8 [3] [0,0,0]"),
+        ("u << 9", "uint8 [3] [0,0,0]"),
+        ("int8([-128, 64, -1, 3]) >> int8([8, 70, -1, 1])", "int8 [4] [-1,0,-1,1]"),
+        ("1 << int64([63, 64, -1])", "int64 [3] [-9223372036854775808,0,0]"),
+        ("round(prod(tile(float32([10, 0.1]), 1000)), 3)", "float32 [] [1.0]"),
+        ("prod(tile([2.0, 0.5], 20000))", "float64 [] [1.0]"),
+        ("prod(arange(100, dtype=float32))", "float32 [] [0.0]"),
+        ("prod(arange(1000.))", "float64 [] [0.0]"),
+        ("cumprod(arange(100000.))[-1]", "float64 [] [0.0]"),
+        ("cumsum(int32([2**30] * 2), dtype=int32)", "int32 [2] [1073741824,-2147483648]"),
     ]);
 }
 
@@ -64,6 +107,7 @@ fn types_meet_as_in_numpy() {
         ("divide(1, 0)", "float64 [] [inf]"),
         ("v * sqrt(4)", "float64 [3] [2.0,4.0,7.0]"),
         ("v * float(sqrt(4))", "float32 [3] [2.0,4.0,7.0]"),
+        ("v * float(max(m))", "float32 [3] [6.0,12.0,21.0]"),
         ("v * int(2.5)", "float32 [3] [2.0,4.0,7.0]"),
         ("u.astype('<f4')", "float32 [3] [0.0,7.0,255.0]"),
     ]);
@@ -198,6 +242,8 @@ fn new_arrays() {
         ("arange(stop=2)", "int64 [2] [0,1]"),
         ("arange(0, 1, 0.25)", "float64 [4] [0.0,0.25,0.5,0.75]"),
         ("linspace(0, 1, 4, endpoint=False)", "float64 [4] [0.0,0.25,0.5,0.75]"),
+        ("sum(linspace(-1, 1, 11, dtype=float32) >= 0.2)", "int64 [] [5]"),
+        ("linspace(-1, 1, 11)[6]", "float64 [] [0.20000000000000018]"),
         ("full((1, 2), 7)", "int64 [1,2] [7,7]"),
         ("ones_like(b)", "bool [3] [true,true,true]"),
         ("eye(2, 3, 1, dtype=int8)", "int8 [2,3] [0,1,0,0,0,1]"),
@@ -205,14 +251,10 @@ fn new_arrays() {
 }
 
 #[test]
-fn stated_differences_from_numpy() {
+fn what_numpy_lacks_or_leaves_undefined() {
     Folder::stocked().expect(&[
-        ("argmax(m, 1)", "uint32 [2] [1,2]"),
-        ("count_nonzero(u)", "uint32 [] [2]"),
-        ("u << 9", "uint8 [3] [0,14,254]"),
         ("uint8(f)", "uint8 [4] [0,0,255,2]"),
-        ("v[[0, 3, -4]]", "float32 [3] [1.0,0.0,0.0]"),
-        ("put(u, [1, 1, 9], [3, 4, 5])", "uint8 [3] [0,4,255]"),
+        ("put(u, [1, 1, -1], [3, 4, 5])", "uint8 [3] [0,4,5]"),
         ("exact_sum(float32([1e30, 1, -1e30]))", "float32 [] [1.0]"),
     ]);
 }

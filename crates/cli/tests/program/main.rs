@@ -5,3 +5,5 @@ mod commands;
 mod folder;
 mod formulas;
 mod npy_files;
+#[cfg(unix)]
+mod stopping;

@@ -71,6 +71,31 @@ fn pipes_work() {
     folder.run(&["eval", "p", "p=/dev/zero"]).fails(1, "not a .npy file");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_link_to_nothing_is_written_through() {
+    let folder = Folder::stocked();
+    std::os::unix::fs::symlink("made.npy", folder.path("link.npy")).unwrap();
+    folder.eval(&["v", "-o", "link.npy"]).text();
+    assert!(folder.path("link.npy").is_symlink() && folder.read("made.npy") == folder.read("v.npy"));
+}
+
+#[test]
+fn a_header_is_read_as_numpy_reads_it() {
+    let twice = "{'descr': '<i4', 'descr': '<f4', 'fortran_order': False, 'shape': (1,)}";
+    let folder = Folder::empty()
+        .with("a", &npy("float32", "(1,)", &[1.5_f32]))
+        .with("b", &npy(">f", "(1,)", &1.5_f32.to_be_bytes()))
+        .with("c", &npy("?", "(1,)", &[1_u8]))
+        .with("d", &npy("B", "(1,)", &[200_u8]))
+        .with("g", &with_header(1, twice, &1.5_f32.to_le_bytes()));
+    let one = "float32 [1] [1.5]";
+    folder.expect_on(
+        "cpu",
+        &[("a", one), ("b", one), ("c", "bool [1] [true]"), ("d", "uint8 [1] [200]"), ("g", one)],
+    );
+}
+
 #[test]
 fn broken_files_are_named() {
     let whole = npy("<f4", "(3,)", &[0.0_f32; 3]);

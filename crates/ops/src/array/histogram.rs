@@ -24,15 +24,14 @@ pub struct Bins<T>(Binning, PhantomData<T>);
 impl<T: Number> Bins<T> {
     /// `count` bins of equal width from `low` to `high`, which are numbers or scalar arrays.
     ///
-    /// No bins is a mistake, and so are numbers that are reversed or not finite. A reversed range that
-    /// is on the device counts nothing. A range of one value counts it in the middle bin, as NumPy does.
+    /// No bins is a mistake, and so are numbers that are reversed or not finite, unless they are on
+    /// the device and there is nothing to count. A range of one value counts it in the middle bin, as NumPy does.
     #[track_caller]
     pub fn even(count: usize, low: impl Operand<T>, high: impl Operand<T>) -> Self {
         Self::new(Binning::even(count, &low.into_expr(), &high.into_expr()))
     }
 
-    /// The bins between consecutive `edges`, which must not decrease. If edges on the device do, the
-    /// counts are unspecified.
+    /// The bins between consecutive `edges`, which must not decrease.
     #[track_caller]
     pub fn between(edges: &Array<T>) -> Self {
         Self::new(Binning::between(&edges.expr))
@@ -45,8 +44,9 @@ impl<T: Number> Bins<T> {
     }
 
     /// The edges, one more than the bins. Those of even bins of integers are rounded up.
+    #[track_caller]
     pub fn edges(&self) -> Array<T> {
-        Array::new(self.0.edges.cast(T::DTYPE))
+        Array::new(self.0.vouch_for(self.0.edges.cast(T::DTYPE), None))
     }
 }
 

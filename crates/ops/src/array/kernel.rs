@@ -179,7 +179,6 @@ impl Kernel {
             .source
             .kernel(&self.name, &all.iter().map(|given| &given.variable[..]).collect::<Vec<_>>())?;
         if self.groups.contains(&0) {
-            self.given.iter().for_each(|given| given.array.elide());
             return Ok(before.clone());
         }
         let (mut inputs, mut slots) = (Vec::new(), Vec::new());

@@ -9,8 +9,8 @@ use crate::graph::Variable;
 
 /// A scalar that a [`Plan`](crate::Plan) can [`set`](crate::Plan::set) before each frame.
 ///
-/// It stands wherever a scalar does. The value given here is the one that each plan starts with, and the
-/// one that every other call uses. A clone is the same parameter.
+/// It stands wherever a scalar does. Outside a plan, and in one that is being built, it has the value that it
+/// was last set to, or at first the one given here. A clone is the same parameter.
 ///
 /// ```
 /// use wavefold::{Array, Engine, Param};
@@ -29,7 +29,7 @@ pub struct Param<T> {
 impl<T: Element> Param<T> {
     /// A new parameter, apart from every other.
     pub fn new(value: T) -> Self {
-        let variable = Arc::new(Variable { bits: value.bits(), elided: false.into() });
+        let variable = Arc::new(Variable::new(value.bits()));
         Self { expr: Expr::variable(T::DTYPE, &[], variable.clone()), variable, element: PhantomData }
     }
 

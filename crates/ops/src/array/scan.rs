@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Array;
 use crate::Element;
-use crate::expr::Along;
+use crate::expr::{Along, Expr};
 use crate::graph::Function;
 
 /// How a running total runs. By default it is inclusive, and runs over all elements in row-major order.
@@ -22,17 +22,18 @@ use crate::graph::Function;
 pub struct Scan {
     pub(super) exclusive: bool,
     pub(super) along: Along,
+    wrapping: bool,
 }
 
 impl Scan {
     /// Each total includes its own element.
     pub fn inclusive() -> Self {
-        Self { exclusive: false, along: Along::Flat }
+        Self { exclusive: false, along: Along::Flat, wrapping: false }
     }
 
     /// Each total is of the elements before its own, so the first is the operation's identity.
     pub fn exclusive() -> Self {
-        Self { exclusive: true, along: Along::Flat }
+        Self { exclusive: true, along: Along::Flat, wrapping: false }
     }
 
     /// Runs along one axis, and keeps the array's shape.
@@ -43,6 +44,15 @@ impl Scan {
     /// Starts again at each of the `offsets`, which are as for [`Array::sum_segments`].
     pub fn segments(self, offsets: &Array<u32>) -> Self {
         Self { along: Along::Segments(offsets.expr.clone()), ..self }
+    }
+
+    /// Lets a sum or product of integers wrap round, as a hash does.
+    ///
+    /// Integers of up to 32 bits are totalled in 32, where NumPy would take 64. So without this, a total that
+    /// does not fit is an error. Those of 64 bits always wrap, as NumPy's do.
+    #[doc = example!(x = [u32::MAX, 3]; x.cumsum_with(Scan::inclusive().wrapping()) => [u32::MAX, 2])]
+    pub fn wrapping(self) -> Self {
+        Self { wrapping: true, ..self }
     }
 }
 
@@ -63,6 +73,7 @@ macro_rules! totals {
         $inclusive:tt $columns:tt $pairs:tt;)*) => {$(
         #[doc = concat!("The running ", $what, " of all elements in row-major order. Floats give the same bits on every run.")]
         #[doc = example!(x = [3, 1, 2, 6]; x.$scan() => $inclusive)]
+        #[track_caller]
         pub fn $scan(&self) -> Array<$running> {
             self.$with(Scan::inclusive())
         }
@@ -71,14 +82,14 @@ macro_rules! totals {
         #[doc = example!(x = [3, 1, 2, 6]; x.reshape([2, 2]).$with(Scan::inclusive().axis(0)) => $columns)]
         #[track_caller]
         pub fn $with(&self, how: Scan) -> Array<$running> {
-            Array::new(self.expr.scan(Function::$function, how.exclusive, &how.along, <$running>::DTYPE))
+            let scan = if how.wrapping { Expr::scan } else { Expr::scan_exactly };
+            Array::new(scan(&self.expr, Function::$function, how.exclusive, &how.along, <$running>::DTYPE))
         }
 
         #[doc = concat!("The ", $what, " of each segment, or the identity of an empty one.")]
         ///
-        /// Segment `i` is the flat elements from `offsets[i]` up to `offsets[i + 1]`. Offsets on the host
-        /// that decrease or pass the end are a mistake. On the device they touch no other memory: a
-        /// segment that is reversed or passes the end is empty, and one that overlaps another is cut short.
+        /// Segment `i` is the flat elements from `offsets[i]` up to `offsets[i + 1]`. Offsets that
+        /// decrease or pass the end are an error.
         #[doc = example!(x = [3_i32, 1, 2, 6], offsets = [0, 2, 4]; x.$segments(&offsets) => $pairs)]
         #[track_caller]
         pub fn $segments(&self, offsets: &Array<u32>) -> Array<$total> {

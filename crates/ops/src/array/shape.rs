@@ -131,32 +131,48 @@ impl<T: Element> Array<T> {
         Self::new(self.expr.diff(axis))
     }
 
-    /// The elements at flat `indices`, in the indices' shape. One out of range gives zero.
-    #[doc = example!(x = [5, 6, 7], at = [2, 0, 9]; x.gather(&at) => [7, 5, 0])]
+    /// The elements at flat `indices`, in the indices' shape. One out of range is an error, which the call
+    /// that reads the result, or anything made from it, returns.
+    #[doc = example!(x = [5, 6, 7], at = [2, 0, 2]; x.gather(&at) => [7, 5, 7])]
     #[track_caller]
     pub fn gather(&self, indices: &Array<u32>) -> Self {
-        Self::new(self.expr.gather(&indices.expr))
+        self.flatten().gather_axis(0, indices)
+    }
+
+    /// As [`gather`](Self::gather), but an index out of range gives `otherwise`, which is one value.
+    #[doc = example!(x = [5, 6, 7], at = [2, 0, 9]; x.gather_or(&at, -1) => [7, 5, -1])]
+    #[track_caller]
+    pub fn gather_or(&self, indices: &Array<u32>, otherwise: impl Operand<T>) -> Self {
+        self.flatten().gather_axis_or(0, indices, otherwise)
     }
 
     /// The slices at `indices` along `axis`, which the indices' axes replace: NumPy's `take`. One out of
-    /// range gives zeros.
+    /// range is an error.
     #[doc = example!(x = [1, 2, 3, 4], at = [1, 1]; x.reshape([2, 2]).gather_axis(0, &at) => [3, 4, 3, 4])]
     #[track_caller]
     pub fn gather_axis(&self, axis: isize, indices: &Array<u32>) -> Self {
         Self::new(self.expr.gather_axis(axis, &indices.expr))
     }
 
+    /// As [`gather_axis`](Self::gather_axis), but an index out of range gives a slice full of `otherwise`.
+    #[doc = example!(x = [1, 2, 3, 4], at = [1, 2]; x.reshape([2, 2]).gather_axis_or(0, &at, 0) => [3, 4, 0, 0])]
+    #[track_caller]
+    pub fn gather_axis_or(&self, axis: isize, indices: &Array<u32>, otherwise: impl Operand<T>) -> Self {
+        Self::new(self.expr.gather_axis_or(axis, &indices.expr, &otherwise.into_expr()))
+    }
+
     /// This array with `values`, which broadcast to the indices' shape, at flat `indices`: NumPy's `put`.
-    /// An index out of range is dropped, and of equal indices the last wins.
-    ///
-    /// ```
-    /// # use wavefold::{Array, Engine};
-    /// let (at, values) = (Array::from_vec(vec![2, 0, 2, 9]), Array::from_vec(vec![5, 6, 7, 8]));
-    /// assert_eq!(Engine::gpu()?.read(&Array::<i32>::zeros([3]).scatter(&at, &values))?, [6, 0, 7]);
-    /// # Ok::<(), wavefold::Error>(())
-    /// ```
+    /// Of equal indices the last wins, and one out of range is an error.
+    #[doc = example!(x = [0, 0, 0], at = [2, 0, 2], values = [5, 6, 7]; x.scatter(&at, &values) => [6, 0, 7])]
     #[track_caller]
     pub fn scatter(&self, indices: &Array<u32>, values: impl Operand<T>) -> Self {
         Self::new(self.expr.scatter(&indices.expr, &values.into_expr()))
+    }
+
+    /// As [`scatter`](Self::scatter), but a value whose index is out of range is dropped.
+    #[doc = example!(x = [0, 0, 0], at = [2, 9], values = [5, 6]; x.scatter_or_drop(&at, &values) => [0, 0, 5])]
+    #[track_caller]
+    pub fn scatter_or_drop(&self, indices: &Array<u32>, values: impl Operand<T>) -> Self {
+        Self::new(self.expr.scatter_or_drop(&indices.expr, &values.into_expr()))
     }
 }

@@ -218,19 +218,34 @@ impl<S: Pod> Structs<S> {
         }))
     }
 
-    /// The structs at `indices` along the first axis, and zeros where one is out of range.
+    /// Those at one-dimensional `indices` along the first axis. One out of range is an error.
     ///
     /// ```
     /// # use wavefold::*;
     /// # let engine = Engine::cpu()?;
     /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
-    /// let result = pairs.gather(&Array::from_vec(vec![2, 9]));
-    /// assert_eq!(engine.read_structs(&result)?, [[3, 20], [0, 0]]);
+    /// let result = pairs.gather(&Array::from_vec(vec![2, 0]));
+    /// assert_eq!(engine.read_structs(&result)?, [[3, 20], [1, 30]]);
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
     pub fn gather(&self, indices: &Array<u32>) -> Self {
         Self::new(self.records.gather(&indices.expr))
+    }
+
+    /// As [`gather`](Self::gather), but an index out of range gives a struct of zeros.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::cpu()?;
+    /// let pairs = Structs::from_vec(vec![[1_u32, 30], [2, 10], [3, 20]]);
+    /// let result = pairs.gather_or_zeroed(&Array::from_vec(vec![2, 9]));
+    /// assert_eq!(engine.read_structs(&result)?, [[3, 20], [0, 0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn gather_or_zeroed(&self, indices: &Array<u32>) -> Self {
+        Self::new(self.records.gather_or_zeroed(&indices.expr))
     }
 
     /// As [`Array::filter`], along the first axis.

@@ -61,19 +61,19 @@ impl Fold for NarrowSum {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Product<T: Lane>(T::Total);
+pub(super) struct Product<T: Lane>(T::Product);
 
 impl<T: Lane> Fold for Product<T> {
     type Value = T;
     type Result = T;
-    const CYCLES: f64 = 0.5;
+    const CYCLES: f64 = 1.5;
 
     inlined! {
-        fn empty() -> Self = Self(T::ONE.widen());
-        fn take(&mut self, value: T, _: u32) -> () = self.join(Self(value.widen()));
+        fn empty() -> Self = Self(T::ONE.scale());
+        fn take(&mut self, value: T, _: u32) -> () = self.join(Self(value.scale()));
         fn join(&mut self, later: Self) -> () = self.0 = T::multiply(self.0, later.0);
-        fn finish(self) -> T = T::narrow(self.0);
-        fn take_all(&mut self, values: &[T], _: u32) -> () = self.join(Self(simd::fold(values, Self::empty().0, T::widen, T::multiply)));
+        fn finish(self) -> T = T::unscale(self.0);
+        fn take_all(&mut self, values: &[T], _: u32) -> () = self.join(Self(simd::fold(values, Self::empty().0, T::scale, T::multiply)));
     }
 }
 

@@ -8,8 +8,9 @@ use super::lane::{lane_type, with_bits};
 use super::machine::Inputs;
 use super::reduce::Folder;
 use super::routine::Routine;
+use super::scan::Scan;
 use super::sort::Sort;
-use super::{filter, functions, histogram, map, matmul, reduce, scan};
+use super::{filter, functions, histogram, map, matmul, reduce};
 use crate::graph::{Graph, Id, Op, Split};
 use crate::host::{Buffer, Pool};
 use crate::schedule::{Instr, Kind, Program, Stage, Value};
@@ -46,7 +47,7 @@ impl Job {
             factors = stage
                 .streams
                 .iter()
-                .map(|&value| Routine::new(&stage.body, &[value], &[], 0))
+                .map(|&value| Routine::new(&stage.body, [&[value], &[], &[]], 0))
                 .collect::<Result<_>>()?;
             multiplications = product.multiplications();
         }
@@ -86,8 +87,8 @@ impl Job {
             }
         };
         let (body, epilogue) = (
-            Routine::new(&stage.body, &kept, &stored, count)?,
-            Routine::new(&stage.epilogue, &[], &values(&stage.results), 0)?,
+            Routine::new(&stage.body, [&kept, &values(&stage.checks), &stored], count)?,
+            Routine::new(&stage.epilogue, [&[], &[], &values(&stage.results)], 0)?,
         );
         let written = stage.stores.iter().chain(&stage.results).map(|pair| pair.0);
         let outputs: Vec<Id> = written.chain((0..2).filter_map(|number| stage.product(number))).collect();
@@ -191,15 +192,19 @@ impl Job {
                 outputs.into_iter().for_each(|out| cast_slice_mut(out).fill(total as u32));
                 Ok(())
             }
-            (&Op::Scan { function, exclusive }, Some(out)) => match functions::encode(dtype) {
-                None => scan::run(body, inputs, (function, exclusive), dtype, &mut out[..count * size], crew),
-                Some((encode, _)) => {
-                    let mut lanes = pool.take(count * lane_type(dtype).bytes())?;
-                    scan::run(body, inputs, (function, exclusive), dtype, &mut lanes, crew)?;
-                    encode(out, [&lanes, &[], &[]]);
-                    Ok(())
-                }
-            },
+            (&Op::Scan { function, exclusive }, Some(out)) => {
+                let (scan, checked) =
+                    (Scan { routine: body, inputs, function, exclusive }, !outputs.is_empty());
+                let Some((encode, _)) = functions::encode(dtype) else {
+                    let wrapped = scan.fill(dtype, checked, &mut out[..count * size], crew)?;
+                    outputs.into_iter().for_each(|mark| cast_slice_mut(mark).fill(u32::from(wrapped)));
+                    return Ok(());
+                };
+                let mut lanes = pool.take(count * lane_type(dtype).bytes())?;
+                scan.fill(dtype, false, &mut lanes, crew)?;
+                encode(out, [&lanes, &[], &[]]);
+                Ok(())
+            }
             (&Op::Sort(order), Some(out)) => {
                 let carried = if vertex.inputs.len() > 1 { size } else { 0 };
                 Sort { routine: body, inputs, order, count, pool }.run(

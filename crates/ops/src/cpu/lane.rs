@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use half::f16;
 
+use super::scaled::Scaled;
 use super::simd;
 use crate::DType;
 
@@ -10,6 +11,8 @@ pub(super) trait Lane: Pod + PartialOrd + Send + Sync {
     type Key: Pod + Ord + Into<u64> + Send + Sync;
     /// What its totals are kept in.
     type Total: Copy + Send + Sync;
+    /// What its products are kept in.
+    type Product: Copy + Send + Sync;
     const ONE: Self;
 
     /// One to one, and growing with the value, with -0 below 0 and every NaN on top.
@@ -32,7 +35,10 @@ pub(super) trait Lane: Pod + PartialOrd + Send + Sync {
     fn widen(self) -> Self::Total;
     fn narrow(total: Self::Total) -> Self;
     fn add(a: Self::Total, b: Self::Total) -> Self::Total;
-    fn multiply(a: Self::Total, b: Self::Total) -> Self::Total;
+
+    fn scale(self) -> Self::Product;
+    fn unscale(product: Self::Product) -> Self;
+    fn multiply(a: Self::Product, b: Self::Product) -> Self::Product;
 
     #[inline(always)]
     fn maximum(self, other: Self) -> Self {
@@ -62,6 +68,7 @@ macro_rules! integers {
         impl Lane for $type {
             type Key = $key;
             type Total = Self;
+            type Product = Self;
             const ONE: Self = 1;
 
             inlined! {
@@ -75,6 +82,8 @@ macro_rules! integers {
                 fn widen(self) -> Self = self;
                 fn narrow(total: Self) -> Self = total;
                 fn add(a: Self, b: Self) -> Self = a.plus(b);
+                fn scale(self) -> Self = self;
+                fn unscale(product: Self) -> Self = product;
                 fn multiply(a: Self, b: Self) -> Self = a.times(b);
             }
         }
@@ -94,6 +103,7 @@ macro_rules! floats {
         impl Lane for $type {
             type Key = $key;
             type Total = f64;
+            type Product = Scaled;
             const ONE: Self = 1.0;
 
             /// The subtraction puts -inf at zero, and wraps the negative NaNs below it round to the top.
@@ -118,7 +128,9 @@ macro_rules! floats {
                 fn widen(self) -> f64 = self.into();
                 fn narrow(total: f64) -> Self = total as Self;
                 fn add(a: f64, b: f64) -> f64 = a + b;
-                fn multiply(a: f64, b: f64) -> f64 = a * b;
+                fn scale(self) -> Scaled = Scaled::new(self.into());
+                fn unscale(product: Scaled) -> Self = product.value() as Self;
+                fn multiply(a: Scaled, b: Scaled) -> Scaled = a.times(b);
             }
         }
     )*};

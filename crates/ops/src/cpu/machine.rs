@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
@@ -9,6 +10,7 @@ use super::access;
 use super::ahead::{Ahead, LINE, fetch_after};
 use super::lane::with_bits;
 use super::routine::{Action, Register, Routine, Source, Step, WHOLE_SHARE};
+use super::simd;
 use crate::graph::{Graph, Id, Op, Payload};
 use crate::host::HostMemory;
 
@@ -26,6 +28,8 @@ pub(super) struct Inputs<'a> {
     pub(super) payloads: &'a [&'a Payload],
     pub(super) vertices: &'a HostMemory<'a>,
     pub(super) reduced: &'a [&'a [u8]],
+    /// One for each of the body's checks.
+    pub(super) marks: &'a [AtomicU32],
 }
 
 impl<'a> Inputs<'a> {
@@ -43,7 +47,7 @@ impl<'a> Inputs<'a> {
     /// If `routine` keeps one value, and that lies in an input's own memory: its lanes at `positions`. A
     /// machine would spend about as many instructions finding each block as a sum spends on it.
     pub(super) fn kept_in_place(&self, routine: &Routine, positions: Range<usize>) -> Option<&'a [u8]> {
-        let [register] = routine.kept[..] else { return None };
+        let (&[register], []) = (&routine.kept[..], &routine.checks[..]) else { return None };
         let Step { action: Action::Load(source, layout), size, .. } = &routine.steps[register] else {
             return None;
         };
@@ -169,10 +173,16 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Computes the positions in `block`.
+    /// Computes the positions in `block`, and checks them.
     pub(super) fn run(&mut self, block: Range<usize>) {
         self.block = block;
         self.advance(false);
+        for (&register, mark) in self.routine.checks.iter().zip(self.inputs.marks) {
+            let found = simd::fold_exactly(cast_slice(self.lanes(register)), 0, |word: u32| word, u32::max);
+            if found > 0 {
+                mark.fetch_max(found, Relaxed);
+            }
+        }
     }
 
     /// Starts to fetch the next block of each input that is read in place.
@@ -182,7 +192,10 @@ impl<'a> Machine<'a> {
 
     /// The lanes of the routine's kept value with this number.
     pub(super) fn kept(&self, number: usize) -> &[u8] {
-        let register = self.routine.kept[number];
+        self.lanes(self.routine.kept[number])
+    }
+
+    fn lanes(&self, register: Register) -> &[u8] {
         &read(&self.slots, cast_slice(&self.memory), register)
             [..self.block.len() * self.routine.steps[register].size]
     }

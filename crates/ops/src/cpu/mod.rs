@@ -16,9 +16,12 @@ mod maths;
 mod matmul;
 mod reduce;
 mod routine;
+mod scaled;
 mod scan;
 mod simd;
 mod sort;
+
+use std::sync::atomic::AtomicU32;
 
 use crew::Crew;
 pub(crate) use crew::{CYCLES_PER_THREAD, TASK};
@@ -79,7 +82,8 @@ impl Jobs {
             let limit =
                 job.stage.limit.map(|id| bytemuck::pod_read_unaligned::<u32>(memory.bytes(id)) as usize);
             let count = limit.map_or(job.count, |limit| limit.min(job.count));
-            let inputs = Inputs { graph, payloads, vertices: memory, reduced: &[] };
+            let marks = Vec::from_iter(job.stage.checks.iter().map(|_| AtomicU32::new(0)));
+            let inputs = Inputs { graph, payloads, vertices: memory, reduced: &[], marks: &marks };
             let mut crew =
                 Crew { meter, bytes: job.bytes, cycles: job.cycles * (count as f64 / job.count as f64) };
             job.run(
@@ -91,6 +95,11 @@ impl Jobs {
                 &mut crew,
             )?;
             job.outputs.iter().zip(outputs).for_each(|(&id, out)| memory.put(id, out));
+            for (&(id, _), mark) in job.stage.checks.iter().zip(marks) {
+                let mut word = memory.take(id)?;
+                word.copy_from_slice(&mark.into_inner().to_ne_bytes());
+                memory.put(id, word);
+            }
             spent.iter().for_each(|&id| memory.release(id));
             timed.as_mut().zip(start).into_iter().for_each(|(timed, start)| timed(job, start));
         }

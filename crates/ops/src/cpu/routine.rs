@@ -59,10 +59,13 @@ pub(super) struct Step {
     pub(super) share: usize,
 }
 
+#[derive(Default)]
 pub(super) struct Routine {
     pub(super) steps: Vec<Step>,
     /// Where each of the values that were asked for in lanes is.
     pub(super) kept: Vec<Register>,
+    /// Where what each check finds is.
+    pub(super) checks: Vec<Register>,
     /// For each that was asked for as it is stored, a last step that writes it straight to its place.
     pub(super) finals: Vec<Step>,
     /// The positions in a block.
@@ -170,10 +173,14 @@ impl Routine {
         Ok(self.decode(bits, to))
     }
 
-    /// Computes the values in `kept` into registers, and those in `stored` into memory, for `count` positions.
-    pub(super) fn new(program: &Program, kept: &[Value], stored: &[Value], count: usize) -> Result<Self> {
-        let mut routine =
-            Self { steps: Vec::new(), kept: Vec::new(), finals: Vec::new(), block: BLOCK, fetches: false };
+    /// Computes the values in `kept` and `checks` into registers, and those in `stored` into memory, for
+    /// `count` positions.
+    pub(super) fn new(
+        program: &Program,
+        [kept, checks, stored]: [&[Value]; 3],
+        count: usize,
+    ) -> Result<Self> {
+        let mut routine = Self { block: BLOCK, ..Self::default() };
         let mut registers: Vec<Register> = Vec::with_capacity(program.instrs.len());
         for &(ref instr, dtype) in &program.instrs {
             let arguments: Vec<Register> = instr.arguments().iter().map(|&value| registers[value]).collect();
@@ -215,7 +222,8 @@ impl Routine {
                 Instr::Foreign(code, ..) => return Err(super::refuse(code)),
             });
         }
-        routine.kept = kept.iter().map(|&value| registers[value]).collect();
+        [routine.kept, routine.checks] =
+            [kept, checks].map(|values| values.iter().map(|&value| registers[value]).collect());
         let stored: Vec<Register> =
             stored.iter().map(|&value| routine.encode(registers[value], program.instrs[value].1)).collect();
         routine.finish(&stored);
@@ -227,7 +235,9 @@ impl Routine {
     fn finish(&mut self, stored: &[Register]) {
         for &register in stored {
             let step = &self.steps[register];
-            let shared = step.uniform || self.steps.iter().any(|other| other.arguments.contains(&register));
+            let shared = step.uniform
+                || self.checks.contains(&register)
+                || self.steps.iter().any(|other| other.arguments.contains(&register));
             let copy = Step {
                 action: Action::Call(functions::copy, None),
                 arguments: vec![register],
@@ -236,8 +246,14 @@ impl Routine {
             };
             self.finals.push(if shared { copy } else { step.clone() });
         }
-        let mut pending: Vec<Register> =
-            self.finals.iter().flat_map(|step| &step.arguments).chain(&self.kept).copied().collect();
+        let mut pending: Vec<Register> = self
+            .finals
+            .iter()
+            .flat_map(|step| &step.arguments)
+            .chain(&self.kept)
+            .chain(&self.checks)
+            .copied()
+            .collect();
         while let Some(register) = pending.pop() {
             if !std::mem::replace(&mut self.steps[register].needed, true) {
                 pending.extend(&self.steps[register].arguments);

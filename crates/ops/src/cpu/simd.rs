@@ -65,12 +65,6 @@ vectorised! {
         total
     }
 
-    pub(super) fn change<A: Copy, F: Fn(A) -> A>(values: &mut [A], function: F) {
-        for value in values {
-            *value = function(*value);
-        }
-    }
-
     /// Updates each of `states` with the value beside it.
     pub(super) fn update<A: Copy, S, F: Fn(&mut S, A)>(states: &mut [S], values: &[A], step: F) {
         for (state, &value) in states.iter_mut().zip(values) {

@@ -6,7 +6,7 @@ use wavefold_core::{Adapter, DeviceOptions, Error, Gpu, Result, Wait, block_on, 
 use super::Engine;
 use super::device::Device;
 use super::runner::{Policy, Runner};
-use super::self_check::subgroups_work;
+use super::self_check;
 use crate::lower::Target;
 use crate::tuning::Settings;
 use crate::{Speeds, Tuning};
@@ -91,7 +91,7 @@ impl EngineBuilder {
     }
 
     /// Uses this profile, in place of the one in the user's cache folder. An application can ship one.
-    /// If it is for another adapter, driver or version of the kernels, it is ignored with a log line.
+    /// If it is for another adapter or driver, it is ignored with a log line.
     pub fn tuning(mut self, tuning: Tuning) -> Self {
         self.tuning = Source::Given(Box::new(tuning));
         self
@@ -179,11 +179,12 @@ impl EngineBuilder {
 
     async fn on(&self, wait: Wait, mut gpu: Gpu, policy: Policy) -> Result<Engine> {
         let (speeds, mut target) = (self.checked_speeds()?, Target::new(gpu.traits(), self.stalls)?);
-        // Under a budget of a few bytes there is no room to find out.
-        if target.subgroups && !(gpu.admit(4096).is_ok() && subgroups_work(&gpu, &target, wait).await?) {
+        if target.subgroups
+            && let Some(objection) = self_check::objection(&gpu, &target, self.rewrite, wait).await?
+        {
             let info = gpu.device().adapter_info();
             log::warn!(
-                "{} failed a check of its subgroups of {} to {} lanes, so kernels will use workgroup memory instead",
+                "{} failed a check of its subgroups of {} to {} lanes, so kernels will use workgroup memory instead: {objection}",
                 info.name,
                 info.subgroup_min_size,
                 info.subgroup_max_size

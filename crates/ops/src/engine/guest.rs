@@ -8,9 +8,11 @@ use wavefold_core::wgpu::{self, BufferUsages};
 use wavefold_core::{Result, Wait, raise};
 
 use super::Engine;
+use super::results::{judge, word_sinks};
 use super::run::Destination;
-use super::writes::{self, Write, check_room};
+use super::writes::{self, Arranged, Write, check_room};
 use crate::expr::Expr;
+use crate::graph::Mark;
 use crate::{Array, Element, Structs};
 
 impl Engine {
@@ -102,7 +104,8 @@ impl Engine {
     }
 
     /// Computes an array into a new buffer that is yours to keep, with `usage` and `STORAGE`. The work has
-    /// been submitted, so anything submitted later can draw from it.
+    /// been submitted, so anything submitted later can draw from it. If it has checks, such as a gather's of its
+    /// indices, this waits for them.
     ///
     /// Zeros follow the elements, up to a whole word or to the capacity of a length that is on the
     /// device. For each frame, a [`Plan`](crate::Plan) writes to one buffer again and again.
@@ -151,8 +154,12 @@ impl Engine {
             return Err(raise::limit("one buffer for this array", "max_buffer_size", bytes, allowed));
         }
         let buffer = gpu.create_buffer(bytes, usage | BufferUsages::STORAGE)?;
-        let nodes = writes::arrange(gpu, &[Write::dense(&array.expr, &buffer, 0, location)])?.nodes;
-        self.0.run_on_gpu(&nodes.iter().collect::<Vec<_>>(), wait, Destination::Stream).await?;
-        Ok(buffer)
+        let Arranged { nodes, marks, .. } =
+            writes::arrange(gpu, &[Write::dense(&array.expr, &buffer, 0, location)])?;
+        let results = self.0.run_on_gpu(&Vec::from_iter(&nodes), wait, Destination::Stream).await?;
+        let mut words = vec![0; marks.len()];
+        let sources = results.into_iter().skip(nodes.len() - marks.len()).map(|word| (word, 4)).collect();
+        self.deliver(wait, sources, &mut Vec::from_iter(word_sinks(&mut words))).await?;
+        judge(marks.iter().map(Mark::charge), &words).map(|()| buffer)
     }
 }

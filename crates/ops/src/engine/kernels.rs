@@ -3,27 +3,27 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use wavefold_core::{Gpu, Pipeline, Result, Wait};
+use wavefold_core::{Error, Gpu, Pipeline, Result, Wait};
 
 use super::builder::Rewrite;
 use super::run::{Destination, Run};
 use crate::graph::{Graph, Id, Payload};
-use crate::lower::{Place, Step, Target, expand, lower};
+use crate::lower::{Lowered, Place, Step, Target, lower};
 
 pub(super) struct Kernels {
     pub(super) graph: Graph,
-    /// For each vertex, the one that it stands for in the graph before expansion.
-    origins: Vec<Id>,
+    /// As in [`Lowered`].
+    origins: Vec<Option<Id>>,
     pub(super) steps: Vec<Step>,
     /// For each step, the vertices that nothing needs after it.
     pub(super) spent: Vec<Vec<Id>>,
-    pipelines: OnceLock<Vec<Arc<Pipeline>>>,
+    /// A driver that has refused one is not asked again.
+    pipelines: OnceLock<Result<Vec<Arc<Pipeline>>>>,
 }
 
 impl Kernels {
     pub(super) fn new(graph: &Graph, target: &Target, rewrite: Option<Rewrite>) -> Result<Self> {
-        let (graph, origins) = expand(graph, target);
-        let mut steps = lower(&graph, target)?;
+        let Lowered { graph, origins, mut steps } = lower(graph, target)?;
         if let Some(rewrite) = rewrite {
             steps.iter_mut().for_each(|step| step.source = rewrite(&step.source).into());
         }
@@ -33,12 +33,23 @@ impl Kernels {
 
     /// Each step's, compiled when they are first asked for.
     pub(super) fn pipelines(&self, gpu: &Gpu) -> Result<&[Arc<Pipeline>]> {
-        if let Some(pipelines) = self.pipelines.get() {
-            return Ok(pipelines);
-        }
-        let compiled = self.steps.iter().map(|step| gpu.pipeline(&step.name, &step.source, step.interface));
-        let compiled = compiled.collect::<Result<_>>()?;
-        Ok(self.pipelines.get_or_init(|| compiled))
+        let compiled = match self.pipelines.get() {
+            Some(compiled) => compiled,
+            None => match self
+                .steps
+                .iter()
+                .map(|step| gpu.pipeline(&step.name, &step.source, step.interface))
+                .collect()
+            {
+                lasting @ (Ok(_) | Err(Error::Backend { .. })) => self.pipelines.get_or_init(|| lasting),
+                Err(error) => return Err(error),
+            },
+        };
+        compiled.as_deref().map_err(Clone::clone)
+    }
+
+    pub(super) fn were_refused(&self) -> bool {
+        matches!(self.pipelines.get(), Some(Err(_)))
     }
 
     /// A run on the `payloads` of the graph before expansion.
@@ -49,7 +60,8 @@ impl Kernels {
         payloads: &[&'a Payload],
         destination: &'a mut Destination<'b>,
     ) -> Run<'a, 'b> {
-        let payloads = self.origins.iter().map(|&origin| payloads[origin]).collect();
+        let payloads =
+            self.origins.iter().map(|origin| origin.map_or(&Payload::None, |id| payloads[id])).collect();
         Run { gpu, wait, payloads, destination, vertices: vec![None; self.origins.len()] }
     }
 

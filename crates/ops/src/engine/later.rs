@@ -5,9 +5,10 @@ use std::fmt;
 use wavefold_core::block_on;
 use wavefold_core::{Readback, Recording, Result, Wait, wgpu};
 
-use super::results::{exprs, nodes, resolve};
+use super::results::{Wanted, exprs, judge, word_sinks};
 use super::run::{Destination, Tape};
 use super::{Engine, Readable};
+use crate::graph::{Charge, Mark};
 use crate::host::Sink;
 
 type Fetch<V> = Box<dyn FnMut() -> Result<Option<V>> + Send + Sync>;
@@ -26,6 +27,7 @@ impl<V> Later<V> {
     /// otherwise nothing. It polls the device, and never waits.
     ///
     /// It is an error if the encoder was dropped without being submitted, or wgpu refused it, or the device was lost.
+    /// So is a mistake that only the data can show, such as an index out of range.
     pub fn try_take(&mut self) -> Result<Option<V>> {
         let taken = self.0.as_mut().map_or(Ok(None), |fetch| fetch())?;
         if taken.is_some() {
@@ -41,27 +43,31 @@ impl<V> fmt::Debug for Later<V> {
     }
 }
 
-/// Fills `vecs` from a readback of each array's capacity, and then of the sizes of those that are `varying`.
+/// Fills `vecs` from a readback of each array's capacity, then of the sizes of those that are `varying`, and
+/// then of the marks.
 fn collect<V: Send + Sync + 'static>(
     mut readback: Readback,
     vecs: V,
-    (capacities, varying): (Vec<usize>, Vec<usize>),
+    (capacities, varying, charges): (Vec<usize>, Vec<usize>, Vec<Charge>),
     sinks_of: for<'a> fn(&'a mut V, &mut Vec<Sink<'a>>),
     cut: fn(&mut V, &mut &[usize]),
 ) -> Later<V> {
     let mut waiting = Some(vecs);
     Later::new(move || {
-        let arrived = readback.arrived()?;
-        let Some(mut vecs) = waiting.take_if(|_| arrived) else { return Ok(None) };
-        let (mut lengths, mut sinks) = (vec![0_u32; varying.len()], Vec::new());
-        sinks_of(&mut vecs, &mut sinks);
-        sinks.extend(lengths.iter_mut().map(|length| Sink::Bytes(bytemuck::bytes_of_mut(length))));
+        if !readback.arrived()? {
+            return Ok(None);
+        }
+        let Some(vecs) = &mut waiting else { return Ok(None) };
+        let (mut words, mut sinks) = (vec![0_u32; varying.len() + charges.len()], Vec::new());
+        sinks_of(vecs, &mut sinks);
+        sinks.extend(word_sinks(&mut words));
         readback.deliver(|source, offset, bytes| sinks[source].put(offset, bytes))?;
-        drop(sinks);
+        let (lengths, marks) = words.split_at(varying.len());
+        judge(charges.iter().copied(), marks)?;
         let mut sizes = capacities.clone();
-        varying.iter().zip(lengths).for_each(|(&array, length)| sizes[array] = length as usize);
-        cut(&mut vecs, &mut &sizes[..]);
-        Ok(Some(vecs))
+        varying.iter().zip(lengths).for_each(|(&array, &length)| sizes[array] = length as usize);
+        cut(vecs, &mut &sizes[..]);
+        Ok(waiting.take())
     })
 }
 
@@ -70,8 +76,7 @@ impl Engine {
     /// results come in a later frame.
     ///
     /// The first call with a new kind of expression compiles it; [`eval`](Self::eval) it on another thread
-    /// first if no frame may wait for that. A [`Param`](crate::Param) has the value that it was made with,
-    /// so give a changing value as a plain scalar, which compiles nothing either.
+    /// first if no frame may wait for that. A [`Param`](crate::Param) has the value that it was last set to.
     ///
     /// ```
     /// # use wavefold::*;
@@ -91,8 +96,8 @@ impl Engine {
         outputs: O,
     ) -> Result<Later<O::Vecs>> {
         let (gpu, mut tape, exprs) = (self.0.gpu("`read_later`")?, Tape::default(), exprs(&outputs));
-        let arrays = resolve(&exprs)?;
-        let nodes = nodes(&arrays);
+        let wanted = Wanted::together(&exprs)?;
+        let (arrays, nodes) = (&wanted.arrays, wanted.nodes());
         let results = block_on(self.0.run_on_gpu(&nodes, Wait::Block, Destination::Tape(&mut tape)))?;
         let capacities: Vec<usize> = arrays.iter().map(|array| array.node.count).collect();
         let varying: Vec<usize> = (0..arrays.len()).filter(|&array| arrays[array].length.is_some()).collect();
@@ -101,8 +106,10 @@ impl Engine {
             results.iter().filter_map(|result| Some(&**result.storage()?)).zip(sizes).collect();
 
         let vecs = outputs.allocate(&mut &capacities[..])?;
-        Recording::new(gpu, tape.commands, [tape.owned, tape.shared].concat(), false)?
-            .encode(gpu, encoder)?;
-        Ok(collect(gpu.read_back(encoder, &sources)?, vecs, (capacities, varying), O::sinks, O::cut))
+        let recording = Recording::new(gpu, tape.commands, [tape.owned, tape.shared].concat(), false)?;
+        let mut readback = recording.encode_and_read(gpu, encoder, &sources)?;
+        readback.audit(gpu)?;
+        let charges = wanted.marks.iter().map(Mark::charge).collect();
+        Ok(collect(readback, vecs, (capacities, varying, charges), O::sinks, O::cut))
     }
 }

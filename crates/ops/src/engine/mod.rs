@@ -5,6 +5,7 @@ mod device;
 mod guest;
 mod kernels;
 mod later;
+mod marks;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod outputs;
@@ -31,7 +32,7 @@ pub use later::Later;
 pub use outputs::{Outputs, Readable};
 pub use plan::{Plan, PlanBuilder};
 pub use report::KernelReport;
-use results::{check_room, exprs, nodes, resolve};
+use results::{Wanted, check_room, exprs};
 pub(crate) use run::Destination;
 use runner::{Policy, Runner};
 use wavefold_core::block_on;
@@ -46,7 +47,8 @@ use crate::{AnyArray, Array, Element, Estimate, Progress, Structs, Tuning};
 ///
 /// An engine keeps the device's memory pool and compiled kernels, so make one and share it: a clone
 /// is another handle to the same engine, and any thread may use it. The first call with a new kind of
-/// expression compiles its kernels. New scalars and new data never compile anything.
+/// expression compiles its kernels. New data never compiles anything, nor do new scalars
+/// unless they decide whether an index or a total must be checked.
 ///
 /// Every call that may wait has an `_async` twin, which completes under any executor. Work on the CPU
 /// still happens within the poll that reaches it.
@@ -77,7 +79,7 @@ impl Engine {
     }
 
     pub(crate) fn compile(&self, job: &[AnyArray]) -> Result<()> {
-        self.0.compile(&nodes(&resolve(&exprs(&Vec::from_iter(job)))?))
+        self.0.compile(&Wanted::together(&exprs(&Vec::from_iter(job)))?.nodes())
     }
 
     /// An engine that runs each job where it should be faster, counting transfers: see [`estimate`](Self::estimate).
@@ -155,7 +157,8 @@ impl Engine {
 
     /// Computes an array, or a tuple or `Vec` of them together, and keeps the results where they were computed.
     ///
-    /// The results have no history, so using them repeats no work. This does not wait for the GPU
+    /// The results have no history, so using them repeats no work. A mistake that only the data can show, such as
+    /// an index out of range, stays with them until something made from them is read. This does not wait for the GPU
     /// unless much work is already in flight. Small jobs are batched, and start with the next large
     /// one, the next read, or [`wait`](Self::wait).
     ///
@@ -224,11 +227,11 @@ impl Engine {
         let location = Location::caller();
         async move {
             let exprs = exprs(&outputs);
-            let arrays = resolve(&exprs)?;
-            let capacities: Vec<usize> = arrays.iter().map(|array| array.node.count).collect();
+            let wanted = Wanted::together(&exprs)?;
+            let capacities: Vec<usize> = wanted.arrays.iter().map(|array| array.node.count).collect();
             let (mut vecs, mut sinks) = (outputs.allocate(&mut &capacities[..])?, Vec::new());
             O::sinks(&mut vecs, &mut sinks);
-            let sizes = self.fetch(wait, &arrays, sinks, location).await?;
+            let sizes = self.fetch(wait, &wanted, sinks, location).await?;
             O::cut(&mut vecs, &mut &sizes[..]);
             Ok(vecs)
         }
@@ -273,11 +276,11 @@ impl Engine {
         let location = Location::caller();
         async move {
             let exprs = exprs(&array);
-            let arrays = resolve(&exprs)?;
+            let wanted = Wanted::together(&exprs)?;
             if array.has_fixed_length() {
                 check_room(array.size()?, values.len(), true, location)?;
             }
-            Ok(self.fetch(wait, &arrays, vec![T::sink(values)], location).await?[0])
+            Ok(self.fetch(wait, &wanted, vec![T::sink(values)], location).await?[0])
         }
     }
 
@@ -368,7 +371,7 @@ impl Engine {
     /// # Ok::<(), wavefold::Error>(())
     /// ```
     pub fn estimate(&self, outputs: impl Outputs) -> Result<Estimate> {
-        self.0.estimate(&nodes(&resolve(&exprs(&outputs))?))
+        self.0.estimate(&Wanted::together(&exprs(&outputs))?.nodes())
     }
 
     /// Another handle to this engine, whose calls tell `watcher` how far they have come: between the pages of

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 use wavefold_core::block_on;
-use wavefold_core::{Chunk, Command, Recording, Result, Wait, raise, wgpu};
+use wavefold_core::{Chunk, Command, Recording, Result, Wait, wgpu};
 
+use super::marks::Marks;
 use super::run::{Destination, Patch, Tape, words_of};
 use super::writes::{self, Write};
 use super::{Engine, KernelReport, Later};
@@ -52,6 +52,7 @@ pub struct Plan {
     engine: Engine,
     recording: Recording,
     patches: Vec<Patch>,
+    marks: Marks,
     kernels: Arc<[(KernelReport, usize)]>,
     bytes: u64,
 }
@@ -124,49 +125,55 @@ impl PlanBuilder {
         }
         let bytes = tape.owned.iter().map(|storage| storage.bytes()).sum();
         let recording = Recording::new(gpu, tape.commands, [tape.owned, tape.shared].concat(), true)?;
-        Ok(Plan { engine, recording, patches: tape.patches, kernels: tape.kernels.into(), bytes })
+        let marks = Marks::new(gpu, &arranged.marks, &results[results.len() - arranged.marks.len()..])?;
+        Ok(Plan { engine, recording, marks, patches: tape.patches, kernels: tape.kernels.into(), bytes })
     }
 }
 
 impl Plan {
-    /// Gives `param` a value for this plan's later encodes. Earlier ones keep theirs, even if they have
-    /// not been submitted. It is an error if the plan does not use `param`.
-    #[track_caller]
+    /// Gives `param` a value for this plan's later encodes, and for any work outside a plan. Earlier encodes keep
+    /// theirs, even if they have not been submitted, and so do other plans. This one need not use `param`.
     pub fn set<T: Element>(&mut self, param: &Param<T>, value: T) -> Result<()> {
-        let (words, mut known) =
-            (words_of(value.bits(), T::DTYPE), param.variable.elided.load(Ordering::Relaxed));
-        for patch in self.patches.iter().filter(|patch| Arc::ptr_eq(&patch.variable, &param.variable)) {
+        let words = words_of(value.bits(), T::DTYPE);
+        param.variable.set(value.bits());
+        for patch in self.patches.iter().filter(|patch| patch.variable == param.variable.serial) {
             self.recording.set(patch.command, patch.word, &words);
-            known = true;
         }
-        if known {
-            Ok(())
-        } else {
-            Err(raise::invalid("nothing that this plan writes uses this Param", Location::caller()))
-        }
+        Ok(())
     }
 
     /// Appends the work to `encoder`, which must be of the engine's device and have no pass open. It does
     /// not compile, submit or wait.
     ///
-    /// Nor does it create a buffer, unless the device has no immediates and more encodes with different
-    /// parameters are unfinished than ever before. At least eight fit from the start.
+    /// Nor does it create a buffer, unless more encodes that have checks, or different parameters on a device
+    /// without immediates, are unfinished than ever before. At least eight fit from the start.
+    ///
+    /// A mistake that only the data can show, such as an index out of range, comes back after its frame has run.
+    /// The next call then returns it, once, and appends nothing; the plan stays usable. In that frame a gather
+    /// gave zero, a scatter dropped the value, and a total wrapped.
     pub fn encode(&self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        self.recording.encode(self.engine.0.gpu(WHAT)?, encoder)
+        let gpu = self.engine.0.gpu(WHAT)?;
+        self.marks.report(gpu)?;
+        self.recording.encode(gpu, encoder)?;
+        self.marks.send_for(gpu, encoder)
     }
 
     /// As [`encode`](Self::encode), and reports on each kernel in a later frame. Times need the device
     /// feature `TIMESTAMP_QUERY`. Each dispatch has a pass of its own, so the whole takes a little longer.
     pub fn encode_timed(&self, encoder: &mut wgpu::CommandEncoder) -> Result<Later<Vec<KernelReport>>> {
-        let (mut timing, kernels) =
-            (self.recording.encode_timed(self.engine.0.gpu(WHAT)?, encoder)?, self.kernels.clone());
+        let gpu = self.engine.0.gpu(WHAT)?;
+        self.marks.report(gpu)?;
+        let (mut timing, kernels) = (self.recording.encode_timed(gpu, encoder)?, self.kernels.clone());
+        self.marks.send_for(gpu, encoder)?;
         Ok(Later::new(move || {
             if !timing.readback.arrived()? {
                 return Ok(None);
             }
             let times = timing.times()?;
             let timed = |(report, first): &(KernelReport, usize)| KernelReport {
-                time: times.get(*first..first + report.dispatches).map(|times| times.iter().sum()),
+                time: times
+                    .get(*first..first + report.dispatches)
+                    .and_then(|times| times.iter().copied().sum()),
                 ..report.clone()
             };
             Ok(Some(kernels.iter().map(timed).collect()))

@@ -44,6 +44,11 @@ impl Prepared {
         lowered.as_ref().map_err(Clone::clone)
     }
 
+    /// Whether the device can run it, as far as is known without compiling.
+    pub(super) fn suits(&self, device: &Device) -> bool {
+        self.kernels(device).is_ok_and(|kernels| !kernels.were_refused())
+    }
+
     pub(super) fn paged(&self, device: &Device, page_bytes: u64) -> Result<Arc<Kernels>> {
         let mut paged = lock(&self.paged);
         paged.take_if(|(bytes, _)| *bytes != page_bytes);

@@ -8,8 +8,8 @@ use wavefold_core::{Result, Wait, raise};
 use super::run::Destination;
 use super::runner::Call;
 use super::{Engine, Outputs};
-use crate::expr::{Expr, Shaped};
-use crate::graph::{Node, Payload, resized};
+use crate::expr::{Expr, Shaped, marks_of};
+use crate::graph::{Charge, Mark, Node, Payload, resized};
 use crate::host::Sink;
 use crate::watch::Meter;
 
@@ -21,14 +21,48 @@ pub(super) fn exprs(outputs: &impl Outputs) -> Vec<Expr> {
     exprs
 }
 
-pub(super) fn resolve(exprs: &[Expr]) -> Result<Vec<&Shaped>> {
-    exprs.iter().map(Expr::resolve).collect()
+/// What one job computes.
+pub(super) struct Wanted<'a> {
+    pub(super) arrays: Vec<&'a Shaped>,
+    pub(super) marks: Vec<Mark>,
 }
 
-/// Each array's node, and then those of the lengths that are not fixed.
-pub(super) fn nodes<'a>(arrays: &[&'a Shaped]) -> Vec<&'a Arc<Node>> {
-    let lengths = arrays.iter().filter_map(|array| Some(&array.length.as_ref()?.node));
-    arrays.iter().map(|array| &array.node).chain(lengths).collect()
+impl<'a> Wanted<'a> {
+    /// For arrays that stand or fall together.
+    pub(super) fn together(exprs: &'a [Expr]) -> Result<Self> {
+        let arrays = exprs.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
+        Ok(Self { marks: marks_of(arrays.iter().flat_map(|array| array.nodes())), arrays })
+    }
+
+    /// With the marks of each array in turn. This also gives how many each has.
+    fn apart(exprs: &'a [Expr]) -> Result<(Self, Vec<usize>)> {
+        let arrays = exprs.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
+        let marks: Vec<Vec<Mark>> = arrays.iter().map(|array| marks_of(array.nodes())).collect();
+        let counts = marks.iter().map(Vec::len).collect();
+        Ok((Self { arrays, marks: marks.into_iter().flatten().collect() }, counts))
+    }
+
+    /// Each array's node, then those of the lengths that are not fixed, and then those of the marks.
+    pub(super) fn nodes(&self) -> Vec<&Arc<Node>> {
+        let lengths = self.arrays.iter().filter_map(|array| Some(&array.length.as_ref()?.node));
+        let marks = self.marks.iter().map(|mark| &mark.node);
+        self.arrays.iter().map(|array| &array.node).chain(lengths).chain(marks).collect()
+    }
+}
+
+/// Fails with the first of some marks' `words` that is not zero.
+pub(super) fn judge(charges: impl IntoIterator<Item = Charge>, words: &[u32]) -> Result<()> {
+    charges.into_iter().zip(words).try_for_each(|(charge, &word)| charge.judge(word))
+}
+
+pub(super) fn word_sinks(words: &mut [u32]) -> impl Iterator<Item = Sink<'_>> {
+    words.iter_mut().map(|word| Sink::Bytes(bytemuck::bytes_of_mut(word)))
+}
+
+/// A mark whose word has been computed, unless the host can see that it is zero.
+fn kept((mark, word): (Mark, Payload)) -> Option<Mark> {
+    let clean = matches!(&word, Payload::Host(data) if data.bytes() == [0; 4]);
+    (!clean).then(|| Mark { node: mark.node.evaluated(word, &[]), ..mark })
 }
 
 impl Engine {
@@ -43,17 +77,21 @@ impl Engine {
         destination: Destination<'_>,
     ) -> Result<O::Arrays> {
         let exprs = exprs(&outputs);
-        let arrays = resolve(&exprs)?;
+        let (wanted, counts) = Wanted::apart(&exprs)?;
         let call = Call { wait, destination, meter: self.meter(), targets: None };
-        let mut results = self.0.run(&nodes(&arrays), call).await?;
-        let mut lengths = results.split_off(arrays.len()).into_iter();
-        let evaluated: Vec<Expr> =
-            arrays.iter().zip(results).map(|(array, data)| array.evaluated(data, &mut lengths)).collect();
+        let mut results = self.0.run(&wanted.nodes(), call).await?;
+        let words = results.split_off(results.len() - wanted.marks.len());
+        let mut marks = wanted.marks.into_iter().zip(words);
+        let mut lengths = results.split_off(wanted.arrays.len()).into_iter();
+        let evaluate = |((array, data), count): ((&&Shaped, Payload), usize)| {
+            array.evaluated(data, &mut lengths, &Vec::from_iter(marks.by_ref().take(count).filter_map(kept)))
+        };
+        let evaluated: Vec<Expr> = wanted.arrays.iter().zip(results).zip(counts).map(evaluate).collect();
         Ok(outputs.rebuild(&mut &evaluated[..]))
     }
 
     /// Copies the first bytes of each result to its sink, unless it is there already.
-    async fn deliver(
+    pub(super) async fn deliver(
         &self,
         wait: Wait,
         mut results: Vec<(Payload, usize)>,
@@ -75,11 +113,11 @@ impl Engine {
     pub(super) async fn fetch(
         &self,
         wait: Wait,
-        arrays: &[&Shaped],
+        wanted: &Wanted<'_>,
         mut sinks: Vec<Sink<'_>>,
         location: &'static Location<'static>,
     ) -> Result<Vec<usize>> {
-        let size = |array: &Shaped| array.node.dtype.bytes();
+        let (arrays, size) = (&wanted.arrays, |array: &Shaped| array.node.dtype.bytes());
         let mut targets: Vec<_> = sinks
             .iter_mut()
             .zip(arrays)
@@ -87,7 +125,8 @@ impl Engine {
             .collect();
         let call =
             Call { wait, destination: Destination::Stream, meter: self.meter(), targets: Some(&mut targets) };
-        let mut results = self.0.run(&nodes(arrays), call).await?;
+        let mut results = self.0.run(&wanted.nodes(), call).await?;
+        let marks = results.split_off(results.len() - wanted.marks.len());
 
         let mut counts: Vec<u32> = arrays.iter().map(|array| array.node.count as u32).collect();
         let varying = counts.iter_mut().zip(arrays).filter(|(_, array)| array.length.is_some());
@@ -101,12 +140,17 @@ impl Engine {
             .zip(arrays)
             .map(|(count, array)| array.node.count.min(count as usize))
             .collect();
-        let mut sized = Vec::with_capacity(results.len());
+        let mut sized = Vec::with_capacity(results.len() + marks.len());
         for (((result, count), array), sink) in results.into_iter().zip(&counts).zip(arrays).zip(&sinks) {
             check_room(*count, sink.room() / size(array), false, location)?;
             sized.push((result, count * size(array)));
         }
-        self.deliver(wait, sized, &mut sinks).await.map(|()| counts)
+        // The marks share the results' round trip.
+        let mut words = vec![0; marks.len()];
+        sized.extend(marks.into_iter().map(|mark| (mark, 4)));
+        let mut sinks: Vec<Sink<'_>> = sinks.into_iter().chain(word_sinks(&mut words)).collect();
+        self.deliver(wait, sized, &mut sinks).await?;
+        judge(wanted.marks.iter().map(Mark::charge), &words).map(|()| counts)
     }
 }
 

@@ -7,13 +7,14 @@ use wavefold_core::{Chunk, Command, Gpu, Interface, Pipeline, Recipe, Result, St
 use wavefold_shaders::kernels;
 
 use super::KernelReport;
-use crate::graph::{Graph, Id, Op, Payload, Variable, resized};
+use crate::graph::{Graph, Id, Op, Payload, resized};
 use crate::lower::{Bound, Fill, Launch, Place, Step};
 use crate::{DType, Side};
 
 /// Where a parameter's value goes in a recorded command.
 pub(super) struct Patch {
-    pub(super) variable: Arc<Variable>,
+    /// The variable's serial number.
+    pub(super) variable: u64,
     pub(super) command: usize,
     pub(super) word: usize,
 }
@@ -162,7 +163,7 @@ impl Run<'_, '_> {
             if let (Payload::Variable(variable), Destination::Tape(tape)) =
                 (self.payloads[id], &mut *self.destination)
             {
-                tape.patches.push(Patch { variable: variable.clone(), command: tape.commands.len(), word });
+                tape.patches.push(Patch { variable: variable.serial, command: tape.commands.len(), word });
             }
         }
         let front =
@@ -209,7 +210,7 @@ impl Run<'_, '_> {
         if groups > MOST_GROUPS.min(gpu.device().limits().max_compute_workgroups_per_dimension) {
             return self.record(Command::clear(chunk), chunk.bytes());
         }
-        let interface = Interface { reads: 0, writes: 1, immediate_bytes: 0, foreign: false };
+        let interface = Interface { writes: 1, ..Interface::default() };
         let dispatch = gpu.dispatch(
             &gpu.pipeline("clear", kernels::CLEAR, interface)?,
             &[chunk],

@@ -56,6 +56,11 @@ impl Fit {
     }
 }
 
+fn replaced<'a>(mut payloads: Vec<&'a Payload>, others: &'a [(usize, Payload)]) -> Vec<&'a Payload> {
+    others.iter().for_each(|(at, other)| payloads[*at] = other);
+    payloads
+}
+
 pub(crate) struct Runner {
     pub(super) device: Option<Arc<Device>>,
     pub(super) policy: Policy,
@@ -165,8 +170,7 @@ impl Runner {
         };
         let faster =
             || Demand::new(&prepared.graph, &jobs.jobs, payloads, reading).faster(&self.speeds(), 1.0);
-        (self.policy == Policy::Faster && faster() == Side::Gpu && prepared.kernels(device).is_ok())
-            .then_some(device)
+        (self.policy == Policy::Faster && faster() == Side::Gpu && prepared.suits(device)).then_some(device)
     }
 
     pub(super) fn estimate(&self, nodes: &[&Arc<Node>]) -> Result<Estimate> {
@@ -177,7 +181,7 @@ impl Runner {
             Some(device) => prepared.kernels(device).map(drop)?,
             None => jobs.as_ref().map(drop).map_err(Clone::clone)?,
         }
-        let on_gpu = self.device.as_ref().is_some_and(|device| prepared.kernels(device).is_ok());
+        let on_gpu = self.device.as_ref().is_some_and(|device| prepared.suits(device));
         let demand =
             Demand::new(&prepared.graph, jobs.as_ref().map_or(&[], |jobs| &jobs.jobs), &payloads, true);
         let (time, (gpu, transfers)) = (
@@ -208,6 +212,8 @@ impl Runner {
         destination: Destination<'_>,
     ) -> Result<Vec<Payload>> {
         let (prepared, payloads) = self.prepare(nodes)?;
+        let snapshots = Payload::snapshots(&payloads);
+        let payloads = replaced(payloads, &snapshots);
         let device = self.device.as_ref().ok_or(Error::ForeignArray)?;
         device
             .run(
@@ -222,12 +228,16 @@ impl Runner {
     /// Computes `nodes`. A result that went straight to its target is nothing.
     pub(super) async fn run(&self, nodes: &[&Arc<Node>], mut call: Call<'_, '_>) -> Result<Vec<Payload>> {
         let (prepared, payloads) = self.prepare(nodes)?;
+        let snapshots = Payload::snapshots(&payloads);
+        let payloads = replaced(payloads, &snapshots);
         if let Some(device) = self.choose(&prepared, &payloads, call.targets.is_some()) {
             match device.run(&prepared, &payloads, &self.pool, &mut call).await {
-                Err(error @ (Error::OverBudget { .. } | Error::OutOfMemory { .. }))
-                    if self.policy != Policy::Gpu && prepared.jobs().is_ok() =>
-                {
-                    log::info!("using the CPU: {error}");
+                Err(
+                    error @ (Error::OverBudget { .. } | Error::OutOfMemory { .. } | Error::Backend { .. }),
+                ) if self.policy != Policy::Gpu && prepared.jobs().is_ok() => {
+                    let level =
+                        if let Error::Backend { .. } = error { log::Level::Warn } else { log::Level::Info };
+                    log::log!(level, "using the CPU: {error}");
                     call.destination.restart();
                 }
                 done => return done.inspect(|_| _ = self.gpu_jobs.fetch_add(1, Relaxed)),

@@ -1,11 +1,11 @@
 //! For wavefold's own tests and conformance suite. The `wavefold` crate does not export it.
 
 pub use wavefold_core::{Cooperative, Pace, Traits};
-use wavefold_core::{Result, Saboteur};
+use wavefold_core::{Dropper, Result, Saboteur};
 
 use super::EngineBuilder;
 use super::kernels::Kernels;
-use super::results::{exprs, nodes, resolve};
+use super::results::{Wanted, exprs};
 use crate::Outputs;
 use crate::graph::Graph;
 use crate::lower::Target;
@@ -19,6 +19,13 @@ pub fn rewrite_kernels(mut builder: EngineBuilder, rewrite: fn(&str) -> String) 
 /// Lets `saboteur` lose the device, or run out of memory, before any call into wgpu.
 pub fn sabotage(mut builder: EngineBuilder, saboteur: Saboteur) -> EngineBuilder {
     builder.options.saboteur = Some(saboteur);
+    builder
+}
+
+/// Lets `dropper` leave out any pass or run of copies, as Metal does when a command buffer fails. Buffers are
+/// still mapped.
+pub fn drop_commands(mut builder: EngineBuilder, dropper: Dropper) -> EngineBuilder {
+    builder.options.dropper = Some(dropper);
     builder
 }
 
@@ -38,7 +45,7 @@ pub fn scramble(mut builder: EngineBuilder, seed: u64) -> EngineBuilder {
 /// The name and the WGSL of each kernel that a device with these traits would run for `outputs`.
 pub fn kernel_sources(outputs: impl Outputs, traits: &Traits, stalls: bool) -> Result<Vec<(String, String)>> {
     let (exprs, target) = (exprs(&outputs), Target::new(traits, stalls)?);
-    let kernels = Kernels::new(&Graph::flatten(&nodes(&resolve(&exprs)?)).0, &target, None)?;
+    let kernels = Kernels::new(&Graph::flatten(&Wanted::together(&exprs)?.nodes()).0, &target, None)?;
     Ok(kernels.steps.into_iter().map(|step| (step.name, step.source.to_string())).collect())
 }
 

@@ -1,15 +1,12 @@
 //! Results that go into a host's buffers: checked, and made into nodes.
 
-use std::panic::Location;
 use std::sync::Arc;
 
 use wavefold_core::wgpu::{Buffer, BufferUsages};
 use wavefold_core::{Error, Gpu, Result, raise};
 
-use crate::expr::{Expr, Records};
-use crate::graph::{Dim, Graph, Layout, Node, Op, Payload, Placement};
-
-type Caller = &'static Location<'static>;
+use crate::expr::{Expr, Records, marks_of};
+use crate::graph::{Caller, Dim, Graph, Layout, Mark, Node, Op, Payload, Placement};
 
 /// Where `bytes` from `offset` on end, rounded up to a word, if the buffer reaches that far.
 pub(super) fn check_room(
@@ -37,11 +34,12 @@ pub(super) struct Write {
     location: Caller,
 }
 
-/// The nodes to compute. The first of them are to be copied, each to one of `copies`.
+/// The nodes to compute. The first of them are to be copied, each to one of `copies`, and the last are the marks'.
 pub(super) struct Arranged {
     pub(super) nodes: Vec<Arc<Node>>,
     /// Each buffer, with an offset and a size.
     pub(super) copies: Vec<(Buffer, u64, u64)>,
+    pub(super) marks: Vec<Mark>,
 }
 
 impl Write {
@@ -60,10 +58,7 @@ impl Write {
         let values = values.broadcast_to(&shape).located_at(location);
         values.resolve()?;
         match (&node.op, node.payload.storage().and_then(|storage| storage.borrowed()), &field.rows) {
-            _ if node.count == 0 => {
-                values.elide();
-                Ok(None)
-            }
+            _ if node.count == 0 => Ok(None),
             (&Op::Borrowed(skipped), Some((buffer, start)), None) => {
                 let offset = start + skipped as u64 + field.offset as u64;
                 Ok(Some(Self { values, buffer: buffer.clone(), offset, dims: field.dims.clone(), location }))
@@ -160,9 +155,8 @@ impl Write {
         let layout = Layout::new(dims, (self.offset - start) as i64 / size);
         let op = Op::Write(Placement { buffer, layout, skipped: skipped as usize, late });
         let target = Payload::Device(Arc::new(storage));
-        let mut node = Node::new(op, vec![shaped.node.clone()], values.dtype, shaped.node.count, target);
-        node.limit = shaped.length.as_ref().map(|length| length.node.clone());
-        Ok(Arc::new(node))
+        let node = Node::new(op, vec![shaped.node.clone()], values.dtype, shaped.node.count, target);
+        Ok(Arc::new(node.limited(shaped.length.as_ref().map(|length| length.node.clone()))))
     }
 }
 
@@ -174,19 +168,21 @@ pub(super) fn arrange(gpu: &Gpu, writes: &[Write]) -> Result<Arranged> {
         if let Some(earlier) = writes[..number].iter().find(|earlier| earlier.overlaps(write)) {
             return Err(write.invalid(format!("this write overlaps the one at {}", earlier.location)));
         }
-        let shaped = write.values.resolve()?;
-        sources.extend(shaped.length.iter().map(|length| &length.node).chain([&shaped.node]));
+        sources.extend(write.values.resolve()?.nodes());
     }
-    let (_, payloads) = Graph::flatten(&sources);
+    let marks = marks_of(sources.iter().copied());
+    let words = marks.iter().map(|mark| &mark.node);
+    let (_, payloads) = Graph::flatten(&Vec::from_iter(sources.into_iter().chain(words.clone())));
     let read: Vec<&Buffer> =
         payloads.iter().filter_map(|payload| Some(payload.storage()?.borrowed()?.0)).collect();
 
-    let mut arranged = Arranged { nodes: Vec::new(), copies: Vec::new() };
+    let mut arranged = Arranged { nodes: Vec::new(), copies: Vec::new(), marks: marks.clone() };
     for (write, by_kernel) in writes.iter().zip(by_kernel) {
         let span = write.span();
         if span == 0 {
-            write.values.elide();
-        } else if by_kernel {
+            continue;
+        }
+        if by_kernel {
             let buffer = writes.iter().position(|other| other.buffer == write.buffer).unwrap_or(0);
             arranged.nodes.push(write.node(gpu, buffer, read.contains(&&write.buffer))?);
         } else {
@@ -196,5 +192,6 @@ pub(super) fn arrange(gpu: &Gpu, writes: &[Write]) -> Result<Arranged> {
             arranged.copies.push((write.buffer.clone(), write.offset, span));
         }
     }
+    arranged.nodes.extend(words.cloned());
     Ok(arranged)
 }

@@ -47,7 +47,7 @@ impl Expr {
     }
 
     /// Each element's neighbour `by` places on, in a flat array. Past either end it is anything.
-    fn neighbours(&self, by: i64) -> Built {
+    pub(super) fn neighbours(&self, by: i64) -> Built {
         Ok(self
             .whole()
             .view(&[Dim { size: self.count()? as i64, stride: 1 }], by)?

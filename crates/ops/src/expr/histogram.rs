@@ -2,8 +2,8 @@
 
 use super::{Built, Expr};
 use crate::DType::{self, U32, U64};
-use crate::graph::Function::{Add, And, Div, Eq, Lt, Maximum, Minimum, Mul, Rem, Sub};
-use crate::graph::{Op, Search};
+use crate::graph::Function::{Add, And, Div, Eq, Le, Lt, Maximum, Minimum, Mul, Not, Rem, Sub};
+use crate::graph::{Fault, Op, Search};
 
 /// The edges of some bins, and how to find a value's.
 #[derive(Clone)]
@@ -12,12 +12,13 @@ pub(crate) struct Binning {
     search: Search,
     /// Whether the range might be empty or reversed.
     doubtful: bool,
+    /// What a check finds wrong with them, unless the host has seen that nothing is.
+    findings: Option<(Expr, Fault)>,
 }
 
 /// The value with these bits, near enough to order it and show it.
 fn number(dtype: DType, bits: u64) -> (f64, i128) {
-    let spare = 64 - 8 * dtype.bytes() as u32;
-    let whole = if dtype.is_signed() { i128::from((bits << spare) as i64 >> spare) } else { bits.into() };
+    let whole = dtype.integer(bits);
     match dtype {
         DType::F16 => (half::f16::from_bits(bits as u16).into(), 0),
         DType::F32 => (f32::from_bits(bits as u32).into(), 0),
@@ -97,7 +98,12 @@ impl Binning {
                 None => Ok(wide_float_edges(&index, bins, &low, &high)),
             }
         });
-        Self { edges, search: Search::EvenBin, doubtful }
+        let findings = known.is_none().then(|| {
+            let [low, high] = [low, high].map(|end| end.reshape(&[]));
+            let good = low.binary(Le, &high).binary(And, &low.is_finite()).binary(And, &high.is_finite());
+            (good.unary(Not).cast(U32), Fault::BinRange)
+        });
+        Self { edges, search: Search::EvenBin, doubtful, findings }
     }
 
     pub(crate) fn between(edges: &Expr) -> Self {
@@ -123,7 +129,27 @@ impl Binning {
             }
             Ok(edges.clone())
         });
-        Self { edges, search: Search::Bin, doubtful: false }
+        let unseen = edges.get().is_ok_and(|shaped| shaped.node.payload.given().is_none());
+        let findings = unseen.then(|| {
+            let found = Expr::attempt(U32, || {
+                let rises = edges.neighbours(-1)?.binary(Le, &edges);
+                rises.unary(Not).binary(And, &edges.indices()?.cast(DType::Bool)).positions_found()
+            });
+            (found, Fault::Edges)
+        });
+        Self { edges, search: Search::Bin, doubtful: false, findings }
+    }
+
+    /// `result`, which is in error if these bins are wrong and `values`, if given, has any to put in them.
+    pub(crate) fn vouch_for(&self, result: Expr, values: Option<&Expr>) -> Expr {
+        Expr::attempt(result.dtype, || match (&self.findings, values) {
+            (Some(_), Some(values)) if values.count()? == 0 => Ok(result),
+            (Some((findings, fault)), Some(values)) if values.length()?.is_some() => {
+                result.checked(&values.size().cast(DType::Bool).select(findings, &Expr::index(0)), *fault)
+            }
+            (Some((findings, fault)), _) => result.checked(findings, *fault),
+            (None, _) => Ok(result),
+        })
     }
 
     fn count(&self) -> Built<usize> {
@@ -164,7 +190,7 @@ impl Expr {
     }
 
     pub(crate) fn histogram(&self, bins: &Binning) -> Self {
-        Self::attempt(U32, || Ok(bins.bin_of(self)?.bincount(bins.count()?)))
+        Self::attempt(U32, || Ok(bins.vouch_for(bins.bin_of(self)?.bincount(bins.count()?), Some(self))))
     }
 
     pub(crate) fn histogram2d(&self, own: &Binning, other: &Self, others: &Binning) -> Self {
@@ -176,7 +202,8 @@ impl Expr {
             let inside = row.binary(Lt, &height).binary(And, &column.binary(Lt, &width));
             let cell =
                 inside.select(&row.binary(Mul, &width).binary(Add, &column), &Self::index(u32::MAX as usize));
-            Ok(cell.bincount(super::count_of(&shape)?).reshape(&shape))
+            let counts = cell.bincount(super::count_of(&shape)?).reshape(&shape);
+            Ok(others.vouch_for(own.vouch_for(counts, Some(self)), Some(self)))
         })
     }
 }

@@ -27,15 +27,35 @@ impl Expr {
         Ok(Self::derive(Op::Scatter, &[&self.whole()], DType::U32, places).bounded(self.length()?))
     }
 
-    pub(crate) fn gather(&self, indices: &Self) -> Self {
-        self.flatten().gather_axis(0, indices)
+    /// The length of an axis, as a scalar.
+    fn extent(&self, axis: isize) -> Built {
+        let (axis, shape) = (self.axis(axis)?, self.shape()?);
+        Ok(if shape.len() == 1 { self.size() } else { Self::index(shape[axis]) })
     }
 
+    /// An index out of range is an error.
     pub(crate) fn gather_axis(&self, axis: isize, indices: &Self) -> Self {
         Self::attempt(self.dtype, || {
-            let (axis, shape) = (self.axis(axis)?, self.shape()?);
+            self.gather_axis_or(axis, indices, &self.like(0.0)).if_within(indices, &self.extent(axis)?)
+        })
+    }
+
+    /// `otherwise` is a scalar.
+    pub(crate) fn gather_axis_or(&self, axis: isize, indices: &Self, otherwise: &Self) -> Self {
+        Self::attempt(self.dtype, || {
+            if otherwise.fixed()?.node.count != 1 {
+                let shape = otherwise.shape()?;
+                Err(format!(
+                    "what stands in for a missing element must be one value, not of shape {shape:?}"
+                ))?;
+            }
+            let (end, axis, shape) = (self.extent(axis)?, self.axis(axis)?, self.shape()?);
+            let take = |at: &Self, chosen: &Self| match chosen.lie_below(&end)? && self.count()? > 0 {
+                true => Ok(self.at(at)),
+                false => self.take(at, &chosen.binary(Function::Lt, &end), &otherwise.reshape(&[])),
+            };
             if shape.len() == 1 {
-                return self.take(indices, &indices.binary(Function::Lt, &self.size()), &self.like(0.0));
+                return take(indices, indices);
             }
             let (before, length, after) = (&shape[..axis], shape[axis], &shape[axis + 1..]);
             let (outer, inner): (usize, usize) = (before.iter().product(), after.iter().product());
@@ -49,15 +69,17 @@ impl Expr {
             if inner != 1 {
                 at = times(&at, inner).binary(Function::Add, &Self::iota(&[inner]));
             }
-            let present = chosen.binary(Function::Lt, &chosen.like(length as f64));
-            Ok(self
-                .take(&at, &present, &self.like(0.0))?
-                .reshape(&[before, indices.shape()?, after].concat()))
+            Ok(take(&at, &chosen)?.reshape(&[before, indices.shape()?, after].concat()))
         })
     }
 
-    /// Finds who writes last to each place, and then gathers: so the result does not depend on timing.
+    /// An index out of range is an error.
     pub(crate) fn scatter(&self, indices: &Self, values: &Self) -> Self {
+        Self::attempt(self.dtype, || self.scatter_or_drop(indices, values).if_within(indices, &self.size()))
+    }
+
+    /// Finds who writes last to each place, and then gathers: so the result does not depend on timing.
+    pub(crate) fn scatter_or_drop(&self, indices: &Self, values: &Self) -> Self {
         Self::attempt(self.dtype, || {
             Self::common_length(&[indices, values])?;
             let (shape, values) = (self.shape()?, values.whole().broadcast_to(indices.shape()?));

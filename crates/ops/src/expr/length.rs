@@ -12,7 +12,7 @@ use super::view::ends;
 use super::{Built, Expr, Shaped};
 use crate::DType;
 use crate::graph::Function::{Add, Div, Lt, Maximum, Minimum, ModFloor, Sub};
-use crate::graph::{Dim, Node, Op, Payload};
+use crate::graph::{Dim, Mark, Node, Payload};
 
 #[derive(Clone)]
 pub(crate) struct Length {
@@ -41,15 +41,23 @@ impl Length {
 }
 
 impl Shaped {
-    /// The same array, as `data`. If it has a length, that is the next of `lengths`.
-    pub(crate) fn evaluated(&self, data: Payload, lengths: &mut impl Iterator<Item = Payload>) -> Expr {
-        let input = |dtype, count, data| Arc::new(Node::new(Op::Input, Vec::new(), dtype, count, data));
-        let length = self
-            .length
-            .as_ref()
-            .and_then(|old| Some(Length { node: input(DType::U32, 1, lengths.next()?), origin: old.origin }));
-        let Node { dtype, count, .. } = *self.node;
-        Expr { built: Ok(Self { node: input(dtype, count, data), shape: self.shape, length }), dtype }
+    /// Its node, and that of any length.
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Arc<Node>> {
+        [&self.node].into_iter().chain(self.length.iter().map(|length| &length.node))
+    }
+
+    /// The same array, as `data` with `marks`. If it has a length, that is the next of `lengths`.
+    pub(crate) fn evaluated(
+        &self,
+        data: Payload,
+        lengths: &mut impl Iterator<Item = Payload>,
+        marks: &[Mark],
+    ) -> Expr {
+        let length = self.length.as_ref().and_then(|old| {
+            Some(Length { node: old.node.evaluated(lengths.next()?, marks), origin: old.origin })
+        });
+        let node = self.node.evaluated(data, marks);
+        Expr { dtype: node.dtype, built: Ok(Self { node, shape: self.shape, length }) }
     }
 }
 
@@ -68,7 +76,7 @@ impl Expr {
         Ok((self.get()?.node.serial, self.length()?.map(|length| length.origin)))
     }
 
-    fn changed(&self, change: impl FnOnce(&mut Shaped)) -> Self {
+    pub(super) fn changed(&self, change: impl FnOnce(&mut Shaped)) -> Self {
         let mut changed = self.clone();
         changed.built.iter_mut().next().map(change);
         changed
@@ -83,14 +91,8 @@ impl Expr {
     pub(super) fn bounded(self, length: Option<&Length>) -> Self {
         let Some(length) = length else { return self };
         self.changed(|Shaped { node, .. }| {
-            if node.count == 0 {
-                Node::elide([&length.node]);
-            }
             if !node.inputs.is_empty() {
-                let mut bounded =
-                    Node::new(node.op.clone(), node.inputs.clone(), node.dtype, node.count, Payload::None);
-                bounded.limit = Some(length.node.clone());
-                *node = Arc::new(bounded);
+                *node = Arc::new(node.copy().limited(Some(length.node.clone())));
             }
         })
     }

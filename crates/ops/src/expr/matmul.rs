@@ -124,7 +124,6 @@ impl Expr {
             let shape: Vec<usize> = batches.iter().copied().chain(sides.map(|(_, side)| side)).collect();
             let results = count_of(&shape)?;
             if results == 0 || terms == 0 {
-                [self, other].into_iter().for_each(Self::elide);
                 return Ok(self.like(0.0).broadcast_to(&shape));
             }
 

@@ -3,6 +3,7 @@
 //! Everything that NumPy offers and the graph does not is composed here, once for all element types.
 
 mod axes;
+mod check;
 mod create;
 mod elementwise;
 mod filter;
@@ -26,6 +27,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 pub use axes::Axes;
+pub(crate) use check::marks_of;
 pub(crate) use histogram::Binning;
 pub(crate) use length::Length;
 pub(crate) use records::Records;
@@ -98,10 +100,7 @@ impl Expr {
             let count = shape.iter().product();
             // Nothing need be computed for an empty array, so later stages never meet one's history.
             let node = match count == 0 && op != Op::Input {
-                true => {
-                    Node::elide(&inputs);
-                    Node::new(Op::Constant(0), Vec::new(), dtype, count, Payload::None)
-                }
+                true => Node::new(Op::Constant(0), Vec::new(), dtype, count, Payload::None),
                 false => Node::new(op, inputs, dtype, count, payload),
             };
             Ok(Shaped { node: Arc::new(node), shape, length: None })
@@ -136,24 +135,16 @@ impl Expr {
         Ok(self.get()?.node.count)
     }
 
-    /// Notes that work on it has been left out for being empty.
-    pub(crate) fn elide(&self) {
-        Node::elide(
-            self.built
-                .iter()
-                .flat_map(|shaped| shaped.length.iter().map(|length| &length.node).chain([&shaped.node])),
-        );
-    }
-
-    /// Blames a new mistake on the caller.
+    /// Blames a new mistake, and any that new checks find, on the caller.
     #[track_caller]
     pub(crate) fn located(self) -> Self {
         self.located_at(Location::caller())
     }
 
     pub(crate) fn located_at(mut self, location: &'static Location<'static>) -> Self {
-        if let Err(mistake) = &mut self.built {
-            mistake.location.get_or_insert(location);
+        match &mut self.built {
+            Ok(shaped) => shaped.nodes().for_each(|node| node.locate(location)),
+            Err(mistake) => _ = mistake.location.get_or_insert(location),
         }
         self
     }

@@ -1,5 +1,7 @@
 //! Arrays of structs: the words that they lie in, and where each struct starts.
 
+use std::panic::Location;
+
 use super::{Built, Expr, count_of};
 use crate::DType;
 use crate::graph::Function::{Add, And, Div, Lt, Mul, Or, Shl, Shr};
@@ -74,7 +76,8 @@ impl Records {
     /// Blames a new mistake on the caller.
     #[track_caller]
     pub(crate) fn located(self) -> Self {
-        Self { words: self.words.located(), ..self }
+        let location = Location::caller();
+        Self { words: self.words.located(), rows: self.rows.map(|rows| rows.located_at(location)), ..self }
     }
 
     pub(crate) fn shape(&self) -> Built<Vec<usize>> {
@@ -107,7 +110,18 @@ impl Records {
         })
     }
 
+    /// An index out of range is an error.
     pub(crate) fn gather(&self, indices: &Expr) -> Self {
+        self.choose(|all| {
+            let chosen = self.gather_or_zeroed(indices);
+            Expr::attempt(DType::U32, || {
+                chosen.words.get()?;
+                chosen.rows.unwrap_or_else(|| indices.clone()).if_within(indices, &all.size())
+            })
+        })
+    }
+
+    pub(crate) fn gather_or_zeroed(&self, indices: &Expr) -> Self {
         self.choose(|rows| match self.rows {
             None => indices.clone(),
             Some(_) => {
@@ -156,7 +170,10 @@ impl Records {
                     .cast(unsigned(bytes)),
             };
             let values = if bits.dtype == dtype { bits } else { bits.bitcast(dtype) };
-            Ok(self.rows.iter().fold(values, |values, rows| values.gather_axis(0, rows)))
+            Ok(self
+                .rows
+                .iter()
+                .fold(values, |values, rows| values.gather_axis_or(0, rows, &values.like(0.0))))
         })
     }
 
@@ -169,7 +186,7 @@ impl Records {
             let each = count_of(&all.shape()?[1..])?;
             let count = |rows: Expr| rows.binary(Mul, &Expr::index(each));
             let length = rows.length()?.map(|length| length.changed(("words", each), count)).transpose()?;
-            Ok(all.gather_axis(0, &rows.whole()).flatten().with_length(length.as_ref()))
+            Ok(all.gather_axis_or(0, &rows.whole(), &all.like(0.0)).flatten().with_length(length.as_ref()))
         })
     }
 

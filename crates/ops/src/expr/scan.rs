@@ -2,7 +2,7 @@
 
 use super::{Built, Expr};
 use crate::DType;
-use crate::graph::{Function, Op};
+use crate::graph::{Fault, Function, Op, Range};
 
 /// The stretches that a scan or a sort works on, each apart from the others.
 #[derive(Clone)]
@@ -55,6 +55,44 @@ impl Expr {
         Self::attempt(dtype, || {
             let rows = along.arrange(self)?.cast(dtype);
             Ok(along.restore(rows.scan_from(function, exclusive, along.heads(&rows)?.as_ref())?))
+        })
+    }
+
+    /// As [`scan`](Self::scan), but a total of narrow integers that outgrows `dtype` is an error.
+    pub(crate) fn scan_exactly(
+        &self,
+        function: Function,
+        exclusive: bool,
+        along: &Along,
+        dtype: DType,
+    ) -> Self {
+        Self::attempt(dtype, || {
+            let mut rows = along.arrange(self)?.cast(dtype);
+            let (heads, values) = (along.heads(&rows)?, rows.range_of_values()?);
+            let terms = Range { low: 0, high: rows.shape()?.last().map_or(1, |&length| length as i128) };
+            let fits = match function {
+                _ if dtype.sum() == dtype || rows.count()? == 0 => true,
+                Function::Add => Range::whole(dtype).holds(values.corners(terms, i128::saturating_mul)),
+                Function::Mul => Range { low: -1, high: 1 }.holds(values),
+                _ => true,
+            };
+            if fits {
+                return Ok(along.restore(rows.scan_from(function, exclusive, heads.as_ref())?));
+            }
+            if exclusive {
+                // No total has the last element of a stretch.
+                let flat = rows.flatten();
+                let mut last =
+                    flat.size().binary(Function::Eq, &flat.indices()?.binary(Function::Add, &Self::index(1)));
+                if let Some(heads) = &heads {
+                    last = last.binary(Function::Or, &heads.flatten().neighbours(1)?);
+                }
+                let neutral = Self::constant_bits(dtype, function.neutral(dtype));
+                rows = last.select(&neutral, &flat).reshape(rows.shape()?);
+            }
+            let totals = rows.scan_from(function, exclusive, heads.as_ref())?;
+            let wrapped = Self::derive(Op::Twin(1), &[&totals.whole()], DType::U32, &[]);
+            Ok(along.restore(totals.marked(&wrapped, Fault::Outgrown(function, dtype))?))
         })
     }
 }

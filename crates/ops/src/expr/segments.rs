@@ -4,11 +4,11 @@
 
 use super::{Along, Built, Expr};
 use crate::DType;
-use crate::graph::Function::{self, And, Le, Lt, Sub};
-use crate::graph::{Op, Search};
+use crate::graph::Function::{self, And, Le, Lt, Or, Sub};
+use crate::graph::{Fault, Op, Search};
 
-/// Offsets on the host are checked here. Those on the device cannot be.
-fn check(offsets: &Expr, count: usize) -> Built<()> {
+/// Checks what the host can see of the offsets, and says whether that is all of them.
+fn check(offsets: &Expr, count: usize) -> Built<bool> {
     let shape = offsets.shape()?;
     if !matches!(shape, [count] if *count >= 1) {
         Err(format!(
@@ -16,7 +16,7 @@ fn check(offsets: &Expr, count: usize) -> Built<()> {
         ))?;
     }
     let (Some(bytes), None) = (offsets.get()?.node.payload.given(), offsets.length()?) else {
-        return Ok(());
+        return Ok(false);
     };
     let mut before = 0;
     for (position, offset) in bytes.chunks_exact(4).map(bytemuck::pod_read_unaligned::<u32>).enumerate() {
@@ -28,14 +28,25 @@ fn check(offsets: &Expr, count: usize) -> Built<()> {
         }
         before = offset;
     }
-    Ok(())
+    Ok(true)
 }
 
 impl Expr {
     /// For each flat element: one more than the number of the segment that starts there, or else 0.
     pub(super) fn segment_starts(&self, offsets: &Self) -> Built {
-        check(offsets, self.count()?)?;
-        Ok(offsets.last_writers(&[self.count()?])?.with_length(self.length()?))
+        let starts = offsets.last_writers(&[self.count()?])?.with_length(self.length()?);
+        starts.if_segments(self, offsets)
+    }
+
+    /// The same array, which is in error unless `offsets` cut `values` into segments.
+    fn if_segments(self, values: &Self, offsets: &Self) -> Built {
+        if check(offsets, values.count()?)? && values.length()?.is_none() {
+            return Ok(self);
+        }
+        let falls =
+            offsets.binary(Lt, &offsets.neighbours(-1)?).binary(And, &offsets.indices()?.cast(DType::Bool));
+        let fault = Fault::Offsets { count: Some(values.count()?).filter(|_| values.varying(0).is_none()) };
+        self.checked(&falls.binary(Or, &values.size().binary(Lt, offsets)).positions_found()?, fault)
     }
 
     /// Each segment's total, which is the last of its running totals.
@@ -46,11 +57,10 @@ impl Expr {
             let ends = offsets.range(0, 1, offsets.count()?);
             let starts = offsets.whole().range(0, 0, ends.count()?).with_length(ends.length()?);
             let filled = starts.binary(Lt, &ends).binary(And, &ends.binary(Le, &running.size()));
-            running.take(
-                &ends.binary(Sub, &Self::index(1)),
-                &filled,
-                &Self::constant_bits(dtype, function.neutral(dtype)),
-            )
+            let neutral = Self::constant_bits(dtype, function.neutral(dtype));
+            let totals = running.take(&ends.binary(Sub, &Self::index(1)), &filled, &neutral)?;
+            // An empty array has no history to carry the mark.
+            if running.count()? == 0 { totals.if_segments(&running, offsets) } else { Ok(totals) }
         })
     }
 

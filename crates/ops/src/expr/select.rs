@@ -45,6 +45,9 @@ impl Place {
         let value = t.binary(Lt, &half).select(&a.binary(Add, &gap.binary(Mul, t)), &from_above);
         let middle = a.binary(Mul, &half).binary(Add, &b.binary(Mul, &half));
         let value = t.binary(Eq, &half).select(&middle, &value);
+        // The gap is no guide if it overflows, or an end is infinite.
+        let weighted = a.binary(Mul, &t.like(1.0).binary(Sub, t)).binary(Add, &b.binary(Mul, t));
+        let value = gap.is_finite().select(&value, &weighted);
         let value = t.cast(DType::Bool).select(&a.binary(Eq, &b).select(&a, &value), &a);
         top.unary(IsNan).select(&t.like(f64::NAN), &value)
     }
@@ -165,7 +168,8 @@ impl Expr {
             let sorted = rows.sort(None, &Sorting::default());
             let last =
                 if others.is_empty() { rows.size() } else { Self::index(size) }.binary(Sub, &Self::index(1));
-            let ranked = |rank: &Self| sorted.gather_axis(-1, &rank.binary(Minimum, &last));
+            let ranked =
+                |rank: &Self| sorted.gather_axis_or(-1, &rank.binary(Minimum, &last), &sorted.like(0.0));
             let each = quantiles.iter().map(|&quantile| {
                 let place = Place::of(quantile, size, rows.length()?, real);
                 let value = match others.is_empty() && quantiles.len() <= MOST_SELECTED {

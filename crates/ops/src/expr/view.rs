@@ -48,7 +48,7 @@ impl Expr {
     /// If it has one value everywhere, that value in another shape.
     fn refilled(&self, shape: &[usize]) -> Built<Option<Self>> {
         let node = &self.fixed()?.node;
-        let uniform = matches!(node.op, Op::Scalar | Op::Constant(_));
+        let uniform = matches!(node.op, Op::Scalar | Op::Constant(_)) && !node.marked;
         Ok(uniform.then(|| Self::node(node.op.clone(), &[], self.dtype, shape, node.payload.clone())))
     }
 
@@ -177,7 +177,7 @@ impl Expr {
 
     pub(crate) fn index_axis(&self, axis: isize, index: usize) -> Self {
         if self.varying(axis).is_some() {
-            return self.gather(&Self::index(index.min(u32::MAX as usize)));
+            return self.gather_axis(0, &Self::index(index.min(u32::MAX as usize)));
         }
         Self::attempt(self.dtype, || {
             let (position, mut dims) = (self.axis(axis)?, self.dims()?);

@@ -135,6 +135,7 @@ impl Reducer {
     pub(crate) fn state(self, input: DType) -> (usize, usize) {
         let value = input.bytes().max(4);
         match self {
+            Self::Product if input.is_float() => (value + 8, value),
             Self::Sum | Self::Product | Self::Max => (value, value),
             Self::NarrowSum => (8, 8),
             Self::ExactSum | Self::ExactMean => (64, 8),

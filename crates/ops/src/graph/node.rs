@@ -1,11 +1,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use wavefold_core::Storage;
 
-use super::Op;
+use super::{Mark, Op, Range};
 use crate::DType;
 
 /// Elements in host memory.
@@ -23,11 +23,31 @@ pub(crate) fn resized() -> wavefold_core::Error {
     wavefold_core::raise::backend("reading an array on the host", "its owner changed its length")
 }
 
-/// A scalar that each plan can give another value.
+/// A number that has not been given out before.
+fn serial() -> u64 {
+    static SERIAL: AtomicU64 = AtomicU64::new(0);
+    SERIAL.fetch_add(1, Ordering::Relaxed)
+}
+
+/// A scalar that can be given another value.
 pub(crate) struct Variable {
-    pub(crate) bits: u64,
-    /// Whether work that used it was left out for being empty, so that a plan may rightly not know it.
-    pub(crate) elided: AtomicBool,
+    /// Shared only with its snapshots.
+    pub(crate) serial: u64,
+    bits: AtomicU64,
+}
+
+impl Variable {
+    pub(crate) fn new(bits: u64) -> Self {
+        Self { serial: serial(), bits: bits.into() }
+    }
+
+    pub(crate) fn set(&self, bits: u64) {
+        self.bits.store(bits, Ordering::Relaxed);
+    }
+
+    fn get(&self) -> u64 {
+        self.bits.load(Ordering::Relaxed)
+    }
 }
 
 /// What a node holds besides its structure: it can change without changing the plan.
@@ -41,13 +61,25 @@ pub(crate) enum Payload {
 }
 
 impl Payload {
-    /// The bits of a scalar, or those that a variable starts with.
+    /// The bits of a scalar, or those that a variable has now.
     pub(crate) fn bits(&self) -> Option<u64> {
         match self {
             Self::Scalar(bits) => Some(*bits),
-            Self::Variable(variable) => Some(variable.bits),
+            Self::Variable(variable) => Some(variable.get()),
             _ => None,
         }
+    }
+
+    /// For each variable among `payloads`, its place and a copy that keeps its present value. A job reads
+    /// a value many times, and another thread may set it meanwhile.
+    pub(crate) fn snapshots(payloads: &[&Self]) -> Vec<(usize, Self)> {
+        let mut copies = HashMap::default();
+        let snapshot = |(at, payload): (usize, &&Self)| {
+            let Self::Variable(variable) = payload else { return None };
+            let copy = || Arc::new(Variable { serial: variable.serial, bits: variable.get().into() });
+            Some((at, Self::Variable(copies.entry(variable.serial).or_insert_with(copy).clone())))
+        };
+        payloads.iter().enumerate().filter_map(snapshot).collect()
     }
 
     /// The bytes of an array that the caller made on the host.
@@ -74,11 +106,18 @@ pub(crate) struct Node {
     pub(crate) payload: Payload,
     /// Never shared by two nodes, even after one is dropped.
     pub(crate) serial: u64,
+    pub(crate) range: Range,
+    /// Those of the checks of this step itself.
+    pub(super) marks: Vec<Mark>,
+    /// Whether it or anything that it is made from has any.
+    pub(crate) marked: bool,
+    /// Whether any of those may lack its location.
+    pub(super) unlocated: AtomicBool,
 }
 
 impl Node {
     pub(crate) fn new(op: Op, inputs: Vec<Arc<Self>>, dtype: DType, count: usize, payload: Payload) -> Self {
-        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        let (range, marks, marked, unlocated) = (Range::whole(dtype), Vec::new(), false, false.into());
         Self {
             op,
             inputs,
@@ -86,21 +125,71 @@ impl Node {
             count,
             limit: None,
             payload,
-            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+            serial: serial(),
+            range,
+            marks,
+            marked,
+            unlocated,
+        }
+        .refreshed()
+    }
+
+    fn refreshed(mut self) -> Self {
+        let (mut marked, mut unlocated) =
+            (!self.marks.is_empty(), self.marks.iter().any(|mark| mark.location.get().is_none()));
+        for source in self.sources() {
+            marked |= source.marked;
+            unlocated |= source.unlocated.load(Ordering::Relaxed);
+        }
+        (self.marked, self.unlocated) = (marked, unlocated.into());
+        // Data keeps what was known of it when it was computed.
+        if self.op != Op::Input {
+            self.range = Range::of(&self);
+        }
+        self
+    }
+
+    /// Another node for the same step.
+    pub(crate) fn copy(&self) -> Self {
+        let Self { op, inputs, limit, payload, marks, .. } = self;
+        Self {
+            op: op.clone(),
+            inputs: inputs.clone(),
+            limit: limit.clone(),
+            payload: payload.clone(),
+            serial: serial(),
+            marks: marks.clone(),
+            unlocated: self.unlocated.load(Ordering::Relaxed).into(),
+            ..*self
         }
     }
-}
 
-impl Node {
-    /// Notes that `nodes`, and all that they are made from, have been left out of an empty array.
-    pub(crate) fn elide<'a>(nodes: impl IntoIterator<Item = &'a Arc<Self>>) {
-        let (mut pending, mut seen) = (Vec::from_iter(nodes), HashSet::default());
-        while let Some(node) = pending.pop() {
-            if let Payload::Variable(variable) = &node.payload {
-                variable.elided.store(true, Ordering::Relaxed);
-            }
-            pending.extend(node.inputs.iter().chain(&node.limit).filter(|input| seen.insert(input.serial)));
-        }
+    pub(crate) fn limited(mut self, limit: Option<Arc<Self>>) -> Self {
+        self.limit = limit;
+        self.refreshed()
+    }
+
+    /// With these marks too.
+    pub(crate) fn marked(mut self, marks: impl IntoIterator<Item = Mark>) -> Self {
+        self.marks.extend(marks);
+        self.refreshed()
+    }
+
+    /// The same elements as `data`, with no history but `marks`.
+    pub(crate) fn evaluated(&self, data: Payload, marks: &[Mark]) -> Arc<Self> {
+        let mut input = Self::new(Op::Input, Vec::new(), self.dtype, self.count, data);
+        input.range = self.range;
+        Arc::new(input.marked(marks.iter().cloned()))
+    }
+
+    /// Every node that it holds.
+    pub(super) fn sources(&self) -> impl DoubleEndedIterator<Item = &Arc<Self>> {
+        self.inputs.iter().chain(&self.limit).chain(self.marks.iter().map(|mark| &mark.node))
+    }
+
+    fn let_go(&mut self, orphans: &mut Vec<Arc<Self>>) {
+        orphans.append(&mut self.inputs);
+        orphans.extend(self.limit.take().into_iter().chain(self.marks.drain(..).map(|mark| mark.node)));
     }
 }
 
@@ -108,11 +197,10 @@ impl Drop for Node {
     /// A loop, since a long chain would overflow the stack.
     fn drop(&mut self) {
         let mut orphans = std::mem::take(&mut self.inputs);
-        orphans.extend(self.limit.take());
+        self.let_go(&mut orphans);
         while let Some(input) = orphans.pop() {
             if let Some(mut node) = Arc::into_inner(input) {
-                orphans.append(&mut node.inputs);
-                orphans.extend(node.limit.take());
+                node.let_go(&mut orphans);
             }
         }
     }

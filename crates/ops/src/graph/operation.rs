@@ -24,6 +24,9 @@ pub(crate) enum Op {
     Take,
     /// Reduces the first input, leaving out the elements where a second input, if any, is false.
     Reduce(Reducer, Split),
+    /// The largest of the input's elements, which are zero unless something is wrong. It is found by
+    /// whichever kernel passes over them anyway.
+    Check,
     /// For each place, one more than the last index at which the input names it, or 0.
     Scatter,
     /// The input, held in memory rather than fused into what reads it.
@@ -31,6 +34,7 @@ pub(crate) enum Op {
     /// Where the first input's element falls in the third, a sorted table whose length the second holds.
     Search(Search),
     /// Running totals of the first input, which start again wherever a second input, if any, is true.
+    /// Its twin is 1 if any of them has wrapped, and otherwise 0.
     Scan { function: Function, exclusive: bool },
     /// The first input's elements where the second is true, packed at the front. Its twin is their count.
     Filter,
@@ -92,6 +96,7 @@ impl Op {
                     | View(_)
                     | Take
                     | Stored
+                    | Check
                     | Search(_)
                     | Write(_)
                     | Call(..)

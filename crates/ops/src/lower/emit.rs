@@ -60,7 +60,6 @@ pub(super) fn each_lane(lane: impl Fn(usize) -> String) -> String {
     [0, 1, 2, 3].map(lane).join(", ")
 }
 
-/// The type is spelled out because naga tells an array of an alias from an array of what it names.
 pub(super) fn quad(dtype: DType, lane: impl Fn(usize) -> String) -> String {
     format!("Quad_{}({})", register(dtype), each_lane(lane))
 }
@@ -297,8 +296,25 @@ impl<'a> Emitter<'a> {
         self.lines.extend(store::statements(kernel, id, &at, variable, Reach::From(self.domain, layouts)));
     }
 
-    /// Declares `Item`, with a quad `m0`, `m1`... for each of `values`, and `load`, which computes one.
+    /// Writes the stage's checks.
+    fn check(&mut self, kernel: &mut Kernel<'_>) {
+        for (id, value) in std::mem::take(&mut kernel.checks) {
+            let (found, mark) = (self.value(kernel, value), kernel.bind_mark(id));
+            let lanes = [0, 1, 2, 3].map(|lane| found.lane(lane));
+            self.lines.push(format!("if ({}) != 0u {{", lanes.join(" | ")));
+            for (lane, word) in lanes.iter().enumerate() {
+                let real = kernel.is_real(&format!("at + {lane}u"));
+                self.lines.push(format!("    if {real} {{ {mark}({word}); }}"));
+            }
+            self.lines.push("}".to_owned());
+        }
+    }
+
+    /// Declares `Item`, with a quad `m0`, `m1`... for each of `values`, and `load`, which computes one. It also
+    /// makes the stage's checks.
     pub(super) fn declare_load(&mut self, kernel: &mut Kernel<'_>, parameters: &str, values: &[Value]) {
+        // A stage may have nothing but checks, and a struct must have a field.
+        let values = if values.is_empty() { &[Program::POSITION] } else { values };
         let field = |(number, &value): (usize, &Value)| {
             format!("m{number}: Quad_{}", register(self.program.instrs[value].1))
         };
@@ -307,6 +323,7 @@ impl<'a> Emitter<'a> {
             values.iter().enumerate().map(field).collect::<Vec<_>>().join(", ")
         ));
         let quads: Vec<String> = values.iter().map(|&value| self.quad(kernel, value)).collect();
+        self.check(kernel);
         self.lines.push(format!("return Item({});", quads.join(", ")));
         kernel.function(&format!("load({parameters}) -> Item"), self.lines.drain(..));
     }

@@ -50,7 +50,7 @@ fn expand_sort(vertices: &mut Vec<Vertex>, sort: &Vertex, order: Order, target: 
 }
 
 /// The graph without sorts, and for each of its vertices the one in `graph` that it comes from.
-pub(crate) fn expand(graph: &Graph, target: &Target) -> (Graph, Vec<Id>) {
+pub(super) fn expand(graph: &Graph, target: &Target) -> (Graph, Vec<Id>) {
     // A sort by some keys sorts the keys too, so a sort of those alone is left to it.
     let mut carriers: HashMap<(Order, Id, Option<Id>), Id> = HashMap::default();
     for (id, vertex) in graph.vertices.iter().enumerate().rev() {

@@ -41,9 +41,10 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
     kernel.line("note_count(total: u32)", noting.unwrap_or_default());
 
     // Any tile may write anywhere before itself, so each sweep fills only as many chunks as it can bind.
-    let chunks = (target.bindings * 3 / 8).max(1) as u64;
     let places = match kept.is_some() && running_count.is_none() {
-        true => (chunks * target.window_bytes / dtype.bytes() as u64).min(count as u64) as usize,
+        true => {
+            (target.sweep_chunks() * target.window_bytes / dtype.bytes() as u64).min(count as u64) as usize
+        }
         false => count,
     };
     let sweeps = count.div_ceil(places);

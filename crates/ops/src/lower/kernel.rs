@@ -10,7 +10,7 @@ use super::operand::{Access, Operand, Reach};
 use super::unroll::unroll;
 use super::{Bound, Fill, Launch, Place, Step, Target, link::link};
 use crate::graph::{Code, Graph, Id, Op};
-use crate::schedule::Stage;
+use crate::schedule::{Stage, Value};
 
 const OPERATIONS_PER_WEIGHT: usize = 3;
 
@@ -19,6 +19,9 @@ enum Word {
     Fixed(u32),
     /// The low word of a scalar, which is filled in for each run.
     Scalar(Id),
+    /// The first of the body's indices whose chunks a dispatch binds, and the one after the last.
+    BodyStart,
+    BodyEnd,
 }
 
 pub(super) struct Kernel<'a> {
@@ -32,6 +35,10 @@ pub(super) struct Kernel<'a> {
     foreign: Vec<Arc<Code>>,
     /// The constants that count the turns of loops to be unrolled.
     unrolled: Vec<(&'static str, usize)>,
+    /// The scalar that says how many elements count, which is bound as a uniform.
+    limit: Option<Id>,
+    /// The stage's, until they have been written.
+    pub(super) checks: Vec<(Id, Value)>,
     /// About how many operations each visited element takes.
     pub(super) operations: f64,
 }
@@ -46,15 +53,11 @@ impl<'a> Kernel<'a> {
             operands: Vec::new(),
             foreign: Vec::new(),
             unrolled: Vec::new(),
+            limit: stage.limit,
+            checks: stage.checks.clone(),
             operations: (OPERATIONS_PER_WEIGHT * stage.body.weight()) as f64,
         };
-        let extent = match stage.limit {
-            Some(id) => format!(
-                "min(count, read_{}(0u))",
-                kernel.bind_vertex(id, Access::Read, false, Reach::Anywhere)
-            ),
-            None => "count".to_owned(),
-        };
+        let extent = if stage.limit.is_some() { "min(count, limit.x)" } else { "count" };
         kernel.line("extent(count: u32) -> u32", format!("return {extent};"));
         kernel
     }
@@ -123,6 +126,23 @@ impl<'a> Kernel<'a> {
             8 => format!("vec2({low}, {})", self.parameter(format!("{name}_high"), (bits >> 32) as i64)),
             _ => low,
         }
+    }
+
+    /// The WGSL that tells whether `index` is that of a real element, whose inputs are bound. Kernels also load others.
+    pub(super) fn is_real(&mut self, index: &str) -> String {
+        let start = self.word("body_start".to_owned(), Word::BodyStart);
+        format!("{index} >= {start} && {index} < extent({})", self.word("body_end".to_owned(), Word::BodyEnd))
+    }
+
+    /// Binds a mark, and returns the name of a function that raises it to a word.
+    pub(super) fn bind_mark(&mut self, id: Id) -> String {
+        let array = self.bind_vertex(id, Access::Atomic, false, Reach::Anywhere);
+        // If every element is wrong, few of them need to queue for the atomic operation.
+        self.line(
+            &format!("mark_{array}(word: u32)"),
+            format!("if word > read_{array}(0u) {{ raise_{array}(0u, word); }}"),
+        );
+        format!("mark_{array}")
     }
 
     /// Binds an operand, or widens the reach of its twin. Returns the name of its functions.
@@ -231,13 +251,17 @@ impl<'a> Kernel<'a> {
         // Read-only bindings come first.
         let mut order: Vec<usize> = (0..slots.len()).collect();
         order.sort_by_key(|&number| self.operands[number].access != Access::Read);
-        let mut interface =
-            Interface { reads: 0, writes: 0, immediate_bytes: 0, foreign: !self.foreign.is_empty() };
+        let (length, foreign) = (self.limit.is_some(), !self.foreign.is_empty());
+        let mut interface = Interface { length, foreign, ..Interface::default() };
         for &number in &order {
             let (operand, first) = (&self.operands[number], (interface.reads + interface.writes) as usize);
             *if operand.access == Access::Read { &mut interface.reads } else { &mut interface.writes } +=
                 slots[number] as u32;
             self.add(operand.declare(&format!("array{number}"), first, slots[number], target.chunk_bytes));
+        }
+        if length {
+            let binding = interface.reads + interface.writes;
+            self.add(format!("@group(0) @binding({binding}) var<uniform> limit: vec4<u32>;"));
         }
         interface.immediate_bytes = self.declare_parameters(&name, &passes[0], &order)?;
         self.constant("FOLD", FOLD);
@@ -249,7 +273,7 @@ impl<'a> Kernel<'a> {
             .collect();
         let scalars = self.parameters.iter().enumerate().filter_map(|(at, (_, word))| match word {
             Word::Scalar(id) => Some((at, *id)),
-            Word::Fixed(_) => None,
+            Word::Fixed(_) | Word::BodyStart | Word::BodyEnd => None,
         });
         Ok(Step {
             name,
@@ -265,6 +289,12 @@ impl<'a> Kernel<'a> {
                     written: operand.access != Access::Read,
                     bytes: None,
                 })
+                .chain(self.limit.map(|id| Bound {
+                    place: Place::Vertex(id),
+                    fill: Fill::Anything,
+                    written: false,
+                    bytes: None,
+                }))
                 .collect(),
             launches,
             running_count: None,
@@ -339,7 +369,12 @@ impl<'a> Kernel<'a> {
         let mut parameters: Vec<u32> = self
             .parameters
             .iter()
-            .map(|(_, word)| if let Word::Fixed(word) = word { *word } else { 0 })
+            .map(|(_, word)| match word {
+                Word::Fixed(word) => *word,
+                Word::Scalar(_) => 0,
+                Word::BodyStart => spans[Domain::Body as usize].start as u32,
+                Word::BodyEnd => spans[Domain::Body as usize].end as u32,
+            })
             .collect();
         let end = (tiles[1].end - 1) * FOLD + tiles[0].end;
         let origin = tiles.iter().map(|axis| axis.start).chain([end]);
@@ -360,6 +395,7 @@ impl<'a> Kernel<'a> {
             parameters.push((start / operand.cell_bytes as i64) as u32);
             bindings.extend((first..first + slots).map(|chunk| (number, chunk)));
         }
+        bindings.extend(self.limit.map(|_| (self.operands.len(), 0)));
         Launch { groups: tiles.clone().map(|axis| axis.len() as u32), parameters, bindings }
     }
 }

@@ -48,8 +48,8 @@ pub(super) fn lower(
         interface: Interface {
             reads: reads as u32,
             writes: (slots.len() - reads) as u32,
-            immediate_bytes: 0,
             foreign: true,
+            ..Interface::default()
         },
         scalars: Vec::new(),
         traffic: sizes().sum(),

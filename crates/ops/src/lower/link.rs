@@ -64,6 +64,32 @@ fn library() -> &'static Library {
     })
 }
 
+/// `source` with each alias written out. naga takes an alias for a type of its own. So in HLSL it defines the
+/// helper functions of both under one name, and in SPIR-V it mixes the two.
+fn without_aliases(source: &str) -> String {
+    fn write_out(text: &str, aliases: &HashMap<&str, &str>, out: &mut String) {
+        for piece in text.split_inclusive(|character| !is_word(character)) {
+            let word = piece.trim_end_matches(|character| !is_word(character));
+            match aliases.get(word) {
+                Some(meaning) => write_out(meaning, aliases, out),
+                None => out.push_str(word),
+            }
+            out.push_str(&piece[word.len()..]);
+        }
+    }
+    fn alias(line: &str) -> Option<(&str, &str)> {
+        line.strip_prefix("alias ")?.trim_end().strip_suffix(';')?.split_once(" = ")
+    }
+    let (aliases, mut out) =
+        (source.lines().filter_map(alias).collect(), String::with_capacity(source.len()));
+    for line in source.split_inclusive('\n').filter(|line| alias(line).is_none()) {
+        let (code, comment) = line.split_at(line.find("//").unwrap_or(line.len()));
+        write_out(code, &aliases, &mut out);
+        out.push_str(comment);
+    }
+    out
+}
+
 pub(super) fn link(mut source: String, in_browser: bool) -> String {
     let library = library();
     let mut linked: HashSet<&str> = HashSet::default();
@@ -91,7 +117,7 @@ pub(super) fn link(mut source: String, in_browser: bool) -> String {
         .filter_map(|(signs, name)| name.filter(|_| words(&source).any(|word| signs.contains(&word))))
         .map(|name| format!("enable {name};\n"))
         .collect::<String>()
-        + &source
+        + &without_aliases(&source)
 }
 
 #[cfg(test)]
@@ -103,6 +129,15 @@ mod tests {
         assert_eq!(
             instantiate("fn f_T(x: T) -> TOP_T { T(SORT) }", "i32"),
             "fn f_i32(x: i32) -> TOP_i32 { i32(SORT) }"
+        );
+    }
+
+    #[test]
+    fn writes_out_aliases_of_aliases() {
+        let source = "alias A = array<B, 2>;\nalias B = vec2<u32>;\nlet a_B = A(B(), B()); // A\n";
+        assert_eq!(
+            without_aliases(source),
+            "let a_B = array<vec2<u32>, 2>(vec2<u32>(), vec2<u32>()); // A\n"
         );
     }
 

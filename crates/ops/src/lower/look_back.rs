@@ -48,7 +48,7 @@ impl Board {
             (if staged == 0 { SCAN } else { FILTER }).map(|knob| target.knob(knob, count));
         let threads = operator.threads(target).min(threads);
         let room = (target.workgroup_bytes / threads - operator.thread_bytes()) / (4 * staged).max(1);
-        let heavy = body.weight() > kernel.target.light() || matches!(operator, Operator::Foreign(..));
+        let heavy = body.weight() > kernel.target.light() || !matches!(operator, Operator::Builtin(..));
         let quads = floor_power(if heavy { 1 } else { of_part.min(room).min(4 / operator.words()) });
         let radix = (threads / LEVELS as usize).min(MAX_RADIX);
         let fewest = (count / (4 * threads)).div_ceil(radix.pow(LEVELS)).next_power_of_two();

@@ -14,6 +14,7 @@ mod map;
 mod matmul;
 mod operand;
 mod operator;
+mod pieces;
 mod reduce;
 mod rows;
 mod scan;
@@ -28,7 +29,6 @@ mod unroll;
 
 use std::sync::Arc;
 
-pub(crate) use expand::expand;
 use operator::Operator;
 pub(crate) use target::Target;
 use wavefold_core::{Error, Interface, Result, raise, wgpu::Features};
@@ -146,9 +146,7 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
     let kernel = kernel::Kernel::new(graph, target, stage);
     match stage.kind {
         Kind::Map { count } => {
-            if let Some(tiling) =
-                transpose::Tiling::find(&stage.body, count, target).filter(|_| stage.limit.is_none())
-            {
+            if let Some(tiling) = transpose::Tiling::find(stage, count, target) {
                 transpose::lower(kernel, stage, &tiling)
             } else if let Some(fields) = fields::Fields::find(&stage.body, target) {
                 fields::lower(kernel, stage, count, &fields)
@@ -161,7 +159,7 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
         Kind::Kernel(id) | Kind::Matmul(id) => match graph[id].op {
             Op::Matmul(ref product) => matmul::lower(kernel, stage, id, product),
             Op::Scan { function, exclusive } => {
-                scan::lower(kernel, stage, id, &Operator::Builtin(function, graph[id].dtype), exclusive)
+                scan::lower(kernel, stage, id, &Operator::of(function, graph[id].dtype), exclusive)
             }
             Op::UserScan { ref code, words, exclusive } => {
                 scan::lower(kernel, stage, id, &Operator::Foreign(code, words), exclusive)
@@ -178,15 +176,29 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
     }
 }
 
-/// The steps that compute a graph that has been through [`expand`].
-///
+/// A stage that binds too much is run once for each of its results, and then for each stretch of that.
+fn lower_in_parts(graph: &Graph, stage: &Stage, target: &Target) -> Result<Vec<Step>> {
+    let in_sweeps = |part: &Stage| match lower_stage(graph, part, target) {
+        Err(Error::Limit { .. }) if !target.paged => {
+            lower_stage(graph, part, &Target { sweeps: true, ..target.clone() })
+        }
+        step => step,
+    };
+    match lower_stage(graph, stage, target) {
+        Err(Error::Limit { .. }) if matches!(stage.kind, Kind::Kernel(_)) => {
+            stage.apart().iter().map(in_sweeps).collect()
+        }
+        step => step.map(|step| vec![step]),
+    }
+}
+
 /// The scheduler counts one binding an array, but an array in chunks may take several, which is known
 /// only here. So if a step does not fit, this tries again with less fusion and smaller dispatches.
-pub(crate) fn lower(graph: &Graph, target: &Target) -> Result<Vec<Step>> {
-    check_support(graph, target)?;
+fn lower_expanded(graph: &Graph, target: &Target) -> Result<Vec<Step>> {
     let (mut target, mut budget) = (target.clone(), target.budget());
     loop {
-        let steps = schedule(graph, budget).iter().map(|stage| lower_stage(graph, stage, &target)).collect();
+        let steps: Result<Vec<_>> =
+            schedule(graph, budget).iter().map(|stage| lower_in_parts(graph, stage, &target)).collect();
         match steps {
             Err(Error::Limit { .. }) if budget.weight > 0 => {
                 budget.buffers = budget.buffers * 3 / 4;
@@ -197,7 +209,29 @@ pub(crate) fn lower(graph: &Graph, target: &Target) -> Result<Vec<Step>> {
                     budget.weight = 0;
                 }
             }
-            steps => return steps,
+            steps => return Ok(steps?.into_iter().flatten().collect()),
         }
     }
+}
+
+/// A graph as one device computes it.
+pub(crate) struct Lowered {
+    pub(crate) graph: Graph,
+    /// For each vertex that has a payload, the vertex of the first graph whose that is.
+    pub(crate) origins: Vec<Option<Id>>,
+    pub(crate) steps: Vec<Step>,
+}
+
+pub(crate) fn lower(graph: &Graph, target: &Target) -> Result<Lowered> {
+    check_support(graph, target)?;
+    let (graph, origins) = expand::expand(graph, target);
+    let error = match lower_expanded(&graph, target) {
+        Err(error @ Error::Limit { .. }) => error,
+        steps => {
+            return Ok(Lowered { steps: steps?, graph, origins: origins.into_iter().map(Some).collect() });
+        }
+    };
+    let (graph, earlier) = pieces::rewrite(&graph, target).ok_or(error)?;
+    let origins = earlier.into_iter().map(|id| Some(origins[id?])).collect();
+    Ok(Lowered { steps: lower_expanded(&graph, target)?, graph, origins })
 }

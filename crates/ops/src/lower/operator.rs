@@ -11,14 +11,25 @@ use crate::graph::{Code, Function};
 
 pub(super) enum Operator<'a> {
     Builtin(Function, DType),
+    /// The product of floats, which keeps its exponent apart.
+    Scaled(DType),
     /// The caller's, on values of this many words.
     Foreign(&'a Arc<Code>, usize),
 }
 
 impl Operator<'_> {
+    pub(super) fn of(function: Function, dtype: DType) -> Self {
+        if function == Function::Mul && dtype.is_float() {
+            Self::Scaled(dtype)
+        } else {
+            Self::Builtin(function, dtype)
+        }
+    }
+
     pub(super) fn words(&self) -> usize {
         match self {
             Self::Builtin(_, dtype) => dtype.bytes().div_ceil(4),
+            Self::Scaled(dtype) => dtype.bytes() / 4 + 2,
             Self::Foreign(_, words) => *words,
         }
     }
@@ -26,7 +37,7 @@ impl Operator<'_> {
     /// The workgroup memory that a scan takes for each thread, at most.
     pub(super) fn thread_bytes(&self) -> usize {
         let state = match self {
-            Self::Builtin(..) => 8 * self.words(),
+            Self::Builtin(..) | Self::Scaled(_) => 8 * self.words(),
             Self::Foreign(_, words) => 4 * (words + 1),
         };
         state + state.div_ceil(16) + 1
@@ -50,7 +61,7 @@ impl Operator<'_> {
             Self::Builtin(function, dtype) => {
                 let (value, bits) = (register(dtype), function.neutral(dtype));
                 // An infinity cannot be a constant.
-                let hidden = if dtype.is_float() && bits != 0 { " ^ params.zero" } else { "" };
+                let hidden = if dtype.is_float() && bits != 0 { " | params.zero" } else { "" };
                 let shuffle = if dtype == DType::Bool { "flag" } else { value };
                 let code = [
                     from_words(dtype, &format!("u32x2({}u{hidden}, {}u)", bits as u32, bits >> 32)),
@@ -59,26 +70,41 @@ impl Operator<'_> {
                     from_words(dtype, "u32x2(words[0], words[WORDS - 1u])"),
                     format!("shuffle_{shuffle}(value, lane)"),
                 ];
+                (value.to_owned(), code)
+            }
+            Self::Scaled(dtype) => {
+                let (value, mantissa) = (format!("Scaled_{dtype}"), to_words(dtype, "value.mantissa"));
+                let rest = |word| match self.words() - word {
+                    1 => "value.high".to_owned(),
+                    2 => "value.low".to_owned(),
+                    _ => format!("{mantissa}[{word}]"),
+                };
+                let code = [
+                    format!("product_identity_{dtype}()"),
+                    format!("product_combine_{dtype}(a, b)"),
+                    each_word(&rest),
+                    format!(
+                        "{value}({}, words[WORDS - 2u], words[WORDS - 1u])",
+                        from_words(dtype, "u32x2(words[0], words[1])")
+                    ),
+                    format!("product_shuffle_{dtype}(value, lane)"),
+                ];
                 (value, code)
             }
             Self::Foreign(code, _) => {
                 kernel.include(code);
-                // In naga's SPIR-V an array under an alias is another type than the same array without one.
-                let named = each_word(&|word| format!("words[{word}]"));
-                kernel.line(
-                    &format!("named(words: array<u32, {}>) -> Words", self.words()),
-                    format!("return {named};"),
-                );
-                let [a, b] = ["a", "b"]
-                    .map(|name| each_word(&|word| format!("{name}[{word}]")).replacen("Words", "array", 1));
+                // Two workgroups may publish one total, half a word at a time, so they must agree to the bit.
+                // A compiler could round each copy of the caller's code differently if it saw into its neighbours.
+                let hidden = each_word(&|word| format!("words[{word}] | params.zero"));
+                kernel.line("hide(words: Words) -> Words", format!("return {hidden};"));
                 let code = [
-                    format!("named({}())", code.symbol("wavefold_first")),
-                    format!("named({}({a}, {b}))", code.symbol("wavefold_join")),
+                    format!("hide({}())", code.symbol("wavefold_first")),
+                    format!("hide({}(hide(a), hide(b)))", code.symbol("wavefold_join")),
                     "value".to_owned(),
                     "words".to_owned(),
                     each_word(&|word| format!("subgroupShuffle(value[{word}], lane)")),
                 ];
-                ("Words", code)
+                ("Words".to_owned(), code)
             }
         };
         let (shuffled, flag) = match kernel.target.subgroups {
@@ -94,6 +120,6 @@ impl Operator<'_> {
         kernel.line("shuffle_value(value: Value, lane: u32) -> Value", format!("return {shuffled};"));
         kernel.line("shuffle_flag(flag: bool, lane: u32) -> bool", format!("return {flag};"));
         kernel.flag("SEGMENTED", segmented);
-        kernel.flag("COMMUTES", !segmented && matches!(self, Self::Builtin(..)));
+        kernel.flag("COMMUTES", !segmented && !matches!(self, Self::Foreign(..)));
     }
 }

@@ -6,7 +6,7 @@ use wavefold_core::Result;
 use wavefold_shaders::{kernels, workgroup};
 
 use super::Step;
-use super::emit::{Emitter, Lanes, Variable};
+use super::emit::{Emitter, Lanes, Variable, quad, register};
 use super::grid::Domain;
 use super::kernel::Kernel;
 use super::look_back::Board;
@@ -15,7 +15,7 @@ use super::operand::{Access, Reach};
 use super::operator::Operator;
 use super::store::{self, Given};
 use crate::DType;
-use crate::graph::{Code, Id, Layout, Op};
+use crate::graph::{Code, Function, Id, Layout, Op};
 use crate::schedule::Stage;
 
 /// Declares `load`, the operator, and `state_of`, which takes one lane of what was loaded.
@@ -30,6 +30,7 @@ fn declare_input(kernel: &mut Kernel<'_>, stage: &Stage, operator: &Operator<'_>
     let head = if segmented { format!("item.m{streams}[lane]") } else { "false".to_owned() };
     let lines = match operator {
         Operator::Builtin(..) => vec![format!("return State(item.m0[lane], {head});")],
+        Operator::Scaled(dtype) => vec![format!("return State(scaled_{dtype}(item.m0[lane]), {head});")],
         // The caller's code never sees what lies past the end.
         Operator::Foreign(..) => {
             let words: Vec<String> = (0..streams).map(|word| format!("item.m{word}[lane]")).collect();
@@ -60,14 +61,20 @@ pub(super) fn lower(
 ) -> Result<Step> {
     let count = kernel.graph[kernel.graph[id].inputs[0]].count;
     let segmented = declare_input(&mut kernel, stage, operator);
+    let store = |kernel: &mut Kernel<'_>, totals: String| {
+        let at = Variable { name: "at".to_owned(), lanes: Lanes::Run { aligned: true } };
+        let (totals, reach) =
+            (Variable { name: totals, lanes: Lanes::Free }, Reach::From(Domain::Body, Vec::new()));
+        stage.product(0).map_or(Vec::new(), |id| store::statements(kernel, id, &at, &totals, reach))
+    };
     let (title, lines) = match *operator {
-        Operator::Builtin(function, _) => {
-            let at = Variable { name: "at".to_owned(), lanes: Lanes::Run { aligned: true } };
-            let totals = Variable { name: "totals".to_owned(), lanes: Lanes::Free };
-            (
-                function.name(),
-                store::statements(&mut kernel, id, &at, &totals, Reach::From(Domain::Body, Vec::new())),
-            )
+        Operator::Builtin(function, _) => (function.name(), store(&mut kernel, "totals".to_owned())),
+        Operator::Scaled(dtype) => {
+            let plain = format!(
+                "let plain = {};",
+                quad(dtype, |lane| format!("product_finish_{dtype}(totals[{lane}])"))
+            );
+            (Function::Mul.name(), [vec![plain], store(&mut kernel, "plain".to_owned())].concat())
         }
         Operator::Foreign(code, words) => {
             let reach = |word| {
@@ -83,6 +90,15 @@ pub(super) fn lower(
         }
     };
     kernel.function("store(at: u32, room: u32, totals: array<Value, 4>)", lines);
+    let (outgrows, report) = match (operator, stage.product(1)) {
+        (&Operator::Builtin(function, dtype), Some(mark)) => (
+            format!("{}_outgrows_{}(a, b)", function.name(), register(dtype)),
+            format!("{}(1u);", kernel.bind_mark(mark)),
+        ),
+        _ => ("false".to_owned(), String::new()),
+    };
+    kernel.line("outgrows(a: Value, b: Value) -> bool", format!("return {outgrows};"));
+    kernel.line("report_wrap()", report);
     kernel.flag("EXCLUSIVE", exclusive);
     let board = Board::declare(&mut kernel, &stage.body, count, operator, 0, 1)?;
     let name = stage.body.titled(&format!("{}scan({title})", if segmented { "segmented " } else { "" }));

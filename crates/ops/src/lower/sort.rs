@@ -1,5 +1,7 @@
 //! The kernels of a sort. A radix pass counts, scans and then scatters, so no workgroup waits for another.
 
+use std::ops::Range;
+
 use wavefold_core::{Result, raise};
 use wavefold_shaders::{kernels, workgroup};
 
@@ -9,6 +11,7 @@ use super::kernel::Kernel;
 use super::operand::{Access, Reach};
 use super::operator::Operator;
 use super::store::{self, Given};
+use super::target::MOST_SWEEPS;
 use super::{Step, Target};
 use crate::DType;
 use crate::graph::{Digit, Function, Id, Order};
@@ -139,8 +142,18 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit
     let table = vertex.inputs[vertex.inputs.len() - 1];
     let starts = kernel.bind_vertex(table, Access::Read, false, Reach::From(Domain::Partials, Vec::new()));
     kernel.line("start_of(at: u32) -> u32", format!("return read_{starts}(at);"));
-    for (name, id) in [("store_key", keys), ("store_payload", payload)] {
-        store::declare_one(&mut kernel, name, id, Given::Words, Reach::From(Domain::Results, Vec::new()));
+    // A key may go anywhere in its row, so each sweep keeps those that land in the chunks that it binds.
+    let widest = [keys, payload].into_iter().flatten().map(|id| kernel.graph[id].dtype.bytes() as u64).max();
+    let places = (target.sweep_chunks() * target.chunk_bytes / widest.unwrap_or(4)) as usize;
+    let places = Some(places).filter(|&places| target.sweeps && digit.order.length <= places * MOST_SWEEPS);
+    for (name, id) in [("key", keys), ("payload", payload)] {
+        let (put, reach) = (format!("put_{name}"), Reach::From(Domain::Results, Vec::new()));
+        store::declare_one(&mut kernel, &put, id, Given::Words, reach);
+        let kept = if places.is_some() { "at - params.first_place < params.places" } else { "true" };
+        kernel.line(
+            &format!("store_{name}(at: u32, value: u32x2)"),
+            format!("if {kept} {{ {put}(at, value); }}"),
+        );
     }
     SUMS.declare(&mut kernel, false);
     for (name, value) in [("WORKGROUP", tiling.threads), ("TILE", tiling.tile())] {
@@ -150,7 +163,25 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit
     kernel.turns("KEYS", tiling.keys);
     kernel.turns("TEAMS", tiling.threads / 16);
     let files = [kernels::SORT_SCATTER, kernels::SORT_DIGIT, kernel.target.entry(), workgroup::SCAN];
-    kernel.finish(stage.body.titled("sort scatter"), &files, &[radix_pass(count, digit)], count)
+    let passes = match places {
+        Some(places) => {
+            (0..count).step_by(places).map(|first| sweep(count, digit, first..first + places)).collect()
+        }
+        None => vec![radix_pass(count, digit)],
+    };
+    kernel.finish(stage.body.titled("sort scatter"), &files, &passes, count)
+}
+
+/// The part of a pass that fills `places`.
+fn sweep<'a>(count: usize, digit: Digit, places: Range<usize>) -> Pass<'a> {
+    let Pass { mut parameters, grid, spans } = radix_pass(count, digit);
+    parameters.extend([("first_place", places.start), ("places", places.len())]);
+    let spans = Box::new(move |tiles: &Tiles| {
+        let [keys, rows, table] = spans(tiles);
+        let written = rows.start.max(places.start)..rows.end.min(places.end);
+        if written.is_empty() { [0..0, 0..0, 0..0] } else { [keys, written, table] }
+    });
+    Pass { parameters, grid, spans }
 }
 
 pub(super) fn lower_rows(mut kernel: Kernel<'_>, stage: &Stage, id: Id, order: Order) -> Result<Step> {

@@ -6,7 +6,7 @@ use crate::tuning::{Class, Knob, Settings};
 
 /// The largest total weight of one kernel's functions.
 const MAX_WEIGHT: usize = 128;
-/// The same for SwiftShader, which compiles two sines in half a second and four in half a minute.
+/// The same for slow compilers. SwiftShader compiles two sines in half a second, and four in half a minute.
 const LITTLE_WEIGHT: usize = 40;
 /// More bindings than this gain little, and make each bind group slow to create.
 const MAX_BINDINGS: usize = 48;
@@ -16,6 +16,8 @@ const MIN_BINDINGS: usize = 4;
 const LARGEST_STATE: usize = 64;
 const THREADS: usize = 256;
 const MIN_THREADS: usize = 32;
+/// Work that reaches across more chunks than can be bound takes a pass for each few, up to this many.
+pub(super) const MOST_SWEEPS: usize = 16;
 const TUNED_WINDOW: u64 = 16 << 20;
 
 /// What lowering knows of a device.
@@ -27,6 +29,8 @@ pub(crate) struct Target {
     /// Whether the chunks are pages, which are on the device only while dispatches bind them.
     pub(crate) paged: bool,
     pub(crate) bindings: usize,
+    /// Whether a sort must write its results a stretch at a time.
+    pub(crate) sweeps: bool,
     pub(crate) groups_per_axis: u32,
     /// Threads in an ordinary workgroup: a power of two.
     pub(crate) threads: usize,
@@ -84,7 +88,7 @@ impl Target {
             MIN_THREADS,
         )?);
         at_least("max_compute_workgroups_per_dimension", limits.max_compute_workgroups_per_dimension, 1)?;
-        // On Metal, storage and uniform buffers draw on one table.
+        // On Metal, storage buffers draw on one table with the two uniforms.
         let shared_slots = limits.max_buffers_and_acceleration_structures_per_shader_stage as usize;
         let threads_per_group = 1 << threads.min(workgroup_bytes / LARGEST_STATE).min(THREADS).ilog2();
         let subgroups = features.contains(Features::SUBGROUP);
@@ -97,7 +101,8 @@ impl Target {
             chunk_bytes,
             window_bytes: chunk_bytes,
             paged: false,
-            bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(1)),
+            sweeps: false,
+            bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(2)),
             groups_per_axis: limits.max_compute_workgroups_per_dimension,
             threads: threads_per_group,
             most_threads: threads,
@@ -175,6 +180,11 @@ impl Target {
     /// The most threads that a workgroup can have if each takes `bytes` of its memory: a power of two.
     pub(crate) fn widest(&self, bytes: usize) -> usize {
         1 << self.most_threads.min(self.workgroup_bytes / bytes).ilog2()
+    }
+
+    /// How many chunks of an array a kernel fills at a time, if it may write anywhere in them.
+    pub(super) fn sweep_chunks(&self) -> u64 {
+        (self.bindings * 3 / 8).max(1) as u64
     }
 
     /// Past this weight a kernel is bound by arithmetic, and unrolling only slows its compilation.

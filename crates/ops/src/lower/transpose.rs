@@ -32,7 +32,8 @@ pub(super) struct Tiling<'a> {
 }
 
 impl<'a> Tiling<'a> {
-    pub(super) fn find(body: &'a Program, count: usize, target: &Target) -> Option<Self> {
+    pub(super) fn find(stage: &'a Stage, count: usize, target: &Target) -> Option<Self> {
+        let body = Some(&stage.body).filter(|_| stage.limit.is_none())?;
         let mut crossings = body.instrs.iter().enumerate().filter_map(|(value, (instr, dtype))| {
             let &Instr::Load(id, at) = instr else { return None };
             let layout = body.layout_of(at).filter(|layout| layout.count() == count as i64)?;
@@ -47,7 +48,8 @@ impl<'a> Tiling<'a> {
             ))
         });
         let first = crossings.next()?;
-        let shape = first.0;
+        // Lanes past the end of a row would be checked with another row's values.
+        let shape = Some(first.0).filter(|[.., width]| stage.checks.is_empty() || width % 4 == 0)?;
         let alike = [first].into_iter().chain(crossings.filter(|crossing| crossing.0 == shape));
 
         let side = target.knob(Knob::TransposeSide, count);

@@ -57,7 +57,7 @@ pub struct TunedKernel {
     pub wrong: usize,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Verdict {
     Faster,
     Same,
@@ -75,6 +75,8 @@ struct Contest<'a> {
     candidates: usize,
     wrong: usize,
     busy_at: Instant,
+    /// For tests: what every race gives, in place of the clock.
+    rigged: Option<Verdict>,
 }
 
 impl Contest<'_> {
@@ -92,6 +94,9 @@ impl Contest<'_> {
 
     /// They take turns, so that a drifting clock favours neither.
     async fn race(&mut self, job: &[AnyArray], [holder, challenger]: [&Engine; 2]) -> Result<Verdict> {
+        if let Some(verdict) = self.rigged {
+            return Ok(verdict);
+        }
         self.prepare(job, &[holder, challenger]).await?;
         let (mut new, mut old) =
             (Clock::new(challenger, self.wait, job).await?, Clock::new(holder, self.wait, job).await?);
@@ -270,6 +275,7 @@ impl Engine {
                     candidates: 0,
                     wrong: 0,
                     busy_at: start,
+                    rigged: None,
                 };
                 let (kernel, ended) = contest.run(algorithm, class, &mut settings, has_time).await?;
                 kernels.push(kernel);
@@ -283,5 +289,41 @@ impl Engine {
             kernels,
             complete: complete && left == 0,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::rewrite_kernels;
+    use crate::tuning::Knob;
+
+    #[test]
+    fn a_faster_candidate_counts_only_if_it_is_right() -> Result<()> {
+        // With two quads a thread the kernel does nothing.
+        let plant = |wgsl: &str| match wgsl.contains("const UNROLL = 2u") {
+            true => wgsl.replace("first >= count", "first >= 0u"),
+            false => wgsl.to_owned(),
+        };
+        let (engine, cpu) = (rewrite_kernels(Engine::builder().untuned(), plant).gpu()?, &Engine::cpu()?);
+        let jobs = |engine| Ok(block_on(Inputs::new(engine, Wait::Block, 1 << 12))?.jobs(Algorithm::Map));
+        let mut contest = Contest {
+            device: engine.0.device_for("tuning")?,
+            wait: Wait::Block,
+            jobs: jobs(&engine)?,
+            cpu,
+            twins: jobs(cpu)?,
+            candidates: 0,
+            wrong: 0,
+            busy_at: Instant::now(),
+            rigged: Some(Verdict::Faster),
+        };
+        for (quads, wins) in [(2, false), (4, true)] {
+            let mut challenger = Settings::default();
+            challenger.set(Knob::MapQuads, Class::Small, quads);
+            assert_eq!(block_on(contest.beats(&challenger, &Settings::default(), 1))?, wins);
+        }
+        assert_eq!(contest.wrong, 1);
+        Ok(())
     }
 }

@@ -58,7 +58,7 @@ impl Inputs {
             Algorithm::Rows => jobs!(rows(4096).softmax(1); rows(128).softmax(1)),
             Algorithm::Transpose => jobs!(square.transpose()),
             Algorithm::Scan => {
-                jobs!(keys.cumsum(); x.cumsum(); rows(256).cumsum_with(crate::Scan::inclusive().axis(1)))
+                jobs!((keys >> 30).cumsum(); x.cumsum(); rows(256).cumsum_with(crate::Scan::inclusive().axis(1)))
             }
             Algorithm::Filter => jobs!(keys.filter(&keys.gt(1 << 31)); x.filter(&x.gt(1.0))),
             Algorithm::Histogram => {

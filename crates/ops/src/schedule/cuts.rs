@@ -57,7 +57,7 @@ impl Cone {
 
 /// For each vertex, whether it is held in memory for other stages to load.
 pub(super) fn find(graph: &Graph, budget: &Budget) -> Vec<bool> {
-    let stored = |op: &Op| op.has_kernel() || op.is_source() || *op == Op::Stored;
+    let stored = |op: &Op| op.has_kernel() || op.is_source() || matches!(op, Op::Stored | Op::Check);
     let mut loaded: Vec<bool> = graph.vertices.iter().map(|vertex| stored(&vertex.op)).collect();
     graph.vertices.iter().flat_map(Vertex::lookups).for_each(|id| loaded[id] = true);
     let mut uses = vec![0_usize; loaded.len()];

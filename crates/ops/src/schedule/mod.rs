@@ -41,6 +41,8 @@ pub(crate) struct Context<'a> {
     loaded: Vec<bool>,
     /// The stage that computes each root.
     home: Vec<Option<usize>>,
+    /// The stages that load each vertex.
+    readers: Vec<Vec<usize>>,
     outputs: HashSet<Id>,
 }
 
@@ -60,14 +62,21 @@ impl Context<'_> {
         let kind = Kind::of(self.graph, root);
         let alone = Stage::build(self, kind, &[root], &|_| true, None);
         let latest = alone.iter().flat_map(Stage::loads).filter_map(|id| self.home[id]).max();
-        let after =
-            latest.map_or(0, |stage| stage + 1).max(stages.len().saturating_sub(LOOK_BACK)).max(floor);
+        let ready = latest.map_or(0, |stage| stage + 1).max(floor);
+        let after = ready.max(stages.len().saturating_sub(LOOK_BACK));
 
         // A reduction can take in work that depends on it; any stage can take independent work of its kind.
-        let dependent = latest
-            .filter(|&stage| stage >= floor && stages[stage].0.sums() && !matches!(kind, Kind::Kernel(_)));
+        let check = vertex.op == Op::Check;
+        let dependent = latest.filter(|&stage| {
+            stage >= floor && stages[stage].0.sums() && !matches!(kind, Kind::Kernel(_)) && !check
+        });
         let independent = (after..stages.len()).filter(|&stage| stages[stage].0 == kind);
-        let joined = dependent.into_iter().chain(independent).find(|&stage| {
+        // A check costs least where its data is being read anyway.
+        let readers = alone.iter().filter(|_| check).flat_map(Stage::loads).flat_map(|id| &self.readers[id]);
+        let hosts = readers
+            .copied()
+            .filter(|&stage| stage >= ready && stages[stage].0.sweep(self.graph) == kind.sweep(self.graph));
+        let joined = hosts.take(LOOK_BACK).chain(dependent).chain(independent).find(|&stage| {
             let (kind, roots) = &stages[stage];
             let grown =
                 Stage::build(self, *kind, &[roots, &[root][..]].concat(), &|id| self.likely_stored(id), None);
@@ -79,14 +88,20 @@ impl Context<'_> {
         });
         stages[stage].1.push(root);
         self.home[root] = Some(stage);
+        for id in alone.iter().flat_map(Stage::loads) {
+            if self.readers[id].last() != Some(&stage) {
+                self.readers[id].push(stage);
+            }
+        }
     }
 }
 
 /// The stages that compute the graph's outputs, in an order that they can run in.
 pub(crate) fn schedule(graph: &Graph, budget: Budget) -> Vec<Stage> {
     let (loaded, home) = (cuts::find(graph, &budget), vec![None; graph.vertices.len()]);
+    let readers = vec![Vec::new(); graph.vertices.len()];
     let mut context =
-        Context { graph, budget, loaded, home, outputs: graph.outputs.iter().copied().collect() };
+        Context { graph, budget, loaded, home, readers, outputs: graph.outputs.iter().copied().collect() };
     let mut groups = Vec::new();
     for late in [false, true] {
         let floor = groups.len();

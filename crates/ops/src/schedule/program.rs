@@ -44,7 +44,7 @@ impl Instr {
 }
 
 /// Each instruction follows its arguments, and none is there twice. The first is the position.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Program {
     pub(crate) instrs: Vec<(Instr, DType)>,
 }

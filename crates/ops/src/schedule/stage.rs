@@ -30,8 +30,22 @@ impl Kind {
         match graph[root].op {
             Op::Reduce(_, split) => Self::Reduce(split),
             Op::Matmul(_) => Self::Matmul(root),
+            Op::Check => Self::Map { count: graph[graph[root].inputs[0]].count },
             ref op if op.has_kernel() => Self::Kernel(root),
             _ => Self::Map { count: graph[root].count },
+        }
+    }
+
+    /// The count of the elements that it passes over in order, if a check can go along.
+    pub(super) fn sweep(self, graph: &Graph) -> Option<usize> {
+        match self {
+            Self::Map { count } => Some(count),
+            Self::Reduce(split) => Some(split.count()),
+            Self::Kernel(id) => {
+                matches!(graph[id].op, Op::Scan { .. } | Op::Filter | Op::Histogram | Op::Scatter)
+                    .then(|| graph[graph[id].inputs[0]].count)
+            }
+            Self::Matmul(_) => None,
         }
     }
 
@@ -41,7 +55,7 @@ impl Kind {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Reduction {
     pub(crate) reducer: Reducer,
     pub(crate) dtype: DType,
@@ -52,13 +66,15 @@ pub(crate) struct Reduction {
 }
 
 /// One kernel's work.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Stage {
     pub(crate) kind: Kind,
     /// Runs for each element.
     pub(crate) body: Program,
     /// The vertices that the body computes, and stores.
     pub(crate) stores: Vec<(Id, Value)>,
+    /// The checks that it makes on the way, each with what the body finds.
+    pub(crate) checks: Vec<(Id, Value)>,
     /// For a [`Kind::Kernel`] or a [`Kind::Matmul`]: the body's value for each of the vertex's streams,
     pub(crate) streams: Vec<Value>,
     /// and those of its results that are wanted, by number.
@@ -97,13 +113,20 @@ impl Stage {
         let (mut stores, mut results, mut reductions) = (Vec::new(), Vec::new(), Vec::<Reduction>::new());
         let first = &graph[*roots.first()?];
         let (limit, mut lookups) = (first.limit, Vec::from_iter(first.limit));
-        let (mut streams, mut products) = (Vec::new(), Vec::new());
+        let (mut streams, mut products, mut checks) = (Vec::new(), Vec::new(), Vec::new());
         if let Kind::Kernel(_) | Kind::Matmul(_) = kind {
             streams = body.values(first.streams(), position)?;
             lookups = first.lookups().collect();
         }
         for &root in roots {
             let vertex = &graph[root];
+            if vertex.op == Op::Check {
+                if vertex.limit != limit || kind.sweep(graph) != Kind::of(graph, root).sweep(graph) {
+                    return None;
+                }
+                checks.push((root, body.value(vertex.inputs[0], position)?));
+                continue;
+            }
             if Kind::of(graph, root) == kind && vertex.limit != limit {
                 return None;
             }
@@ -154,6 +177,7 @@ impl Stage {
             kind,
             body: body.program,
             stores,
+            checks,
             streams,
             products,
             limit,
@@ -173,6 +197,17 @@ impl Stage {
     /// Where a kernel's result with this number goes, if it is wanted.
     pub(crate) fn product(&self, number: usize) -> Option<Id> {
         self.products.iter().find(|product| product.0 == number).map(|product| product.1)
+    }
+
+    /// The same work in a stage for each of a kernel's results, so that each binds less.
+    pub(crate) fn apart(&self) -> Vec<Self> {
+        if self.products.len() < 2 {
+            return vec![self.clone()];
+        }
+        let mut checks = self.checks.clone();
+        let alone =
+            |&product| Self { products: vec![product], checks: std::mem::take(&mut checks), ..self.clone() };
+        self.products.iter().map(alone).collect()
     }
 
     /// The vertices that it reads from memory, some perhaps twice.
@@ -206,8 +241,10 @@ impl Stage {
 
     pub(super) fn fits(&self, budget: &Budget) -> bool {
         let scratch = usize::from(self.phases() > 0 && !self.keeps_rows());
-        let buffers =
-            self.loads().collect::<HashSet<_>>().len() + self.stores.len() + self.results.len() + scratch;
+        // A kernel of its own kind may have a board, besides its results.
+        let own = if self.products.is_empty() { 0 } else { self.products.len() + 1 };
+        let written = self.stores.len() + self.results.len() + self.checks.len() + own;
+        let buffers = self.loads().collect::<HashSet<_>>().len() + written + scratch;
         // A lone row is left out, so that kernels for one-dimensional arrays do not depend on the length.
         let on_chip = matches!(self.kind, Kind::Reduce(Split { outer: 2.., length, inner: 1 }) if length <= budget.threads * 4 * MAX_HOLD)
             && self.phases() <= MAX_PHASES
@@ -215,6 +252,6 @@ impl Stage {
         buffers <= budget.buffers
             && self.body.weight().max(self.epilogue.weight()) + self.reductions.len() <= budget.weight
             && self.state_bytes() <= budget.state_bytes
-            && (on_chip || !self.keeps_rows())
+            && ((on_chip && self.checks.is_empty()) || !self.keeps_rows())
     }
 }

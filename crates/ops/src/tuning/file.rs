@@ -40,8 +40,11 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return fs::write(path, text);
     }
-    // Through a link, it is the file behind it that is replaced.
-    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    // Through a link, it is the file behind it that is replaced, or made. Linux follows up to 40.
+    let behind = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let target =
+        std::iter::successors(Some(path.to_owned()), behind).take(40).find(|path| !path.is_symlink());
+    let path = &target.ok_or_else(|| io::Error::other("its links form a loop"))?;
     let draft =
         path.with_extension(format!("{}-{}.tmp", std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed)));
     let written = File::create(&draft)

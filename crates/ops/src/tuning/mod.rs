@@ -113,7 +113,9 @@ impl Tuning {
     }
 
     pub(crate) fn settings_for(&self, key: &Key) -> Result<Settings> {
-        let mut fields = self.key.fields().into_iter().zip(key.fields());
+        // Other kernels are still on the same device, and their settings are only wishes.
+        let mut fields =
+            self.key.fields().into_iter().zip(key.fields()).filter(|(then, _)| then.0 != "kernels");
         if let Some(((what, then), (_, now))) = fields.find(|(then, now)| then != now) {
             return Err(raise::tuning(format!("is for the {what} {then:?}, not {now:?}; tune again")));
         }
@@ -123,13 +125,7 @@ impl Tuning {
                 Some(&(_, knob, class)) if knob.choices().contains(&value) => {
                     settings.set(knob, class, value)
                 }
-                Some((_, knob, _)) => {
-                    return Err(raise::tuning(format!(
-                        "sets {name} to {value}, not one of {:?}",
-                        knob.choices()
-                    )));
-                }
-                None => return Err(raise::tuning(format!("has the unknown setting {name:?}"))),
+                _ => log::info!("the tuning profile sets {name} to {value}, which these kernels do not have"),
             }
         }
         Ok(settings)

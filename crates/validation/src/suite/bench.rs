@@ -78,16 +78,24 @@ impl<'a> Bench<'a> {
         dtype != DType::F64 || self.engine.device().is_none_or(has_f64)
     }
 
-    pub(super) fn refuses_f64(&self) -> Outcome {
-        match self.engine.read(&(Array::from_vec(vec![1.0_f64]) + 1.0)) {
-            Err(error @ Error::Unsupported { .. }) if error.to_string().contains("SHADER_F64") => Ok(()),
-            other => Err(Failure::Wrong(format!(
-                "f64 should be refused for want of SHADER_F64, but gave {other:?}"
-            ))),
+    pub(super) fn refuses_what_it_lacks(&self) -> Outcome {
+        if self.engine.device().is_none() {
+            return self.refuses_gpu_work();
+        }
+        let lack = if self.supports(DType::F64) { "transcendental" } else { "SHADER_F64" };
+        match self.engine.read(&Array::from_vec(vec![1.0_f64]).exp()) {
+            Err(error @ Error::Unsupported { .. }) if error.to_string().contains(lack) => Ok(()),
+            // An engine that chooses its side has given it to the CPU.
+            Ok(values) if self.engine.stats().cpu_jobs > 0 && (values[0] - 1_f64.exp()).abs() < 1e-15 => {
+                Ok(())
+            }
+            other => {
+                Err(Failure::Wrong(format!("exp of f64 should be refused as {lack:?}, but gave {other:?}")))
+            }
         }
     }
 
-    pub(super) fn refuses_gpu_work(&self) -> Outcome {
+    fn refuses_gpu_work(&self) -> Outcome {
         let called: Array<f32> = Wgsl::new("fn same(x: f32) -> f32 { return x; }")?.call("same", 1.0_f32);
         for outcome in [self.engine.read(&called).map(drop), self.engine.plan().build().map(drop)] {
             if !matches!(&outcome, Err(error @ Error::Unsupported { .. }) if error.to_string().contains("CPU"))

@@ -84,7 +84,7 @@ fn chained<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
             ),
             exactly(
                 "gather",
-                stored.gather(&Array::from_vec(probes.map(|index| index as u32).to_vec())),
+                stored.gather_or(&Array::from_vec(probes.map(|index| index as u32).to_vec()), T::default()),
                 Tensor::from_values(dtype, probed),
             ),
             exactly("gather by it", input.to_array().cast::<T>().gather(&mask.nonzero()), want.clone()),

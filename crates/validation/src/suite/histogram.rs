@@ -95,7 +95,6 @@ fn histograms<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
             x.histogram(&Bins::even(9, x.min(), &top)).sum().cast::<u32>().flatten(),
             Tensor::from_indices([9001]),
         ),
-        exactly("a reversed range", x.histogram(&Bins::even(2, &top, x.min())), Tensor::from_indices([0, 0])),
         exactly(
             "a range of one value",
             one.histogram(&Bins::even(4, one.min(), one.max())),

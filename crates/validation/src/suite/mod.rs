@@ -8,9 +8,11 @@ mod filter;
 mod graphs;
 mod histogram;
 mod map;
+mod marks;
 mod matmul;
 mod pitfalls;
 mod random;
+mod reach;
 mod rearrange;
 mod reduce;
 mod rows;
@@ -61,6 +63,8 @@ pub enum Profile {
     Portable,
     /// Limits so low that small arrays need many chunks, dispatches and kernels.
     Cramped,
+    /// wgpu's downlevel limits, with four storage buffers, and no features.
+    Downlevel,
     /// The best, but some workgroups of each scan, filter and sort never pass on their totals.
     Stalled,
     /// The best, with so little memory that arrays of a few megabytes are streamed.
@@ -73,8 +77,16 @@ pub enum Profile {
 
 impl Profile {
     /// Every profile.
-    pub const ALL: &[Self] =
-        &[Self::Best, Self::Portable, Self::Cramped, Self::Stalled, Self::Streamed, Self::Least, Self::Most];
+    pub const ALL: &[Self] = &[
+        Self::Best,
+        Self::Portable,
+        Self::Cramped,
+        Self::Downlevel,
+        Self::Stalled,
+        Self::Streamed,
+        Self::Least,
+        Self::Most,
+    ];
 
     /// Whether running `check` under this profile can show anything that [`Best`](Self::Best) does not.
     pub fn affects(self, check: &Check) -> bool {
@@ -82,6 +94,10 @@ impl Profile {
             Self::Stalled => check.name.contains("/tiles/"),
             Self::Streamed => check.name.starts_with("streaming/"),
             Self::Least | Self::Most => TUNED.iter().any(|start| check.name.starts_with(start)),
+            // These are about arithmetic, which limits do not change.
+            Self::Downlevel => {
+                !["map/functions", "map/casts", "random"].iter().any(|start| check.name.starts_with(start))
+            }
             _ => true,
         }
     }
@@ -95,6 +111,7 @@ impl Profile {
             Self::Stalled => testing::force_stalls(builder),
             Self::Streamed => builder.memory_budget(2 << 20),
             Self::Portable => builder.limits(Limits::default()).disable_features(Features::all()),
+            Self::Downlevel => builder.limits(Limits::downlevel_defaults()).disable_features(Features::all()),
             Self::Cramped => builder.limits(Limits {
                 max_storage_buffer_binding_size: 64 << 10,
                 max_compute_workgroups_per_dimension: 7,
@@ -116,18 +133,16 @@ pub struct Check {
 }
 
 impl Check {
-    /// Runs it on data drawn from `seed`. Where the device lacks `f64`, a check of `f64` passes only
-    /// if the engine refuses the work and says why; and so with WGSL and buffers where it has only the CPU.
-    pub fn run(&self, engine: &Engine, seed: u64) -> Result<(), Failure> {
-        let mut bench = Bench::new(engine, seed);
+    /// Whether `engine` has what it is about: `f64`, or an adapter for WGSL and buffers. The check `refusals`
+    /// sees that an engine says so when it has not.
+    pub fn suits(&self, engine: &Engine) -> bool {
         let needs_gpu = self.name.starts_with("wgsl/") || self.name.starts_with("buffers/");
-        let outcome = if needs_gpu && engine.device().is_none() {
-            bench.refuses_gpu_work()
-        } else if bench.supports(self.dtype) {
-            (self.run)(&mut bench, self.dtype)
-        } else {
-            bench.refuses_f64()
-        };
+        Bench::new(engine, 0).supports(self.dtype) && (!needs_gpu || engine.device().is_some())
+    }
+
+    /// Runs it on data drawn from `seed`. On an engine that it does not [suit](Self::suits), it fails.
+    pub fn run(&self, engine: &Engine, seed: u64) -> Result<(), Failure> {
+        let outcome = (self.run)(&mut Bench::new(engine, seed), self.dtype);
         outcome.map_err(|failure| failure.during(self).seeded(seed))
     }
 }
@@ -154,6 +169,10 @@ pub fn checks() -> Vec<Check> {
         checks.extend(dtypes.iter().map(|&dtype| Check { name: format!("{topic}/{dtype}"), dtype, run }));
     };
     add("pitfalls", &[F32], pitfalls::literal_cases as fn(&mut Bench<'_>, DType) -> Outcome);
+    add("refusals", &[F32], |bench, _| bench.refuses_what_it_lacks());
+    add("marks/indices", &[U32], marks::indices);
+    add("marks/totals", &[I32], marks::totals);
+    add("marks/bounds", &[F32], marks::bounds);
     add("map/functions", DTYPES, map::functions);
     add("map/double", &[F64], map::double_precision);
     add("map/casts", DTYPES, map::casts);
@@ -164,10 +183,13 @@ pub fn checks() -> Vec<Check> {
     add("reduce/axes", &[Bool, U8, F16, F32, I64], reduce::along_axes);
     add("reduce/hard-sums", &[F32], reduce::hard_sums);
     add("reduce/exact", &[F32], reduce::exact);
+    add("reduce/products", &[F32, F64], reduce::products);
     add("rows", &[F16, F32], rows::fused);
     add("rearrange/transposes", &sizes, rearrange::transposes);
     add("rearrange/joins", &[U8, F32], rearrange::joins);
     add("rearrange/indexing", &sizes, rearrange::indexing);
+    add("reach/sorts", &[I64], reach::sorts);
+    add("reach/moves", &[I64], reach::moves);
     add("random", &[I8, U32, I64, F16, F32, F64], random::values);
     add("graphs", &[U8, I32, F32], graphs::random_graphs);
     add("scan/tiles", &[U32, I64, F32], scan::tiles);

@@ -98,6 +98,12 @@ fn maths(bench: &Bench<'_>) -> Outcome {
     for constant in [1_000_015.0, 1_000_025.0] {
         bench.equal("a constant rounded or cached", floats(&[2e6]).minimum(constant), &[constant])?;
     }
+    let (b, c) = (floats(&[1.1, 0.3, -7.7e10]), floats(&[1.3, 0.7, 1e-3]));
+    let rounded = floats(&[1.1 * 1.3, 0.3 * 0.7, -7.7e10 * 1e-3]);
+    for contracted in [&rounded - &b * &c, &b * &c - &rounded, -&rounded + &b * &c, &b * -&c + &rounded] {
+        bench.equal("a product contracted with a sum", contracted.ne(0.0).count_true(), &[0])?;
+    }
+    bench.near("a correction cancelled", floats(&[1e-6]).log1p(), &[9.999_995e-7], Ulps(4.0))?;
     let (big, one) = (floats(&[1e8]), floats(&[1.0]));
     bench.equal("a sum reassociated", (&big + &one) - &big, &[0.0])
 }
@@ -154,6 +160,13 @@ fn orderings(bench: &Bench<'_>) -> Outcome {
     let odd = [0xffc1_2345_u32, 0x8000_0000, 0x7f80_0001, 1, 0];
     let sorted = data(&odd.map(f32::from_bits)).sort().bitcast::<u32>();
     bench.equal("bits kept by a sort", sorted, &[0x8000_0000, 0, 1, 0xffc1_2345, 0x7f80_0001])?;
+    bench.equal("a quantile towards infinity", floats(&[0.0, INF]).quantiles([0.4, 0.6]), &[INF; 2])?;
+    bench.equal("a quantile from infinity", floats(&[-INF, 0.0]).quantiles([0.4, 0.6]), &[-INF; 2])?;
+    bench.equal(
+        "a gap wider than the type",
+        floats(&[-2.0, 2.0].map(|x| x * 2_f32.powi(126))).quantile(0.75),
+        &[2_f32.powi(126)],
+    )?;
     let counts = data(&[2, 3, 6, 7, 11]).histogram(&Bins::even(7, 0, 12));
     bench.equal("bins that do not divide the range", counts, &[0, 2, 0, 1, 1, 0, 1])?;
     let counts = data(&[-1_500_000_000, -1, 0, 1_499_999_999]).histogram(&Bins::even(

@@ -80,7 +80,7 @@ pub(super) fn indexing(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
         let places = indices(bench, count, length);
         let want = reference::scatter(&base, &places, &values);
         let got = with_type!(Element T = dtype => {
-            base.to_array().cast::<T>().scatter(&Array::from_vec(places), values.to_array().cast::<T>()).into()
+            base.to_array().cast::<T>().scatter_or_drop(&Array::from_vec(places), values.to_array().cast::<T>()).into()
         });
         bench.expect(&[Expectation::exact("scatter", got, want)?], &[&base])?;
     }

@@ -1,11 +1,11 @@
 //! Reductions, whole and along axes.
 
-use wavefold::{Axes, DType};
+use wavefold::{Array, Axes, DType};
 
 use super::Outcome;
-use super::bench::{Bench, Expectation, edge_sizes};
+use super::bench::{Bench, Expectation, edge_sizes, exactly, for_type};
 use crate::Statistic::{self, *};
-use crate::{Rearrangement, Tensor, Value, reference};
+use crate::{Rearrangement, Sample, Tensor, Value, reference};
 
 /// Checks statistics of `input`, seen through `view` if there is one.
 fn check(
@@ -151,6 +151,41 @@ pub(super) fn exact(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
         let shape = if axis == 0 { [4, 800] } else { [800, 4] };
         let input = bench.random.tricky(dtype, &shape);
         check(bench, &both, &input, None, &[axis])?;
+    }
+    Ok(())
+}
+
+for_type!(Float: products = hard_products);
+
+/// Products whose parts overflow or underflow, in any order but from left to right or even then.
+fn hard_products<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
+    let of = |values: &[f64]| {
+        Tensor::from_values(T::DTYPE, values.iter().map(|&x| Value::Float(x).cast(T::DTYPE)))
+    };
+    let (top, least) = if T::DTYPE == DType::F64 { (1023, 5e-324) } else { (127, 2_f64.powi(-149)) };
+    let (huge, tiny, inf) = (2_f64.powi(top), 2_f64.powi(1 - top), f64::INFINITY);
+    let cases = [
+        ([2.0, 0.5].repeat(20_000), 1.0),
+        ([vec![-4.0; 35_001], vec![0.25; 35_001]].concat(), -1.0),
+        ((0..1000).map(f64::from).collect(), 0.0),
+        ((0..1000).rev().map(f64::from).collect(), 0.0),
+        (vec![huge, huge, tiny, 0.75], 1.5 * huge),
+        (vec![least, least, huge, huge, 3.0], 3.0 * (least * huge).powi(2)),
+        (vec![huge, -2.0], -inf),
+        (vec![tiny, tiny, tiny], 0.0),
+        (vec![tiny, tiny, tiny, inf], inf),
+        (vec![0.0, inf], f64::NAN),
+    ];
+    for (values, want) in cases {
+        let (x, ends) = (of(&values).to_array().cast::<T>(), Array::from_vec(vec![0, values.len() as u32]));
+        let last = x.cumprod().slice(0, values.len() - 1..).cast::<T>();
+        let all = [
+            exactly("product", x.product().flatten().cast::<T>(), of(&[want])),
+            exactly("down columns", Array::stack([&x, &x], 1).product_axis(0).cast::<T>(), of(&[want; 2])),
+            exactly("the last running product", last, of(&[want])),
+            exactly("a segment's product", x.product_segments(&ends).cast::<T>(), of(&[want])),
+        ];
+        bench.expect(&all, &[&of(&values)])?;
     }
     Ok(())
 }

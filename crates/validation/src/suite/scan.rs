@@ -38,17 +38,18 @@ pub(super) fn expect<R: Element>(
 }
 
 fn sums_across_tiles<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
+    let sums = |x: &Array<T>| x.cumsum_with(Scan::inclusive().wrapping());
     // The longest reaches the board's second level, or under low limits its third.
     for size in tile_sizes().into_iter().chain([600_001]) {
         let input = bench.random.ordinary(T::DTYPE, &[size]);
         let x = input.to_array().cast::<T>();
-        bench.expect(&[expect(x.cumsum(), Add, &input, false, |_| false)], &[&input])?;
-        let [first, second] = [(); 2].map(|()| Tensor::read(bench.engine, &x.cumsum().into()));
+        bench.expect(&[expect(sums(&x), Add, &input, false, |_| false)], &[&input])?;
+        let [first, second] = [(); 2].map(|()| Tensor::read(bench.engine, &sums(&x).into()));
         crate::compare(&first?, &second?, Tolerance::Exact, &[&input])
             .map_err(|failure| failure.during("a second run"))?;
     }
     let input = bench.random.ordinary(T::DTYPE, &[9, 30_001]);
-    let rows = input.to_array().cast::<T>().cumsum_with(Scan::exclusive().axis(1));
+    let rows = input.to_array().cast::<T>().cumsum_with(Scan::exclusive().wrapping().axis(1));
     bench.expect(&[expect(rows, Add, &input, true, |index| index % 30_001 == 0)], &[&input])
 }
 
@@ -60,11 +61,13 @@ fn every_kind<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
         .wild(dtype, &[9001])
         .map(dtype, |value| if value.is_nan() { Value::Float(0.0) } else { value });
     tricky.values[8000] = Value::Float(f64::NAN).cast(dtype);
+    // Integers of their whole range wrap.
+    let [inclusive, exclusive] = [Scan::inclusive(), Scan::exclusive()].map(Scan::wrapping);
     let (x, y) = (input.to_array().cast::<T>(), tricky.to_array().cast::<T>());
     let never = |_| false;
     let flat = [
-        expect(x.cumsum_with(Scan::exclusive()), Add, &input, true, never),
-        expect(x.cumprod(), Mul, &input, false, never),
+        expect(x.cumsum_with(exclusive), Add, &input, true, never),
+        expect(x.cumprod_with(inclusive), Mul, &input, false, never),
         expect(y.cummax(), Maximum, &tricky, false, never),
         expect(y.cummin_with(Scan::exclusive()), Minimum, &tricky, true, never),
     ];

@@ -120,8 +120,8 @@ pub(super) fn rows(bench: &mut Bench<'_>, _: DType) -> Outcome {
         let (indices, ids) = (Array::from_vec(at.clone()), sorted.field(|body| &body.id));
         let expectations = [
             same("sorted", &sorted, want.clone()),
-            same("gathered", &bodies.gather(&indices), gathered(&host)),
-            same("gathered after sorting", &sorted.gather(&indices), gathered(&want)),
+            same("gathered", &bodies.gather_or_zeroed(&indices), gathered(&host)),
+            same("gathered after sorting", &sorted.gather_or_zeroed(&indices), gathered(&want)),
             same("head", &sorted.head(5), want.iter().copied().take(5)),
             same(
                 "with",
