@@ -1,7 +1,8 @@
 """Holds the public API against its record, `.ci/api.txt`, and sees that each operation has an example.
 
 Usage: python3 .ci/api.py [--record], after `cargo doc --no-deps --features ndarray` and `cargo build`.
-A line that is recorded and gone is a breaking change. `--record` adds new lines, and removes none.
+A line that is recorded and gone is a breaking change, unless the changelog's top section names its item in backticks,
+as `Array::gather` or `eval --json`. `--record` adds new lines, and removes only those.
 """
 
 import html
@@ -75,12 +76,35 @@ def without_examples() -> Iterator[str]:
                 yield f"{name}::{method}"
 
 
+def owner_of(line: str) -> str:
+    return line.split(": ")[0].split("::")[-1]
+
+
+def item_of(line: str) -> str:
+    """What the changelog calls the item that a line of the record describes."""
+    path, text = line.split(": ", 1)
+    if path == "program" or text.startswith("feature "):
+        return text.removeprefix("feature ")
+    member = re.search(r"^field (\w+)|^([A-Z]\w*)|^(?!pub ).*\{ (?:.*?\b(?:fn|const|type) )?(?!fn )(\w+)", text)
+    if member:
+        return f"{owner_of(line)}::{member[1] or member[2] or member[3]}"
+    return text if text.startswith("impl") else owner_of(line)
+
+
+def announced() -> set[str]:
+    newest = (ROOT / "CHANGELOG.md").read_text().split("\n## ")[1]
+    return set(re.findall(r"`([^`]+)`", newest))
+
+
 def main() -> int:
-    now, recorded = set(current()), set(RECORD.read_text().splitlines())
+    now, recorded, named = set(current()), set(RECORD.read_text().splitlines()), announced()
+    # A type that is gone takes its members along.
+    removed = named - set(map(owner_of, now))
+    recorded -= {line for line in recorded - now if item_of(line) in named or owner_of(line) in removed}
     if "--record" in sys.argv:
         recorded |= now
         RECORD.write_text("".join(f"{line}\n" for line in sorted(recorded)))
-    faults = [f"a breaking change: {line}" for line in sorted(recorded - now)]
+    faults = [f"gone, with no `{item_of(line)}` in the changelog: {line}" for line in sorted(recorded - now)]
     faults += [f"not recorded (use --record): {line}" for line in sorted(now - recorded)]
     faults += [f"no example: {name}" for name in without_examples()]
     print(*faults, f"{len(now)} lines of API, {len(faults)} faults", sep="\n")

@@ -237,7 +237,7 @@ fn export_folder(name: &str) -> PathBuf {
     folder
 }
 
-/// `.ci/dxc` compiles the HLSL.
+/// `.ci/dxc/run` compiles the HLSL.
 #[test]
 fn every_variant_is_valid_and_translates() {
     let catalogue = catalogue(false);
@@ -294,11 +294,14 @@ fn a_function_that_hlsl_defines_twice_is_found() {
 fn each_function_has_a_kernel_for_metal() {
     let (folder, [x, y]) = (export_folder("msl"), [(); 2].map(|()| AnyArray::from(data::<f32>(&[8]))));
     let plain = traits(Features::empty(), [4, 64], None, false);
+    let metal = |array: &AnyArray| {
+        translate(&kernel_sources(array, &plain, false).unwrap()[0].1).unwrap().msl.unwrap()
+    };
     let exact = [Function::Add, Function::Sub, Function::Mul, Function::Round];
     for function in wavefold_validation::accuracy::functions().chain(exact) {
         let (name, array) =
             (format!("{function:?}").to_lowercase(), function.apply(&[&x, &y][..function.arity()]).unwrap());
-        let msl = translate(&kernel_sources(&array, &plain, false).unwrap()[0].1).unwrap().msl.unwrap();
+        let msl = metal(&array);
         assert!(msl.contains(&format!("float {name}_f32_(")), "{name}");
         let ulps = match function.tolerance(DType::F32) {
             wavefold_validation::Tolerance::Ulps(ulps) => ulps,
@@ -306,6 +309,8 @@ fn each_function_has_a_kernel_for_metal() {
         };
         fs::write(folder.join(format!("{name}.metal")), format!("// {ulps}\n{msl}")).unwrap();
     }
+    let [x, y] = [x, y].map(|array| array.cast::<f32>());
+    fs::write(folder.join("contraction.metal"), metal(&(&x * &y - x + y).into())).unwrap();
 }
 
 /// `examples/web/test.py` gives these to a browser.

@@ -85,32 +85,40 @@ pub struct DeviceOptions {
 /// Past the budget some drivers swap instead, and every kernel crawls.
 const BUDGET_PERCENT: u8 = 95;
 
-fn descriptor() -> wgpu::InstanceDescriptor {
+/// Whether an instance's devices keep to that budget.
+#[derive(Clone, Copy, PartialEq)]
+enum Budget {
+    Kept,
+    Ignored,
+}
+
+fn descriptor(budget: Budget) -> wgpu::InstanceDescriptor {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.backends = Backends::PRIMARY;
     // A debug build would otherwise turn the shader compiler's optimiser off.
     descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
     // Reading the environment resets the thresholds.
     let mut descriptor = descriptor.with_env();
-    descriptor.memory_budget_thresholds.for_resource_creation = Some(BUDGET_PERCENT);
+    descriptor.memory_budget_thresholds.for_resource_creation =
+        (budget == Budget::Kept).then_some(BUDGET_PERCENT);
     descriptor
 }
 
-/// One instance serves the process: some Vulkan loaders crash when threads create and destroy
-/// instances at the same time.
-fn instance() -> &'static wgpu::Instance {
-    static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
-    INSTANCE.get_or_init(|| wgpu::Instance::new(descriptor()))
+/// Instances last as long as the process: some Vulkan loaders crash when threads create and destroy
+/// them at the same time.
+fn instance(budget: Budget) -> &'static wgpu::Instance {
+    static INSTANCES: [OnceLock<wgpu::Instance>; 2] = [const { OnceLock::new() }; 2];
+    INSTANCES[budget as usize].get_or_init(|| wgpu::Instance::new(descriptor(budget)))
 }
 
 /// A browser lists only the adapter that it would give with no preference, which on a laptop is the slower.
-async fn candidates() -> Vec<wgpu::Adapter> {
+async fn candidates(budget: Budget) -> Vec<wgpu::Adapter> {
     if cfg!(not(target_family = "wasm")) {
-        return instance().enumerate_adapters(Backends::PRIMARY).await;
+        return instance(budget).enumerate_adapters(Backends::PRIMARY).await;
     }
     let power_preference = wgpu::PowerPreference::HighPerformance;
     Vec::from_iter(
-        instance()
+        instance(budget)
             .request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() })
             .await,
     )
@@ -121,7 +129,7 @@ pub async fn adapters() -> Vec<Adapter> {
     if wgpu::Instance::enabled_backend_features().is_empty() {
         return Vec::new();
     }
-    let mut found = candidates().await;
+    let mut found = candidates(Budget::Kept).await;
     found.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
         DeviceType::IntegratedGpu => 1,
@@ -199,7 +207,15 @@ pub(crate) async fn open(options: &DeviceOptions) -> Result<(wgpu::Device, wgpu:
     };
     let name = adapter.info().name;
     log::info!("opening {name} with {:?}", descriptor.required_features);
-    let opened = adapter.0.request_device(&descriptor).await;
+    let mut opened = adapter.0.request_device(&descriptor).await;
+    // Some systems, such as Wine, report a budget that does not hold even an empty device.
+    if opened.is_err()
+        && let Some(twin) =
+            candidates(Budget::Ignored).await.into_iter().find(|twin| twin.get_info() == adapter.info())
+    {
+        log::info!("opening {name} again, without regard to the system's memory budget");
+        opened = twin.request_device(&descriptor).await;
+    }
     let (device, queue) = opened.map_err(|error| raise::backend(format!("opening {name}"), error))?;
     Ok((device, queue, Extras { cooperative, fxc: uses_fxc(adapter.info().backend, adapter.features()) }))
 }
@@ -224,7 +240,7 @@ mod tests {
 
     #[test]
     fn allocations_fail_before_a_driver_would_swap_and_the_device_is_kept() {
-        let thresholds = descriptor().memory_budget_thresholds;
+        let thresholds = descriptor(Budget::Kept).memory_budget_thresholds;
         assert_eq!((thresholds.for_resource_creation, thresholds.for_device_loss), (Some(95), None));
     }
 

@@ -117,6 +117,9 @@ impl Encoding<'_> {
             // Downloads share the fate of the receipts that follow them at once. A pass must have come
             // before, so that no earlier receipt is the same.
             let vouched = last && dispatches > 0 && run.iter().all(|command| command.staging().is_some());
+            if vouched && self.context.drops_commands() {
+                return dispatches.into();
+            }
             self.copies(run, !vouched);
             if last && !vouched {
                 self.pass(&[], &mut offset, None);
@@ -169,7 +172,7 @@ impl Encoding<'_> {
             count.no_copies = false;
             *tally
         });
-        if self.context.drops_commands() {
+        if counted && self.context.drops_commands() {
             return;
         }
         for command in run {

@@ -165,6 +165,27 @@ impl Rewriter<'_> {
         if swapped { self.transposed(sums, [columns, rows]) } else { sums }
     }
 
+    /// The caller's operator may take more words than there are bindings, so they are put in one array.
+    fn interleaved(&mut self, mut vertex: Vertex, words: usize) -> Id {
+        let count = self.vertices[vertex.inputs[0]].count;
+        let numbers = self.push(Op::Iota, &[], U32, words);
+        let numbers =
+            self.push(Op::View(Layout::of([(count, 0), (words, 1)])), &[numbers], U32, count * words);
+        let (each, inputs) = (Vec::from_iter((0..words).map(|word| (word, 1))), vertex.inputs.clone());
+        let together = self.choose(numbers, &each, |graph, word, _| {
+            graph.push(Op::View(Layout::of([(count, 1), (words, 0)])), &[inputs[word]], U32, count * words)
+        });
+        for (offset, input) in (0..).zip(&mut vertex.inputs[..words]) {
+            *input = self.push(
+                Op::View(Layout { offset, ..Layout::of([(count, words)]) }),
+                &[together],
+                U32,
+                count,
+            );
+        }
+        self.add(vertex)
+    }
+
     fn rewrite(&mut self, vertex: Vertex) -> Id {
         let inputs = &vertex.inputs[..];
         match &vertex.op {
@@ -184,6 +205,11 @@ impl Rewriter<'_> {
                 None => self.add(vertex),
             },
             Op::Matmul(product) => self.matmul(&vertex, product.clone()),
+            &Op::UserScan { words: words @ 2.., .. } => self.interleaved(vertex, words),
+            Op::UserFold(_) if inputs.len() > 1 => {
+                let words = inputs.len();
+                self.interleaved(vertex, words)
+            }
             _ => self.add(vertex),
         }
     }
