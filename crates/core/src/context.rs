@@ -216,7 +216,9 @@ impl Context {
 
     pub(crate) fn resume_kept_panic(&self) {
         let kept = lock(&self.kept_panic).take();
-        kept.into_iter().for_each(|panic| resume_unwind(panic));
+        if let Some(panic) = kept {
+            resume_unwind(panic);
+        }
     }
 
     /// wgpu panics when the driver reports some faults.

@@ -211,7 +211,9 @@ impl Stream {
         };
         let mapped = context.guard("mapping staging buffers", map).map_err(|error| context.lose(error));
         self.progress.track(serial, index);
-        panic.into_iter().for_each(|panic| resume_unwind(panic));
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
         mapped.map(|()| serial)
     }
 }
