@@ -17,6 +17,9 @@ use crate::terminal::{note, progress_bar, say};
 pub(crate) struct Options {
     /// Run only the checks whose names contain one of these, such as "reduce" or "portable/map"
     names: Vec<String>,
+    /// Only list the checks' names
+    #[arg(long)]
+    list: bool,
     /// Draw the test data from this seed
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -84,6 +87,10 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     }
     jobs.retain(|(name, _)| options.names.is_empty() || options.names.iter().any(|part| name.contains(part)));
 
+    if options.list {
+        let names = Vec::from_iter(jobs.iter().map(|(name, _)| &name[..]));
+        return say(if json { Value::from(names).to_string() } else { names.join("\n") });
+    }
     note(format_args!("checking {}", describe(best)));
     let bar = progress_bar(jobs.len() as u64, "{pos}/{len}");
     let (mut rows, mut failed) = (Vec::new(), 0);

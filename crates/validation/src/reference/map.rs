@@ -122,9 +122,10 @@ pub fn float(function: Function, a: f64, b: f64) -> f64 {
         Log1p => a.ln_1p(),
         Sigmoid => 1.0 / (1.0 + (-a).exp()),
         Erf => libm::erf(a),
-        Sin => a.sin(),
-        Cos => a.cos(),
-        Tan => a.tan(),
+        // MinGW's library loses the digits of a large angle.
+        Sin => libm::sin(a),
+        Cos => libm::cos(a),
+        Tan => libm::tan(a),
         Asin => a.asin(),
         Acos => a.acos(),
         Atan => a.atan(),
