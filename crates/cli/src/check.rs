@@ -89,7 +89,7 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
 
     if options.list {
         let names = Vec::from_iter(jobs.iter().map(|(name, _)| &name[..]));
-        return say(if json { Value::from(names).to_string() } else { names.join("\n") });
+        return Ok(say(if json { Value::from(names).to_string() } else { names.join("\n") })?);
     }
     note(format_args!("checking {}", describe(best)));
     let bar = progress_bar(jobs.len() as u64, "{pos}/{len}");
