@@ -56,8 +56,7 @@ pub fn formula(text: &str) -> Result<()> {
         ("b", Array::from_vec(vec![true, false, true]).into()),
         ("z", Array::<f32>::zeros([0, 3]).into()),
     ];
-    let results =
-        formula::Formula::parse(text)?.evaluate(&inputs.into(), &Small)?;
+    let results = formula::Formula::parse(text)?.evaluate(&inputs.into(), &Small)?;
     results.iter().try_for_each(|result| compute(result).map(drop))
 }
 
