@@ -19,24 +19,26 @@ use std::sync::LazyLock;
 use anyhow::{Result, ensure};
 use bad_call::BadCall;
 use wavefold::{AnyArray, Array, Engine, f16};
-use wavefold_validation::Tensor;
+use wavefold::dynamic::Value;
 
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| Engine::cpu().unwrap());
 
 /// Computes an array, unless that would only be slow.
-fn compute(array: &AnyArray) -> Result<Tensor> {
+fn compute(array: &AnyArray) -> Result<Vec<Value>> {
     ensure!(ENGINE.estimate(vec![array])?.size <= 20_000);
-    Ok(Tensor::read(&ENGINE, array)?)
+    Ok(ENGINE.read_values(array)?)
 }
 
 struct Small;
 
 impl formula::Compute for Small {
     fn settle(&self, array: &AnyArray) -> Result<AnyArray> {
-        Ok(compute(array)?.to_array())
+        let values = compute(array)?;
+        let shape = if array.has_fixed_length() { array.shape()?.to_vec() } else { vec![values.len()] };
+        Ok(AnyArray::from_values(array.dtype(), shape, values))
     }
 
-    fn read(&self, array: &AnyArray) -> Result<Tensor> {
+    fn read(&self, array: &AnyArray) -> Result<Vec<Value>> {
         compute(array)
     }
 

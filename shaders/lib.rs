@@ -47,6 +47,8 @@ pub const OPERATORS: &[Operators] = operators![
     "max" for ALL,
     "argmax" for ALL,
     "deviation" for ALL,
+    "exp_sum" for &[],
+    "index" for &[],
 ];
 
 macro_rules! files {
@@ -93,18 +95,14 @@ pub mod kernels {
         SELF_CHECK "self_check"
         /// Elementwise work.
         MAP "map"
+        /// How [`MAP`] stores several quads for each seat. It is copied for each array, with `T` renamed.
+        LINE_UP "line_up"
         /// Elementwise work on transposed inputs.
         TRANSPOSE "transpose"
-        /// Elementwise work on several fields of structs.
-        FIELDS "fields"
         /// Reductions by an operator that need not commute.
         FOLD "fold"
-        /// Reductions. Needs [`REDUCE_ROWS`] or [`REDUCE_COLUMNS`].
+        /// Reductions.
         REDUCE "reduce"
-        /// A thread's share of a reduction along the last axis.
-        REDUCE_ROWS "reduce_rows"
-        /// A thread's share of a reduction along any other axis.
-        REDUCE_COLUMNS "reduce_columns"
         /// Row reductions whose results flow back into their rows.
         ROWS "rows"
         /// Which element a scatter leaves in each place.

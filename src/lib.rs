@@ -25,6 +25,7 @@
 //!
 //! To work inside an application's own device, buffers and frame, start at [`Engine::from_wgpu`] and [`Plan`].
 //! [`Structs`] gives arrays of structs, and [`Wgsl`] your own functions, operators and kernels.
+//! [`AnyArray`] and [`dynamic`] serve element types that are known only at run time.
 //!
 //! | Feature | What it does |
 //! |---|---|
@@ -38,5 +39,5 @@ pub use wavefold_ops::{
     Estimate, Field, Float, GpuProbe, Integer, Kernel, KernelRate, KernelReport, Later, MAX_DIMENSIONS,
     MAX_ELEMENTS, Number, Operand, Order, Outputs, Param, Plan, PlanBuilder, Probe, Progress, Readable,
     Results, Scan, Side, Signed, Speeds, Structs, TuneReport, TunedKernel, Tuning, Wgsl, adapters,
-    adapters_async, f16,
+    adapters_async, dynamic, f16, with_type,
 };

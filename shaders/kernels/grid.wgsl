@@ -5,7 +5,6 @@
 // `extent(count)` is `count`, or less if the array has a shorter length that only the device knows.
 
 const LANES = vec4(0u, 1u, 2u, 3u);
-const ALL_VALID = vec4(true);
 
 fn tile_of(group: vec3<u32>) -> vec3<u32> { return group + vec3(params.tile_x, params.tile_y, params.tile_z); }
 

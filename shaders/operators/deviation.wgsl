@@ -22,7 +22,8 @@ fn deviation_absorb_T(state: deviation_State_T, values: Quad_T, valid: vec4<bool
         deviation_gap_T(values[0], pivot), deviation_gap_T(values[1], pivot),
         deviation_gap_T(values[2], pivot), deviation_gap_T(values[3], pivot),
     ), valid);
-    let added = Real_T(u32(valid.x) + u32(valid.y) + u32(valid.z) + u32(valid.w));
+    // A compiler that knew this to be 1 would take the spread to be 0, even for a NaN.
+    let added = Real_T(params.zero + u32(valid.x) + u32(valid.y) + u32(valid.z) + u32(valid.w));
     let mean = ((offsets.x + offsets.y) + (offsets.z + offsets.w)) / max(added, 1.0);
     let spread = select(vec4<Real_T>(), offsets - mean, valid);
 

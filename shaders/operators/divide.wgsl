@@ -1,5 +1,6 @@
-// Correctly rounded f32 division and square root. The hardware's answer is a few last places off,
-// so each takes it as a guess and corrects it from the exact remainder, which fits in an integer.
+// Correctly rounded f32 division and square root. The hardware's answer is a few last places off. One step of
+// Newton's method nearly always mends it, if the device fuses `fma`. The exact remainder fits in an integer, and
+// says whether it did. If not, or near the ends of the range, the answer is worked out from that remainder.
 
 // A finite, non-zero magnitude as mantissa * 2^(exponent - 150), with the mantissa's bit 23 set.
 struct Parts {
@@ -18,7 +19,7 @@ fn significand(mantissa: u32) -> f32 { return bitcast<f32>(mantissa + (126u << 2
 
 fn is_ordinary(x: f32) -> bool { return magnitude_f32(x) - 1u < INF_f32 - 1u; }
 
-fn div_f32(a: f32, b: f32) -> f32 {
+fn divide_in_integers(a: f32, b: f32) -> f32 {
     let top = parts_of(a);
     let bottom = parts_of(b);
     let smaller = u32(top.mantissa < bottom.mantissa);
@@ -45,7 +46,7 @@ fn div_f32(a: f32, b: f32) -> f32 {
     return bitcast<f32>(bits | ((bits_f32(a) ^ bits_f32(b)) & SIGN_f32));
 }
 
-fn sqrt_f32(x: f32) -> f32 {
+fn root_in_integers(x: f32) -> f32 {
     let parts = parts_of(x);
     let odd = u32(parts.exponent - 127) & 1u;
     let square = significand(parts.mantissa + (odd << 23u));
@@ -57,6 +58,40 @@ fn sqrt_f32(x: f32) -> f32 {
     root += u32(i32(rest > i32(root)) - i32(rest <= -i32(root)));
     let result = bitcast<f32>((u32(((parts.exponent - 127) >> 1u) + 126) << 23u) + root);
     return select(select(x, result, is_ordinary(x)), nan_f32(), lt_f32(x, 0.0));
+}
+
+fn mantissa_of(bits: u32) -> u32 { return (bits & 0x7fffffu) | 0x800000u; }
+
+// Whether its magnitude is from 2^-62 up to 2^62, so that a quotient of two such is normal.
+fn is_moderate(bits: u32) -> bool { return bits + bits - (65u << 24u) < (124u << 24u); }
+
+fn div_f32(a: f32, b: f32) -> f32 {
+    let inverse = 1.0 / b;
+    let near = mul_f32(a, inverse);
+    let guess = bits_f32(fma(fma(-b, near, a), inverse, near));
+    let top = bits_f32(a);
+    let bottom = bits_f32(b);
+    let shift = (top >> 23u) - (guess >> 23u) + (150u - (bottom >> 23u));
+    let rest = (mantissa_of(top) << (shift & 31u)) - mantissa_of(guess) * mantissa_of(bottom);
+    // No quotient lies half way between two floats.
+    if (rest + mantissa_of(bottom) / 2u <= (mantissa_of(bottom) & ~1u)) & is_moderate(top) & is_moderate(bottom) {
+        return from_bits_f32(guess);
+    }
+    return divide_in_integers(a, b);
+}
+
+fn sqrt_f32(x: f32) -> f32 {
+    let inverse = inverseSqrt(x);
+    let near = mul_f32(x, inverse);
+    let guess = bits_f32(fma(fma(-near, near, x), 0.5 * inverse, near));
+    let root = mantissa_of(guess);
+    let rest = (mantissa_of(bits_f32(x)) << (((bits_f32(x) >> 23u) - 2u * (guess >> 23u) + 150u) & 31u)) - root * root;
+    // Floats lie closer below a power of two.
+    let below = select(root - 1u, 0u, root == 0x800000u);
+    if (rest + below <= root + below) & (bits_f32(x) - (65u << 23u) < (124u << 23u)) {
+        return from_bits_f32(guess);
+    }
+    return root_in_integers(x);
 }
 
 fn hypot_f32(a: f32, b: f32) -> f32 {

@@ -6,10 +6,22 @@ const LN_2 = 0.6931471805599453;
 const LN_2_HIGH = 0.693145751953125;
 const LN_2_LOW = 1.428606765330187e-06;
 
-// exp(r) - 1, for |r| up to 0.35.
-fn expm1_near_zero(r: f32) -> f32 {
-    let tail = 0.5 + r * (0.1666654 + r * (0.041666392 + r * (0.008367015 + r * 0.0013941736)));
-    return r + r * r * tail;
+// (exp(r) - 1 - r) / r^2, for |r| up to 0.35.
+fn exp_tail(r: f32) -> f32 { return 0.5 + r * (0.1666654 + r * (0.041666392 + r * (0.008367015 + r * 0.0013941736))); }
+
+fn expm1_near_zero(r: f32) -> f32 { return r + r * r * exp_tail(r); }
+
+// x as exponent * ln(2) + rest, for |x| up to 128.
+struct Doublings {
+    exponent: i32,
+    rest: f32,
+}
+
+fn doublings_in(x: f32) -> Doublings {
+    // The sum's last place is 1, so it rounds, and its low bits are the exponent.
+    let shifted = opaque_f32(x * LOG2_E + 0x1.8p23);
+    let whole = opaque_f32(shifted - 0x1.8p23);
+    return Doublings(bitcast<i32>(shifted) - 0x4b400000, opaque_f32(x - whole * LN_2_HIGH) - whole * LN_2_LOW);
 }
 
 // exp(x) as (1 + fraction) * 2^exponent.
@@ -20,10 +32,8 @@ struct Power {
 
 // Past 128 either way, every caller's result has overflowed or vanished.
 fn power_of_e(x: f32) -> Power {
-    let bounded = clamp(x, -128.0, 128.0);
-    let exponent = round(bounded * LOG2_E);
-    let rest = opaque_f32(bounded - exponent * LN_2_HIGH) - exponent * LN_2_LOW;
-    return Power(opaque_f32(expm1_near_zero(rest)), i32(exponent));
+    let parts = doublings_in(clamp(x, -128.0, 128.0));
+    return Power(opaque_f32(expm1_near_zero(parts.rest)), parts.exponent);
 }
 
 // In two steps, since the exponent may be out of range for one.
@@ -32,7 +42,17 @@ fn value_of(power: Power) -> f32 {
     return mul_f32(mul_f32(1.0 + power.fraction, two_to_the(half)), two_to_the(power.exponent - half));
 }
 
-fn exp_f32(x: f32) -> f32 { return keep_nan_f32(x, value_of(power_of_e(x))); }
+fn exp_f32(x: f32) -> f32 {
+    let parts = doublings_in(x);
+    let near_one = 1.0 + parts.rest * (1.0 + parts.rest * exp_tail(parts.rest));
+    var result = bitcast<f32>(bits_f32(near_one) + (bitcast<u32>(parts.exponent) << 23u));
+    // Only past 86 either way can the exponent leave its field.
+    if bits_f32(x) * 2u > 0x85580000u {
+        let limit = from_bits_f32(select(INF_f32, 0u, negative_f32(x)));
+        result = keep_nan_f32(x, select(value_of(Power(sub_f32(opaque_f32(near_one), 1.0), parts.exponent)), limit, abs(x) > 128.0));
+    }
+    return result;
+}
 
 fn exp2_f32(x: f32) -> f32 {
     let bounded = clamp(x, -192.0, 192.0);

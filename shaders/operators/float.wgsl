@@ -10,8 +10,9 @@ fn isnan_T(x: T) -> bool { return magnitude_T(x) > INF_T; }
 fn isinf_T(x: T) -> bool { return magnitude_T(x) == INF_T; }
 
 // `params.zero` is 0, which no compiler can know: so it cannot fold these bits as a constant,
-// nor fuse or reassociate arithmetic across `opaque_T`. With an exclusive or, two in a row would cancel.
-fn from_bits_T(bits: Bits_T) -> T { return bitcast<T>(bits | Bits_T(params.zero)); }
+// nor fuse or reassociate arithmetic across `opaque_T`. With an exclusive or, two in a row would cancel; and more
+// of a GPU's units can add than can take an or.
+fn from_bits_T(bits: Bits_T) -> T { return bitcast<T>(bits + Bits_T(params.zero)); }
 fn opaque_T(x: T) -> T { return from_bits_T(bits_T(x)); }
 fn inf_T() -> T { return from_bits_T(INF_T); }
 fn nan_T() -> T { return from_bits_T(INF_T | QUIET_T); }

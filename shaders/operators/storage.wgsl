@@ -41,3 +41,6 @@ fn pack_8(a: u32, b: u32, c: u32, d: u32) -> Four_8 { return a | (b << 8u) | (c 
 fn pack_16(a: u32, b: u32, c: u32, d: u32) -> Four_16 { return vec2(a | (b << 16u), c | (d << 16u)); }
 fn pack_32(a: u32, b: u32, c: u32, d: u32) -> Four_32 { return vec4(a, b, c, d); }
 fn pack_64(a: u32x2, b: u32x2, c: u32x2, d: u32x2) -> Four_64 { return Four_64(vec4(a, b), vec4(c, d)); }
+
+// Element `index` of an array of 64-bit elements, from the two that it lies among.
+fn half_of(two: vec4<u32>, index: u32) -> u32x2 { return select(two.xy, two.zw, index % 2u == 1u); }

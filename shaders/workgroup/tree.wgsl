@@ -1,20 +1,20 @@
 // Combines states across a workgroup, through workgroup memory.
 //
-// A team is the threads whose numbers differ only in the bits from `near` up to, but not including,
-// `far`: both are powers of two, and the same for the whole workgroup. Its leader has those bits clear.
+// A team is the threads whose numbers differ only in the bits from `team_step` up to, but not including,
+// `team_span`: both are powers of two, and the same for the whole workgroup. Its leader has those bits clear.
 // Every thread must make each call. The scratch memory is free again on return.
 // Needs: State, combine, WORKGROUP.
 
 var<workgroup> tree: array<State, WORKGROUP>;
 
-fn is_leader(thread: u32, near: u32, far: u32) -> bool { return (thread & (far - near)) == 0u; }
+fn is_leader(thread: u32, team_step: u32, team_span: u32) -> bool { return (thread & (team_span - team_step)) == 0u; }
 
 // The leader gets its team's total; the others get something unspecified.
-fn tree_reduce(state: State, thread: u32, near: u32, far: u32) -> State {
+fn tree_reduce(state: State, thread: u32, team_step: u32, team_span: u32) -> State {
     var total = state;
-    for (var distance = near; distance < far; distance *= 2u) {
+    for (var distance = team_step; distance < team_span; distance *= 2u) {
         // Each thread hands its total over once, so no slot is written twice.
-        let seat = thread & (2u * distance - near);
+        let seat = thread & (2u * distance - team_step);
         if seat == distance {
             tree[thread] = total;
         }
@@ -23,22 +23,22 @@ fn tree_reduce(state: State, thread: u32, near: u32, far: u32) -> State {
             total = combine(total, tree[thread + distance]);
         }
     }
-    if near < far {
+    if team_step < team_span {
         workgroupBarrier();
     }
     return total;
 }
 
 // Every thread gets its leader's state.
-fn tree_broadcast(state: State, thread: u32, near: u32, far: u32) -> State {
-    if near >= far {
+fn tree_broadcast(state: State, thread: u32, team_step: u32, team_span: u32) -> State {
+    if team_step >= team_span {
         return state;
     }
-    if is_leader(thread, near, far) {
+    if is_leader(thread, team_step, team_span) {
         tree[thread] = state;
     }
     workgroupBarrier();
-    let total = tree[thread & ~(far - near)];
+    let total = tree[thread & ~(team_span - team_step)];
     workgroupBarrier();
     return total;
 }

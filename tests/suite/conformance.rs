@@ -100,9 +100,12 @@ fn the_suite_catches_a_planted_fault() {
     type Fault = fn(&str) -> String;
     let faults: [(Fault, &str); 2] = [
         // A reduction that takes in the padding after the last element.
-        (|wgsl| wgsl.replace("LANES < vec4(end - index)", "ALL_VALID"), "reduce/whole/u32"),
+        (|wgsl| wgsl.replace("LANES < vec4(min(end - index, TERMS))", "vec4(true)"), "reduce/whole/u32"),
         // Elementwise work that leaves its last quad unwritten.
-        (|wgsl| wgsl.replace("if at < count {", "if at + 4u < count || count % 4u == 0u {"), "map/sizes/f32"),
+        (
+            |wgsl| wgsl.replace("return seat < params.seats", "return seat + 1u < params.seats"),
+            "map/sizes/f32",
+        ),
     ];
     for (fault, check) in faults {
         let engine = wavefold_ops::testing::rewrite_kernels(Engine::builder(), fault).gpu().unwrap();

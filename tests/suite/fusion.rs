@@ -101,3 +101,39 @@ fn a_histograms_edges_are_computed_once_for_each_range() -> Result<()> {
     assert_eq!(engine.stats().used_bytes, used);
     Ok(())
 }
+
+#[test]
+fn an_array_that_is_never_stored_may_pass_two_to_the_32() -> Result<()> {
+    const SIDE: usize = 66_000;
+    let (engine, x) = (Engine::cpu()?, Array::<u32>::arange(SIDE));
+    let closer = x.insert_axis(1).lt(&x);
+    assert_eq!(engine.scalar(&closer.sum())?, (SIDE * (SIDE - 1) / 2) as u64);
+    let refusals = [
+        engine.read(&closer).err(),
+        engine.read(&closer.count_true()).err(),
+        engine.read(&closer.roll(0, 1).any()).err(),
+    ];
+    for (refusal, cause) in
+        refusals.into_iter().zip(["too many elements to store", "only a sum", "too many elements"])
+    {
+        let told = refusal.unwrap().to_string();
+        assert!(told.contains(cause) && told.contains("fusion.rs"), "{told}");
+    }
+    // Only the end of it is computed here, where the flat index has passed 32 bits.
+    let last = (x.insert_axis(1) * 3 - &x).slice(0, SIDE - 2..).sum_axis(1);
+    let expected = [SIDE - 2, SIDE - 1].map(|row| {
+        (0..SIDE as u32).map(|column| u64::from((3 * row as u32).wrapping_sub(column))).sum::<u64>()
+    });
+    assert_eq!(ENGINE.read(&last)?, expected);
+    Ok(())
+}
+
+#[test]
+fn a_long_softmax_keeps_its_special_values() -> Result<()> {
+    let (infinity, mut columns) = (f32::INFINITY, vec![[-f32::INFINITY; 5]; 300]);
+    columns[299] = [0.0, -infinity, infinity, f32::NAN, f32::MIN];
+    let got =
+        ENGINE.read(&Array::from_vec(columns.concat()).reshape([300, 5]).softmax(0).index_axis(0, 299))?;
+    assert_eq!(format!("{got:?}"), "[1.0, NaN, NaN, NaN, 1.0]");
+    Ok(())
+}

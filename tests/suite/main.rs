@@ -10,6 +10,7 @@ mod limits;
 mod marks;
 mod memory;
 mod placement;
+mod random_graphs;
 mod silent_failures;
 mod streaming;
 mod threads;

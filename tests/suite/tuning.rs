@@ -89,7 +89,10 @@ fn a_corrupt_profile_names_its_fault() {
     assert_fails(Tuning::from_json(&"[".repeat(100_000)), &["not JSON"]);
     assert_fails(Tuning::from_json("[]"), &["format"]);
     assert_fails(with("version", json!(2)), &["version 2", "version 1"]);
-    assert_fails(with("speeds", json!({})), &["gpu_bytes_per_second", "positive"]);
+    assert_fails(with("speeds", json!({})), &["gpu_bytes_per_second", "missing"]);
+    let mut speeds = BLANK["speeds"].clone();
+    speeds["gpu_bytes_per_second"] = json!(0);
+    assert_fails(with("speeds", speeds), &["gpu_bytes_per_second", "positive"]);
     assert_fails(
         with("settings", json!({ "map.small.threads": -1 })),
         &["map.small.threads", "whole number"],

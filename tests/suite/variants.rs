@@ -67,6 +67,24 @@ fn algorithms<T: Sample + Number>() -> Vec<Vec<AnyArray>> {
     arrays.into_iter().map(|array| vec![array]).collect()
 }
 
+/// Each shape of loop nest.
+fn nests() -> Vec<Vec<AnyArray>> {
+    let (points, grid, odd) = (data::<f32>(&[500, 3]), data::<f32>(&[64, 64]), data::<f32>(&[33, 35]));
+    let distances = (points.insert_axis(1) - points.slice(0, ..40)).square().sum_axis(2);
+    let arrays: [AnyArray; 9] = [
+        (&points / points.norm_axis(Axes::keep(1))).into(),
+        (&points * 255.0).cast::<u8>().flip(1).into(),
+        (grid.roll(0, 1) + grid.roll(1, -1)).pad([(1, 1), (4, 4)], 0.0).into(),
+        (&odd + odd.index_axis(0, 0)).gather_axis(0, &data::<u32>(&[9])).cumsum().into(),
+        (&odd + odd.index_axis(0, 0)).flatten().flip(0).cumsum().into(),
+        distances.argmin_axis(1).into(),
+        distances.min_axis(1).mean().into(),
+        grid.softmax(0).into(),
+        (data::<i64>(&[99]).diff(0) + 1).into(),
+    ];
+    arrays.into_iter().map(|array| vec![array]).collect()
+}
+
 fn others() -> Vec<Vec<AnyArray>> {
     let (wgsl, x, records) = (Wgsl::new(GUEST).unwrap(), data::<u32>(&[5000]), data::<f32>(&[100, 4]));
     vec![
@@ -114,7 +132,7 @@ fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
         .iter()
         .filter(|&&dtype| !in_browser || dtype != DType::F64)
         .flat_map(|&dtype| operators(dtype));
-    let common = [algorithms::<f32>(), algorithms::<u64>(), others()].concat();
+    let common = [algorithms::<f32>(), algorithms::<u64>(), nests(), others()].concat();
     let narrow = [algorithms::<i8>(), algorithms::<f16>()].concat();
     let mut jobs = vec![
         (fixed.clone(), false, each_type.chain(common.clone()).collect::<Vec<_>>()),

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::wgpu::{AdapterInfo, Backends, DeviceType, Features, Limits};
 
 use crate::sharing::Sharing;
-use crate::{Cooperative, Dropper, Error, Result, Saboteur, raise, version, wgpu};
+use crate::{Cooperative, Dropper, Result, Saboteur, raise, version, wgpu};
 
 /// The optional features that some kernel or measurement can use.
 const USEFUL: Features = Features::SUBGROUP
@@ -153,7 +153,7 @@ async fn choose(name: Option<String>) -> Result<Adapter> {
         (true, Ok(backend)) => format!("none was found with WGPU_BACKEND={backend}; {DRIVER_ADVICE}"),
         (true, Err(_)) => format!("none was found; {DRIVER_ADVICE}"),
     };
-    Err(Error::NoAdapter { reason })
+    Err(raise::no_adapter(reason))
 }
 
 /// Adds to `descriptor` the features and limits of `adapter` that make kernels faster, or possible.

@@ -51,7 +51,7 @@ impl Health {
     fn lose(&self, reason: impl ToString) -> Error {
         let reason = self.loss.get_or_init(|| reason.to_string()).clone();
         self.lost.set();
-        Error::DeviceLost { reason }
+        raise::device_lost(reason)
     }
 
     /// An error that comes late loses the device, since other work has been built on the call.
@@ -128,7 +128,7 @@ impl Context {
     /// Fails once the device has been lost.
     pub(crate) fn check(&self) -> Result<()> {
         match self.health.loss.get() {
-            Some(reason) => Err(Error::DeviceLost { reason: reason.clone() }),
+            Some(reason) => Err(raise::device_lost(reason.clone())),
             None => Ok(()),
         }
     }

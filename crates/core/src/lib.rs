@@ -6,7 +6,6 @@ mod cache;
 mod command;
 mod context;
 mod cooperative;
-mod error;
 mod gpu;
 mod in_place;
 mod pace;
@@ -35,7 +34,6 @@ pub use cache::Cache;
 pub use command::{Command, Dispatch};
 pub use context::{Dropper, Saboteur};
 pub use cooperative::Cooperative;
-pub use error::{Error, Result, raise};
 pub use gpu::{Gpu, Recipe};
 pub use pace::Pace;
 pub use pipeline::{Interface, MAX_PARAMETER_WORDS, Pipeline};
@@ -45,13 +43,6 @@ pub use recording::{Recording, Timing};
 pub use stats::Stats;
 pub use storage::{Chunk, Storage};
 pub use traits::Traits;
-pub use transfer::{Deliver, Inbox, PARALLEL_COPY_BYTES};
+pub use transfer::{Deliver, Inbox};
 pub use version::{F64_EXTENSION, naga, wgpu};
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks a mutex, whether or not a thread panicked while holding it: no user code runs under our
-/// locks, and their contents are valid between any two statements.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use wavefold_base::{Error, PARALLEL_COPY_BYTES, Result, lock, raise};

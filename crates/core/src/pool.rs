@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use crate::wgpu::BufferUsages;
 
 use crate::context::Context;
-use crate::{Error, Result, Stats, lock, wgpu};
+use crate::{Result, Stats, lock, wgpu};
 
 /// Idle memory may reach this, or the memory in use if that is more, before new buffers displace it.
 const IDLE_ALLOWANCE: u64 = 256 << 20;
@@ -96,7 +96,7 @@ impl Pool {
     fn room(&self, state: &State, requested: u64) -> Result<u64> {
         let room = self.budget - state.used_bytes;
         if requested > room {
-            return Err(Error::OverBudget { requested, in_use: state.used_bytes, budget: self.budget });
+            return Err(crate::raise::over_budget(requested, state.used_bytes, self.budget));
         }
         Ok(room)
     }

@@ -11,10 +11,7 @@ use rayon::prelude::*;
 use crate::parcel::Parcel;
 use crate::staging::{Ring, Slot};
 use crate::stream::Epilogue;
-use crate::{Chunk, Command, Gpu, Result, Storage, Wait};
-
-/// The share of a large copy that one thread takes at a time: one core cannot fill a PCIe link.
-pub const PARALLEL_COPY_BYTES: usize = 512 << 10;
+use crate::{Chunk, Command, Gpu, PARALLEL_COPY_BYTES, Result, Storage, Wait};
 
 /// A stretch of a storage that lies in one chunk and fits one slot.
 pub(crate) struct Piece {

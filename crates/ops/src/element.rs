@@ -5,11 +5,11 @@ use std::fmt::Debug;
 use half::f16;
 
 use crate::DType;
-use crate::host::Sink;
+use wavefold_cpu::Sink;
 
 pub(crate) mod sealed {
     pub trait Stored: bytemuck::NoUninit + bytemuck::Zeroable {
-        fn sink(values: &mut [Self]) -> crate::host::Sink<'_>;
+        fn sink(values: &mut [Self]) -> wavefold_cpu::Sink<'_>;
 
         /// Its bytes, in the low end of a word.
         fn bits(self) -> u64 {

@@ -1,41 +1,37 @@
 //! Internal to [wavefold](https://docs.rs/wavefold), with no promise of stability: arrays, and the way
 //! from an array to the commands that compute it.
 //!
-//! Each module uses only those before it: `graph`, `host`, `element`, `expr`, `wgsl`, `array`, `schedule`,
-//! `tuning`, `lower`, `watch`, `cpu`, `place`, `engine`, `measure`.
+//! Each module uses only those before it: `node`, `element`, `expr`, `wgsl`, `array`, `dynamic`, `tuning`, `lower`,
+//! `estimate`, `engine`, `measure`.
 
 mod array;
-mod cpu;
-mod dtype;
+pub mod dynamic;
 mod element;
 mod engine;
+mod estimate;
 mod expr;
-mod graph;
-mod host;
 mod lower;
 mod measure;
-mod place;
-mod schedule;
+mod node;
 mod tuning;
-mod watch;
 mod wgsl;
 
 pub use array::{
     AnyArray, Arguments, Array, Bins, Count, Field, Kernel, Operand, Order, Param, Results, Scan, Structs,
     Wgsl,
 };
-pub use dtype::DType;
 pub use element::{Bitwise, Element, Float, Integer, Number, Signed};
 pub use engine::{
     Engine, EngineBuilder, KernelReport, Later, Outputs, Plan, PlanBuilder, Readable, adapters,
     adapters_async, testing,
 };
-pub use expr::{Axes, MAX_DIMENSIONS, MAX_ELEMENTS};
+pub use estimate::{Estimate, Side};
+pub use expr::{Axes, MAX_DIMENSIONS};
 pub use half::f16;
 pub use measure::{CpuProbe, GpuProbe, KernelRate, Probe, TuneReport, TunedKernel};
-pub use place::{Estimate, Side};
 pub use tuning::{Speeds, Tuning};
-pub use watch::Progress;
+pub use wavefold_base::Progress;
+pub use wavefold_ir::{DType, MAX_ELEMENTS};
 
 /// Calls a macro with the type names and the indices of each tuple of one to twelve.
 macro_rules! for_each_tuple {

@@ -2,7 +2,7 @@
 
 use wavefold::DType;
 
-use crate::{Tensor, Value};
+use crate::{Tensor, Tolerance, Value};
 
 /// Why a check did not pass.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -26,22 +26,6 @@ impl Failure {
     pub fn seeded(self, seed: u64) -> Self {
         Self::Wrong(format!("{self} (seed {seed})"))
     }
-}
-
-/// How far a float may be from its reference. Integers must always be equal, and NaN matches only NaN.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Tolerance {
-    /// The reference rounded to the type, with the sign of zero.
-    Exact,
-    /// As `Exact`, but a subnormal may have been flushed to zero.
-    Rounded,
-    /// Within this many units in the last place, as [`ulps`] counts them.
-    Ulps(f64),
-    /// Within this distance.
-    Absolute(f64),
-    /// Anything: the result is not specified.
-    Any,
 }
 
 /// The bits of precision, and the exponent of the smallest normal number.
@@ -85,20 +69,17 @@ fn same(a: f64, b: f64) -> bool {
     a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
 }
 
-impl Tolerance {
-    fn accepts(self, dtype: DType, got: Value, want: Value) -> bool {
-        let (Value::Float(got), Value::Float(truth)) = (got, want) else {
-            return got == want || self == Self::Any;
-        };
-        let exact = same(got, want.cast(dtype).float());
-        match self {
-            Self::Exact => exact,
-            Self::Rounded => exact || (got == 0.0 && may_flush(dtype, truth)),
-            Self::Ulps(most) => exact || ulps(dtype, got, truth) <= most,
-            Self::Absolute(most) => exact || (truth.is_finite() && (got - truth).abs() <= most),
-            Self::Any => true,
+fn is_within(tolerance: Tolerance, dtype: DType, got: Value, want: Value) -> bool {
+    let (Value::Float(got), Value::Float(truth)) = (got, want) else {
+        return got == want || tolerance == Tolerance::Any;
+    };
+    same(got, want.cast(dtype).float())
+        || match tolerance {
+            Tolerance::Rounded => got == 0.0 && may_flush(dtype, truth),
+            Tolerance::Ulps(most) => ulps(dtype, got, truth) <= most,
+            Tolerance::Absolute(most) => truth.is_finite() && (got - truth).abs() <= most,
+            other => other == Tolerance::Any,
         }
-    }
 }
 
 /// Checks the type, the shape and every element. A failure shows `inputs`: the element at the same
@@ -120,7 +101,7 @@ pub fn compare_each(
     }
     let count = want.values.len();
     let mut wrong = (0..count)
-        .filter(|&index| !tolerance(index).accepts(want.dtype, got.values[index], want.values[index]));
+        .filter(|&index| !is_within(tolerance(index), want.dtype, got.values[index], want.values[index]));
     let Some(index) = wrong.next() else { return Ok(()) };
     let show = |input: &&Tensor| match input.shape == want.shape {
         true => input.values[index].to_string(),

@@ -16,7 +16,6 @@
 
 pub mod accuracy;
 mod compare;
-mod dispatch;
 mod generate;
 mod operation;
 pub mod reference;
@@ -30,8 +29,12 @@ mod tensor;
 mod trial;
 mod under_test;
 
-pub use compare::{Failure, Tolerance, compare, compare_each, ulps};
+pub use compare::{Failure, compare, compare_each, ulps};
 pub use generate::Generator;
-pub use operation::{Function, Rearrangement, Statistic};
-pub use tensor::{DTYPES, Sample, Tensor, Value};
+pub use operation::Rearrangement;
+pub use tensor::{DTYPES, Tensor};
 pub use trial::Trial;
+#[doc(inline)]
+pub use wavefold::dynamic::{Function, Sample, Statistic, Tolerance, Value};
+#[doc(inline)]
+pub use wavefold::with_type;

@@ -1,119 +1,14 @@
 //! Arrays on the host, in numbers wide enough to hold any element exactly.
 
-use std::fmt;
+use wavefold::{AnyArray, DType, Engine};
 
-use wavefold::{AnyArray, Array, DType, Element, Engine, f16};
-
-use crate::with_type;
+use crate::{Sample, Value};
 
 /// Every element type.
 pub const DTYPES: &[DType] = {
     use DType::*;
     &[Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64]
 };
-
-/// One element of any type. A `bool` is the integer 0 or 1.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Value {
-    /// An integer.
-    Int(i128),
-    /// A float.
-    Float(f64),
-}
-
-impl Value {
-    /// The nearest `f64`.
-    pub fn float(self) -> f64 {
-        match self {
-            Self::Int(value) => value as f64,
-            Self::Float(value) => value,
-        }
-    }
-
-    /// The integer, or the float truncated.
-    pub fn int(self) -> i128 {
-        match self {
-            Self::Int(value) => value,
-            Self::Float(value) => value as i128,
-        }
-    }
-
-    /// Whether it is NaN.
-    pub fn is_nan(self) -> bool {
-        self.float().is_nan()
-    }
-
-    /// The value after Rust's `as` to `dtype`.
-    pub fn cast(self, dtype: DType) -> Self {
-        with_type!(Element T = dtype => T::from_value(self).value()).unwrap_or(self)
-    }
-}
-
-impl From<bool> for Value {
-    fn from(flag: bool) -> Self {
-        Self::Int(flag.into())
-    }
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Int(value) => write!(formatter, "{value}"),
-            Self::Float(value) => write!(formatter, "{value:?}"),
-        }
-    }
-}
-
-/// An element type that converts to and from [`Value`].
-pub trait Sample: Element {
-    /// Exactly this.
-    fn value(self) -> Value;
-    /// As Rust's `as`.
-    fn from_value(value: Value) -> Self;
-}
-
-macro_rules! samples {
-    ($variant:ident: $($type:ty)*) => {$(
-        impl Sample for $type {
-            fn value(self) -> Value {
-                Value::$variant(self.into())
-            }
-
-            fn from_value(value: Value) -> Self {
-                match value {
-                    Value::Int(value) => value as Self,
-                    Value::Float(value) => value as Self,
-                }
-            }
-        }
-    )*};
-}
-
-samples!(Int: u8 i8 u16 i16 u32 i32 u64 i64);
-samples!(Float: f32 f64);
-
-impl Sample for bool {
-    fn value(self) -> Value {
-        self.into()
-    }
-
-    fn from_value(value: Value) -> Self {
-        value.float() != 0.0
-    }
-}
-
-impl Sample for f16 {
-    fn value(self) -> Value {
-        Value::Float(self.into())
-    }
-
-    /// Rounds in `f64` first: the `half` crate's own conversion can round twice.
-    fn from_value(value: Value) -> Self {
-        let value = value.float();
-        let unit = crate::compare::last_place(DType::F16, value);
-        Self::from_f64(if value.is_finite() { (value / unit).round_ties_even() * unit } else { value })
-    }
-}
 
 /// An array on the host, in row-major order.
 ///
@@ -154,18 +49,14 @@ impl Tensor {
 
     /// Computes an array and reads it back.
     pub fn read(engine: &Engine, array: &AnyArray) -> wavefold::Result<Self> {
-        let values = with_type!(Element T = array.dtype() => Self::from_slice(&engine.read(&array.cast::<T>())?).values);
-        let values = values.unwrap_or_default();
+        let values = engine.read_values(array)?;
         let shape = if array.has_fixed_length() { array.shape()?.to_vec() } else { vec![values.len()] };
         Ok(Self { dtype: array.dtype(), shape, values })
     }
 
     /// The same elements as a wavefold array on the host.
     pub fn to_array(&self) -> AnyArray {
-        let array = with_type!(Element T = self.dtype => {
-            Array::from_vec(self.values.iter().map(|&value| T::from_value(value)).collect()).reshape(&self.shape).into()
-        });
-        array.unwrap_or_else(|| Array::<bool>::zeros([0]).into())
+        AnyArray::from_values(self.dtype, &self.shape, self.values.iter().copied())
     }
 
     /// The elements, converted as by a cast unless `T` is their type already.

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use runner::Runner;
 use serde_json::Value;
+use wavefold::with_type;
 use wavefold::{AnyArray, DType, Engine};
-use wavefold_validation::with_type;
 
 use crate::device::Choice;
 use crate::formula::{Formula, is_name};

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 
 use anyhow::Result;
 use wavefold::{AnyArray, Array, DType, Engine, Error, KernelReport, wgpu::Features};
-use wavefold_validation::{Tensor, with_type};
+use wavefold::{dynamic::Value, with_type};
 
 use crate::device::Choice;
 use crate::formula::Compute;
@@ -60,9 +60,9 @@ impl Compute for Runner<'_> {
         Ok(settled.unwrap_or_else(|| array.clone()))
     }
 
-    fn read(&self, array: &AnyArray) -> Result<Tensor> {
+    fn read(&self, array: &AnyArray) -> Result<Vec<Value>> {
         let array = if self.kernels.is_some() { &self.settle(array)? } else { array };
-        Ok(Tensor::read(self.engine()?, array)?)
+        Ok(self.engine()?.read_values(array)?)
     }
 
     fn without_doubles(&self, array: AnyArray) -> Result<AnyArray> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use wavefold::DType;
-use wavefold_validation::Sample;
+use wavefold::dynamic::Sample;
 
 use crate::npy::{shape_text, type_name};
 
@@ -18,7 +18,7 @@ fn element<T: Sample>(value: T) -> String {
         DType::Bool => if number == 0.0 { "False" } else { "True" }.to_owned(),
         DType::F16 if number.is_finite() => {
             let rounded = (0..5).filter_map(|digits| format!("{number:.digits$e}").parse::<f64>().ok());
-            let same = |short: &f64| T::from_value(wavefold_validation::Value::Float(*short)) == value;
+            let same = |short: &f64| T::from_value(wavefold::dynamic::Value::Float(*short)) == value;
             format!("{:?}", rounded.into_iter().find(same).unwrap_or(number))
         }
         _ => format!("{value:?}").to_lowercase(),

@@ -1,12 +1,12 @@
 //! NumPy's functions that make or convert arrays.
 
 use anyhow::{Result, ensure};
+use wavefold::dynamic::{Function, Sample, Value as Number};
 use wavefold::{AnyArray, Array, DType};
-use wavefold_validation::{Function, Sample, Value as Number};
 
 use super::operators::apply;
-use super::value::{cast, shape_of, typed};
-use super::{Arguments, Value, call, promote};
+use super::value::{shape_of, typed};
+use super::{Arguments, Value, promote};
 use crate::BadCall;
 
 fn dtype_or(dtype: &Value, default: DType) -> Result<DType> {
@@ -50,8 +50,8 @@ fn linspace(arguments: &Arguments<'_>) -> Result<AnyArray> {
     if endpoint && count > 1 {
         line = index.eq((count - 1) as u32).select(stop, line);
     }
-    let line =
-        cast(&if dtype.is_float() || dtype == DType::Bool { line } else { line.floor() }.into(), dtype);
+    let line = AnyArray::from(if dtype.is_float() || dtype == DType::Bool { line } else { line.floor() })
+        .cast_to(dtype);
     shape_of(&line)?;
     arguments.compute.without_doubles(line)
 }
@@ -126,7 +126,7 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
             let [x, dtype] = arguments.bind(["a", if name == "astype" { "dtype" } else { "dtype?" }])?;
             x.array_of(dtype_or(&dtype, promote::common(&[&x])?)?)?
         }
-        _ => match call::constant(name) {
+        _ => match Value::named(name) {
             Some(Value::Type(dtype)) => return convert(arguments, dtype).map(Some),
             _ => return Ok(None),
         },

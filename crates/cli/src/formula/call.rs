@@ -1,31 +1,11 @@
 //! Looking up names.
 
-use std::f64::consts;
-
 use anyhow::{Result, bail};
-use wavefold::DType;
 
 use super::{
     Arguments, Value, build, composed, expand, histogram, maths, matmul, order, rearrange, reduce, tile,
 };
 use crate::BadCall;
-use crate::npy::TYPES;
-
-pub(super) fn constant(name: &str) -> Option<Value> {
-    Some(match name {
-        "True" => Value::Bool(true),
-        "False" => Value::Bool(false),
-        "None" | "newaxis" => Value::None,
-        "pi" => Value::Float(consts::PI),
-        "e" => Value::Float(consts::E),
-        "inf" => Value::Float(f64::INFINITY),
-        "nan" => Value::Float(f64::NAN),
-        "float" | "double" => Value::Type(DType::F64),
-        "int" => Value::Type(DType::I64),
-        "bool_" => Value::Type(DType::Bool),
-        _ => Value::Type(TYPES.iter().find(|entry| entry.1 == name)?.0),
-    })
-}
 
 pub(super) fn attribute(value: &Value, name: &str) -> Result<Value> {
     let (shape, dtype) = (value.shape()?, value.array()?.dtype());

@@ -3,21 +3,21 @@
 
 use anyhow::{Context, Result, bail};
 use wavefold::AnyArray;
-use wavefold_validation::{Tensor, Value as Number};
+use wavefold::dynamic::Value as Number;
 
 pub(crate) trait Compute {
     /// The same array with no history. If its length depends on the data, that becomes its shape, so that
     /// formulas can use `shape`, `len` and negative indices on it, as in NumPy.
     fn settle(&self, array: &AnyArray) -> Result<AnyArray>;
 
-    fn read(&self, array: &AnyArray) -> Result<Tensor>;
+    fn read(&self, array: &AnyArray) -> Result<Vec<Number>>;
 
     /// The same array, in a form that needs no `float64` of the device, though the way to it does.
     fn without_doubles(&self, array: AnyArray) -> Result<AnyArray>;
 
     /// The value of an array of one element.
     fn number(&self, array: AnyArray) -> Result<Number> {
-        self.read(&array)?.values().first().copied().context("an empty array has no value")
+        self.read(&array)?.first().copied().context("an empty array has no value")
     }
 }
 
@@ -29,7 +29,7 @@ impl Compute for Nothing {
         Ok(array.clone())
     }
 
-    fn read(&self, _: &AnyArray) -> Result<Tensor> {
+    fn read(&self, _: &AnyArray) -> Result<Vec<Number>> {
         bail!("this value is not known yet")
     }
 

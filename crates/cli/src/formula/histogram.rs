@@ -1,16 +1,16 @@
 //! NumPy's `histogram` and `bincount`.
 
 use anyhow::{Result, bail, ensure};
+use wavefold::dynamic::Value as Number;
 use wavefold::{AnyArray, Array, Bins, DType};
-use wavefold_validation::{Tensor, Value as Number};
 
 use super::value::{shape_of, typed};
 use super::{Arguments, Compute, Value, promote};
 
 const MAX_BINS: usize = 1 << 24;
 
-fn count_between(x: &AnyArray, edges: &Tensor) -> Result<Array<i64>> {
-    let (dtype, edges) = (edges.dtype(), edges.to_array());
+fn count_between(x: &AnyArray, edges: &AnyArray) -> Result<Array<i64>> {
+    let dtype = edges.dtype();
     let counts =
         typed!(Number T = dtype, "histogram" => x.cast::<T>().histogram(&Bins::between(&edges.cast::<T>())))?;
     shape_of(&counts)?;
@@ -26,15 +26,17 @@ fn ends(x: &AnyArray, range: &Value, compute: &dyn Compute) -> Result<([f64; 2],
         None => {
             let both = typed!(Element T = x.dtype(), "histogram" => Array::stack([x.cast::<T>().min(), x.cast::<T>().max()], 0))?;
             let both = compute.read(&both)?;
-            (
-                [0, 1].map(|end| both.values()[end].float()),
-                if x.dtype().is_float() { x.dtype() } else { DType::F64 },
-            )
+            ([0, 1].map(|end| both[end].float()), if x.dtype().is_float() { x.dtype() } else { DType::F64 })
         }
     })
 }
 
-fn even_edges(x: &AnyArray, count: usize, range: &Value, compute: &dyn Compute) -> Result<Tensor> {
+fn even_edges(
+    x: &AnyArray,
+    count: usize,
+    range: &Value,
+    compute: &dyn Compute,
+) -> Result<(DType, Vec<Number>)> {
     ensure!((1..=MAX_BINS).contains(&count), "a histogram has from 1 to {MAX_BINS} bins, not {count}");
     let ([mut low, mut high], working) = ends(x, range, compute)?;
     ensure!(
@@ -49,12 +51,12 @@ fn even_edges(x: &AnyArray, count: usize, range: &Value, compute: &dyn Compute) 
     let edge =
         |index: usize| if index == count { high } else { round(round(round(index as f64) * step) + low) };
     let dtype = if x.dtype().is_float() { x.dtype() } else { DType::F64 };
-    let edges = Tensor::from_fn(dtype, &[count + 1], |index| Number::Float(edge(index)).cast(dtype));
+    let edges = Vec::from_iter((0..=count).map(|index| Number::Float(edge(index)).cast(dtype)));
     ensure!(
-        edges.values().is_sorted_by(|a, b| a.float() < b.float()),
+        edges.is_sorted_by(|a, b| a.float() < b.float()),
         "the range ({low}, {high}) cannot be cut into {count} bins of its type"
     );
-    Ok(edges)
+    Ok((dtype, edges))
 }
 
 /// The counts, and the edges.
@@ -62,22 +64,32 @@ fn histogram(arguments: &Arguments<'_>) -> Result<[AnyArray; 2]> {
     let ([x, bins, range], compute) = (arguments.bind(["a", "bins?", "range?"])?, arguments.compute);
     let (x, bins) = (x.array()?, bins.or(Value::Int(10)));
     if bins.number().is_none() {
-        let edges = compute.read(&bins.array()?)?;
-        let dtype = promote::pair(promote::pair(x.dtype(), edges.dtype()), DType::U8);
-        return Ok([count_between(&x, &edges.cast(dtype))?.into(), edges.to_array()]);
+        let given = bins.array()?;
+        let (values, dtype) =
+            (compute.read(&given)?, promote::pair(promote::pair(x.dtype(), given.dtype()), DType::U8));
+        let edges = |dtype| {
+            Ok::<_, anyhow::Error>(AnyArray::from_values(dtype, shape_of(&given)?, values.iter().copied()))
+        };
+        return Ok([count_between(&x, &edges(dtype)?)?.into(), edges(given.dtype())?]);
     }
     let count = bins.size()?;
-    let edges = even_edges(&x, count, &range, compute)?;
-    let edge = |index: usize| edges.values()[index].float();
+    let (dtype, values) = even_edges(&x, count, &range, compute)?;
+    let (edges, edge) =
+        (AnyArray::from_values(dtype, [count + 1], values.iter().copied()), |index: usize| {
+            values[index].float()
+        });
     let exact = edge(0).abs().max(edge(count).abs()) < 2_f64.powi(f64::MANTISSA_DIGITS as i32);
     if x.dtype().is_float() || x.dtype() == DType::U64 || !exact {
-        return Ok([count_between(&x, &edges)?.into(), edges.to_array()]);
+        return Ok([count_between(&x, &edges)?.into(), edges]);
     }
     // Integers fall into the same bins between whole edges, so they need no float64.
     let whole = |index: usize| if index >= count { edge(count).floor() + 1.0 } else { edge(index).ceil() };
-    let wholes =
-        Tensor::from_fn(DType::I64, &[count + 2], |index| Number::Float(whole(index)).cast(DType::I64));
-    Ok([count_between(&x, &wholes)?.slice(0, ..count).into(), edges.to_array()])
+    let wholes = AnyArray::from_values(
+        DType::I64,
+        [count + 2],
+        (0..count + 2).map(|index| Number::Float(whole(index))),
+    );
+    Ok([count_between(&x, &wholes)?.slice(0, ..count).into(), edges])
 }
 
 /// Its length is one more than the largest value, which is fetched first.

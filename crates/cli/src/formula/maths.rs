@@ -4,10 +4,10 @@ use std::f64::consts::PI;
 
 use anyhow::{Result, ensure};
 use wavefold::DType;
-use wavefold_validation::Function::{self, *};
+use wavefold::dynamic::Function::{self, *};
 
 use super::operators::{apply, binary, checked_power, unary};
-use super::value::{cast, typed};
+use super::value::typed;
 use super::{Arguments, Value, promote};
 use crate::npy::type_name;
 
@@ -87,7 +87,7 @@ fn view(arguments: &Arguments<'_>) -> Result<Value> {
     let (from, to) = (type_name(x.dtype()), type_name(dtype));
     ensure!(x.dtype().bytes() == dtype.bytes(), "{from} cannot be viewed as {to}, which has another size");
     Ok(Value::Array(if x.dtype() == DType::Bool || dtype == DType::Bool {
-        cast(&x, dtype)
+        x.cast_to(dtype)
     } else {
         typed!(Number T = x.dtype(), "view" => typed!(Number U = dtype, "view" => x.cast::<T>().bitcast::<U>())?)?
     }))

@@ -1,24 +1,12 @@
 //! Products of vectors and matrices.
 
 use anyhow::{Result, ensure};
-use wavefold::{AnyArray, DType};
+use wavefold::AnyArray;
 
-use super::operators::binary;
-use super::value::{cast, shape_of, typed};
-use super::{Arguments, Value, expand, promote};
+use super::operators::{binary, product, product_types};
+use super::value::{shape_of, typed};
+use super::{Arguments, Value, expand};
 use crate::npy::shape_text;
-
-/// The type of the result, and that to multiply in. Flags are counted, and then tested.
-fn types(a: &AnyArray, b: &AnyArray) -> (DType, DType) {
-    let dtype = promote::pair(a.dtype(), b.dtype());
-    (dtype, if dtype == DType::Bool { DType::U32 } else { dtype })
-}
-
-/// The operator `@`.
-pub(super) fn product(a: &AnyArray, b: &AnyArray) -> Result<AnyArray> {
-    let (dtype, working) = types(a, b);
-    Ok(cast(&typed!(Number T = working, "@" => a.cast::<T>().matmul(&b.cast()))?, dtype))
-}
 
 /// Sums along the first array's last axis and the second's last but one. No axes broadcast.
 fn dot(a: &AnyArray, b: &AnyArray) -> Result<Value> {
@@ -55,11 +43,11 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
         "dot" => dot(&a, &b)?,
         "matmul" => Value::Array(product(&a, &b)?),
         _ => {
-            let (dtype, working) = types(&a, &b);
-            Value::Array(cast(
-                &typed!(Number T = working, name => a.cast::<T>().flatten().dot(&b.cast::<T>().flatten()))?,
-                dtype,
-            ))
+            let (dtype, working) = product_types(&a, &b);
+            Value::Array(
+                typed!(Number T = working, name => a.cast::<T>().flatten().dot(&b.cast::<T>().flatten()))?
+                    .cast_to(dtype),
+            )
         }
     }))
 }

@@ -5,6 +5,7 @@ mod build;
 mod call;
 mod composed;
 mod compute;
+mod convert;
 mod histogram;
 mod index;
 mod maths;
@@ -118,7 +119,7 @@ fn step(
     let mut take = |node: &usize| std::mem::replace(&mut values[*node], Value::None);
     Ok(match syntax {
         Syntax::Literal(value) => value.clone(),
-        Syntax::Name(name) => match (inputs.get(name), call::constant(name)) {
+        Syntax::Name(name) => match (inputs.get(name), Value::named(name)) {
             (Some(value), _) => value.clone(),
             (None, Some(value)) => value,
             (None, None) => {

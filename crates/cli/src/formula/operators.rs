@@ -1,10 +1,12 @@
 //! Python's operators.
 
-use anyhow::{Context, Result, bail, ensure};
-use wavefold::{AnyArray, DType};
-use wavefold_validation::{Function, Value as Number, reference};
+use std::sync::LazyLock;
 
-use super::value::shape_of;
+use anyhow::{Context, Result, bail, ensure};
+use wavefold::dynamic::{Function, Value as Number};
+use wavefold::{AnyArray, Array, DType, Engine};
+
+use super::value::{shape_of, typed};
 use super::{Compute, Value, promote};
 use crate::npy::type_name;
 
@@ -19,6 +21,15 @@ const FOLDED: &[Function] = {
     &[Add, Sub, Mul, Div, Rem, DivFloor, ModFloor, Square, Abs, Neg, Floor, Ceil, Trunc, Round, Recip, Sqrt]
 };
 
+/// `function` of one or two `float64` numbers, on the CPU.
+fn of_known(function: Function, a: f64, b: f64) -> Result<f64> {
+    static CPU: LazyLock<wavefold::Result<Engine>> = LazyLock::new(Engine::cpu);
+    let [a, b] = [a, b].map(|number| AnyArray::from(Array::scalar(number)));
+    let result =
+        function.apply(&[&a, &b][..function.arity().min(2)]).context("it is not defined for floats")?;
+    Ok(CPU.as_ref().map_err(Clone::clone)?.scalar(&result.cast::<f64>())?)
+}
+
 /// `function` of operands that are first converted to `dtype`.
 pub(super) fn apply(function: Function, dtype: DType, operands: &[&Value]) -> Result<Value> {
     // GPUs lack most functions of float64, and a known number needs no GPU.
@@ -27,7 +38,7 @@ pub(super) fn apply(function: Function, dtype: DType, operands: &[&Value]) -> Re
         && let Some(numbers) = operands.iter().map(|operand| operand.known()).collect::<Option<Vec<_>>>()
     {
         let (first, last) = (numbers[0].float(), numbers[numbers.len() - 1].float());
-        return Ok(Value::Double(reference::float(function, first, last)));
+        return Ok(Value::Double(of_known(function, first, last)?));
     }
     let arrays = operands.iter().map(|operand| operand.array_of(dtype)).collect::<Result<Vec<AnyArray>>>()?;
     let result = function.apply(&arrays.iter().collect::<Vec<_>>());
@@ -126,7 +137,7 @@ fn fold(function: Function, a: Number, b: Number) -> Result<Value> {
         _ if matches!(function, And | Or | Xor | Shl | Shr) => {
             bail!("bit operations are not defined for floats")
         }
-        _ => Ok(Value::Float(reference::float(function, a.float(), b.float()))),
+        _ => Ok(Value::Float(of_known(function, a.float(), b.float())?)),
     }
 }
 
@@ -212,10 +223,22 @@ fn shift(function: Function, dtype: DType, x: &Value, count: &Value) -> Result<V
     apply(Function::Select, dtype, &[&within.into(), &shifted, &beyond])
 }
 
+/// The type of a matrix product, and that to multiply in. Flags are counted, and then tested.
+pub(super) fn product_types(a: &AnyArray, b: &AnyArray) -> (DType, DType) {
+    let dtype = promote::pair(a.dtype(), b.dtype());
+    (dtype, if dtype == DType::Bool { DType::U32 } else { dtype })
+}
+
+/// The operator `@`.
+pub(super) fn product(a: &AnyArray, b: &AnyArray) -> Result<AnyArray> {
+    let (dtype, working) = product_types(a, b);
+    Ok(typed!(Number T = working, "@" => a.cast::<T>().matmul(&b.cast()))?.cast_to(dtype))
+}
+
 pub(super) fn binary(operator: &str, a: &Value, b: &Value) -> Result<Value> {
     use Function::*;
     if operator == "@" {
-        return super::matmul::product(&a.array()?, &b.array()?).map(Value::Array);
+        return product(&a.array()?, &b.array()?).map(Value::Array);
     }
     let (function, dtype) = (function_of(operator)?, promote::common(&[a, b])?);
     if let (Some(a), Some(b)) = (a.number(), b.number()) {

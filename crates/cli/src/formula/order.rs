@@ -1,10 +1,10 @@
 //! NumPy's running totals, sorts, order statistics and masks.
 
 use anyhow::{Context, Result, ensure};
+use wavefold::with_type;
 use wavefold::{AnyArray, Array, Axes, DType, Element, Order, Scan};
-use wavefold_validation::with_type;
 
-use super::value::{cast, shape_of, typed};
+use super::value::{shape_of, typed};
 use super::{Arguments, Compute, Value, index, promote};
 use crate::npy::shape_text;
 
@@ -156,7 +156,7 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
             );
             let (table, values) = (table.array()?, values.array()?);
             let dtype = promote::pair(table.dtype(), values.dtype());
-            let (table, values) = (cast(&table, dtype), cast(&values, dtype));
+            let (table, values) = (table.cast_to(dtype), values.cast_to(dtype));
             typed!(Element T = dtype, name => match right {
                 true => table.cast::<T>().searchsorted_right(values.cast::<T>()),
                 false => table.cast::<T>().searchsorted(values.cast::<T>()),

@@ -1,8 +1,9 @@
 //! NumPy's functions that move elements.
 
 use anyhow::{Context, Result, bail, ensure};
+use wavefold::dynamic::Sample;
+use wavefold::with_type;
 use wavefold::{AnyArray, Array, DType};
-use wavefold_validation::{Sample, with_type};
 
 use super::value::shape_of;
 use super::{Arguments, Value, index, promote};

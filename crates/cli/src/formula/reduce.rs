@@ -1,12 +1,12 @@
 //! NumPy's reductions, and SciPy's `softmax` and `logsumexp`.
 
 use anyhow::{Context, Result, bail, ensure};
+use wavefold::dynamic::Statistic::{self, *};
+use wavefold::dynamic::Value as Number;
 use wavefold::{AnyArray, Axes, DType};
-use wavefold_validation::Statistic::{self, *};
-use wavefold_validation::Value as Number;
 
 use super::operators::binary;
-use super::value::{cast, shape_of, typed};
+use super::value::{shape_of, typed};
 use super::{Arguments, Value, expand, promote};
 use crate::npy::type_name;
 
@@ -66,7 +66,7 @@ fn reduce(
         Sum | Product | Mean | Var | Std | Norm if own == DType::F16 => (own, Some(own)),
         _ => (own, dtype),
     };
-    let x = cast(x, input);
+    let x = x.cast_to(input);
     let result = match statistic {
         Var => typed!(Float T = input, "var" => x.cast::<T>().var_ddof(axes, ddof))?,
         Std => typed!(Float T = input, "std" => x.cast::<T>().std_ddof(axes, ddof))?,
@@ -76,7 +76,7 @@ fn reduce(
             .apply(&x, &axes)
             .with_context(|| format!("it is defined for float32, not {}", type_name(input)))?,
     };
-    Ok(output.map_or(result.clone(), |dtype| cast(&result, dtype)))
+    Ok(output.map_or(result.clone(), |dtype| result.cast_to(dtype)))
 }
 
 fn statistic(arguments: &Arguments<'_>, statistic: Statistic) -> Result<AnyArray> {
@@ -100,7 +100,7 @@ fn statistic(arguments: &Arguments<'_>, statistic: Statistic) -> Result<AnyArray
         ensure!(none.int() == 0, "{} has no answer where every value is NaN", arguments.function);
     }
     Ok(if matches!(statistic.plain(), ArgMin | ArgMax | CountTrue) {
-        cast(&result, DType::I64)
+        result.cast_to(DType::I64)
     } else {
         result
     })
@@ -120,7 +120,7 @@ fn norm(arguments: &Arguments<'_>) -> Result<AnyArray> {
         (_, Some(_), 1) => "sum(abs(x) ** p, axis, keepdims=keep) ** (1 / p)",
         _ => bail!("the order of a norm is a number along one axis, or 'fro' along two"),
     };
-    let x = Value::Array(if x.dtype().is_float() { x } else { cast(&x, DType::F64) });
+    let x = Value::Array(if x.dtype().is_float() { x } else { x.cast_to(DType::F64) });
     expand(
         formula,
         [

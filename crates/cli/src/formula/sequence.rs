@@ -1,11 +1,8 @@
 //! Python's tuples and lists.
 
 use anyhow::{Result, bail, ensure};
-use wavefold::{AnyArray, Array, DType};
-use wavefold_validation::{Tensor, Value as Number};
 
 use super::Value;
-use super::value::{shape_of, typed};
 
 /// The most items, at all depths, in a sequence made by `+` or `*`. A short formula could fill memory.
 const MOST_ITEMS: usize = 1024;
@@ -39,34 +36,4 @@ pub(super) fn operate(operator: &str, a: &Value, b: &Value) -> Result<Option<Val
     );
     let items = (0..times).flat_map(|_| first.iter().chain(second)).cloned().collect();
     Ok(Some(like(if a.items().is_some() { a } else { b }, items)))
-}
-
-/// Appends the numbers of a nested sequence, and says whether it has `shape` and holds nothing else.
-fn flatten(value: &Value, shape: &[usize], dtype: DType, numbers: &mut Vec<Number>) -> Result<bool> {
-    match (value.items(), shape) {
-        (None, []) if value.known().is_some() => numbers.push(value.fit(dtype)?),
-        (Some(items), [length, rest @ ..]) if items.len() == *length => {
-            for item in items {
-                if !flatten(item, rest, dtype, numbers)? {
-                    return Ok(false);
-                }
-            }
-        }
-        _ => return Ok(false),
-    }
-    Ok(true)
-}
-
-/// Plain numbers become one array on the host, however they nest. Anything else is stacked.
-pub(super) fn to_array(sequence: &Value, dtype: DType) -> Result<AnyArray> {
-    let firsts = std::iter::successors(sequence.items(), |items| items.first()?.items());
-    let (shape, mut numbers): (Vec<usize>, _) = (firsts.map(<[Value]>::len).collect(), Vec::new());
-    let array = if flatten(sequence, &shape, dtype, &mut numbers)? {
-        Tensor::from_fn(dtype, &shape, |index| numbers[index]).to_array()
-    } else {
-        let parts = sequence.each(|item| item.array_of(dtype))?;
-        typed!(Element T = dtype, "a list" => Array::stack(parts.iter().map(AnyArray::cast::<T>), 0))?
-    };
-    shape_of(&array)?;
-    Ok(array)
 }

@@ -1,11 +1,12 @@
 //! What part of a formula evaluates to.
 
-use anyhow::{Context, Result, bail};
-use wavefold::{AnyArray, Array, DType, Error};
-use wavefold_validation::{Sample, Value as Number, with_type};
+use std::f64::consts;
 
-use super::{call, promote, sequence};
-use crate::npy::{type_name, type_named};
+use anyhow::{Context, Result, bail};
+use wavefold::dynamic::Value as Number;
+use wavefold::{AnyArray, Array, DType, Error};
+
+use crate::npy::{TYPES, type_name, type_named};
 
 /// `Bool`, `Int` and `Float` are Python's own scalars, which take the type of the array that they meet.
 #[derive(Clone, Debug)]
@@ -30,17 +31,13 @@ macro_rules! typed {
     ($class:tt $alias:ident = $dtype:expr, $what:expr => $body:expr) => {{
         let dtype = $dtype;
         anyhow::Context::with_context(
-            wavefold_validation::with_type!($class $alias = dtype => wavefold::AnyArray::from($body)),
+            wavefold::with_type!($class $alias = dtype => wavefold::AnyArray::from($body)),
             || format!("{} is not defined for {}", $what, crate::npy::type_name(dtype)),
         )
     }};
 }
 
 pub(super) use typed;
-
-pub(super) fn cast(array: &AnyArray, dtype: DType) -> AnyArray {
-    with_type!(Element T = dtype => array.cast::<T>().into()).unwrap_or_else(|| array.clone())
-}
 
 /// An array's shape. Its mistake, if it has one, comes without the line of this program that made it.
 pub(super) fn shape_of(array: &AnyArray) -> Result<&[usize]> {
@@ -57,6 +54,23 @@ impl<T: wavefold::Element> From<Array<T>> for Value {
 }
 
 impl Value {
+    /// The constant or the type with this name.
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "True" => Self::Bool(true),
+            "False" => Self::Bool(false),
+            "None" | "newaxis" => Self::None,
+            "pi" => Self::Float(consts::PI),
+            "e" => Self::Float(consts::E),
+            "inf" => Self::Float(f64::INFINITY),
+            "nan" => Self::Float(f64::NAN),
+            "float" | "double" => Self::Type(DType::F64),
+            "int" => Self::Type(DType::I64),
+            "bool_" => Self::Type(DType::Bool),
+            _ => Self::Type(TYPES.iter().find(|entry| entry.1 == name)?.0),
+        })
+    }
+
     /// Fails if it is an array that carries a mistake.
     pub(super) fn checked(self) -> Result<Self> {
         if let Self::Array(array) = &self {
@@ -96,25 +110,8 @@ impl Value {
         if let Self::Double(value) = *self { Some(Number::Float(value)) } else { self.number() }
     }
 
-    /// As NumPy's functions take it: a sequence becomes an array, and a scalar stays as it is.
-    pub(super) fn operand(&self) -> Result<Self> {
-        if self.known().is_some() { Ok(self.clone()) } else { self.array().map(Self::Array) }
-    }
-
-    /// As a NumPy value of `dtype`, which stays known if it can.
-    pub(super) fn converted(&self, dtype: DType) -> Result<Self> {
-        match self.known() {
-            Some(number) if dtype == DType::F64 => Ok(Self::Double(number.float())),
-            _ => self.array_of(dtype).map(Self::Array),
-        }
-    }
-
     pub(super) fn sizes(sizes: &[usize]) -> Self {
         Self::Tuple(sizes.iter().map(|&size| Self::Int(size as i128)).collect())
-    }
-
-    pub(super) fn shape(&self) -> Result<Vec<usize>> {
-        Ok(shape_of(&self.array()?)?.to_vec())
     }
 
     /// Itself, or `default` if it is `None`.
@@ -166,30 +163,13 @@ impl Value {
     pub(super) fn dtype(&self) -> Result<DType> {
         match self {
             Self::Type(dtype) => Some(*dtype),
-            Self::Text(name) => match call::constant(name) {
+            Self::Text(name) => match Value::named(name) {
                 Some(Self::Type(dtype)) => Some(dtype),
                 _ => type_named(name).filter(|_| !name.starts_with('>')),
             },
             _ => None,
         }
         .with_context(|| format!("expected a type such as float32, not {}", self.describe()))
-    }
-
-    /// As NumPy's `asarray`.
-    pub(super) fn array(&self) -> Result<AnyArray> {
-        match self {
-            Self::Array(array) => Ok(array.clone()),
-            _ => self.array_of(promote::common(&[self])?),
-        }
-    }
-
-    /// As an array of `dtype`. A Python integer that does not fit is an error, as in NumPy 2.
-    pub(super) fn array_of(&self, dtype: DType) -> Result<AnyArray> {
-        match self {
-            Self::Array(array) => Ok(cast(array, dtype)),
-            Self::Tuple(_) | Self::List(_) => sequence::to_array(self, dtype),
-            _ => typed!(Element T = dtype, "a number" => Array::scalar(T::from_value(self.fit(dtype)?))),
-        }
     }
 
     pub(super) fn fit(&self, dtype: DType) -> Result<Number> {

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bytemuck::Pod;
 use memmap2::Mmap;
+use wavefold::with_type;
 use wavefold::{AnyArray, Array, DType, Element, MAX_DIMENSIONS, MAX_ELEMENTS};
-use wavefold_validation::with_type;
 
 use super::header::{Header, LATEST_START};
 use super::shape_text;

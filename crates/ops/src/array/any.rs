@@ -34,6 +34,11 @@ impl AnyArray {
     pub fn cast<T: Element>(&self) -> Array<T> {
         Array::new(self.0.cast(T::DTYPE))
     }
+
+    /// As [`cast`](Self::cast), to a type that is known only at run time.
+    pub fn cast_to(&self, dtype: DType) -> Self {
+        Self(self.0.cast(dtype))
+    }
 }
 
 impl<T: Element> From<Array<T>> for AnyArray {

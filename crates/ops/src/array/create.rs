@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Array;
 use crate::expr::Expr;
-use crate::graph::{HostData, Payload};
+use crate::node::{HostData, Payload};
 use crate::{Element, Float, Integer, Number};
 
 struct Shared<T, S>(S, PhantomData<T>);

@@ -1,8 +1,8 @@
 //! Comparisons, selection, conversions, and the arithmetic that has no operator.
 
 use super::{Array, Operand};
-use crate::graph::Function;
 use crate::{Element, Number};
+use wavefold_ir::Function;
 
 /// Methods that apply one function to each element.
 macro_rules! unary {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use super::wgsl::exprs;
 use super::{Arguments, Array};
 use crate::expr::{Built, Expr};
-use crate::graph::{Launch, Slot};
 use crate::wgsl::{Binding, Source, check_scalars};
 use crate::{DType, Element};
+use wavefold_ir::{Dispatch, Slot};
 
 /// One dispatch of your own compute shader, from [`Wgsl::kernel`](crate::Wgsl::kernel).
 ///
@@ -193,7 +193,7 @@ impl Kernel {
                 written: given.written,
             });
         }
-        Expr::launch(Launch { code, groups: self.groups, slots }, &inputs, number, before)
+        Expr::launch(Dispatch { code, groups: self.groups, slots }, &inputs, number, before)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::elementwise::{binary, unary};
 use super::{Array, Operand};
 use crate::Float;
-use crate::graph::Function;
+use wavefold_ir::Function;
 
 /// Rounding and classification, which are exact.
 impl<T: Float> Array<T> {
@@ -25,7 +25,7 @@ impl<T: Float> Array<T> {
         is_nan IsNan -> bool;
         /// Where the element is infinite.
         #[doc = example!(x = [f32::NAN, f32::INFINITY]; x.is_infinite() => [false, true])]
-        is_infinite IsInf -> bool;
+        is_infinite IsInfinite -> bool;
         /// The square root, correctly rounded for `f32` and `f16`.
         #[doc = example!(x = [4.0_f32, 9.0]; x.sqrt() => [2.0, 3.0])]
         sqrt Sqrt -> T;

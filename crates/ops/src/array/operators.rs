@@ -6,8 +6,8 @@ use half::f16;
 
 use super::{Array, Param};
 use crate::expr::Expr;
-use crate::graph::Function;
 use crate::{Bitwise, Element, Integer, Number, Signed};
+use wavefold_ir::Function;
 
 pub(super) mod sealed {
     pub trait IntoExpr<T> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Array;
 use crate::Element;
 use crate::expr::Expr;
-use crate::graph::Variable;
+use crate::node::Variable;
 
 /// A scalar that a [`Plan`](crate::Plan) can [`set`](crate::Plan::set) before each frame.
 ///

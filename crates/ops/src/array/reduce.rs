@@ -1,7 +1,7 @@
 //! Reductions. Each has a form over all elements, which gives a scalar array, and one along axes.
 
 use super::Array;
-use crate::expr::{Nans, Statistic};
+use crate::expr::{Measure, Nans};
 use crate::{Axes, Element, Float, Number};
 
 macro_rules! reductions {
@@ -30,48 +30,48 @@ macro_rules! with_freedom {
         #[doc = example!(x = [1.0_f32, 3.0, 5.0]; x.$name(0, 1) => $want)]
         #[track_caller]
         pub fn $name(&self, axes: impl Into<Axes>, ddof: usize) -> Array<T::Real> {
-            self.reduce(Statistic::$statistic(ddof), axes.into(), Nans::$nans)
+            self.reduce(Measure::$statistic(ddof), axes.into(), Nans::$nans)
         }
     )*};
 }
 
 impl<T: Element> Array<T> {
     #[track_caller]
-    fn reduce<U: Element>(&self, statistic: Statistic, axes: Axes, nans: Nans) -> Array<U> {
+    fn reduce<U: Element>(&self, statistic: Measure, axes: Axes, nans: Nans) -> Array<U> {
         Array::new(self.expr.reduce(statistic, &axes, nans, U::DTYPE))
     }
 
     reductions! { Keep:
         /// The sum, or 0 of nothing. Integers are summed in 64 bits. The error of an `f32` sum is at
         /// worst 1e-5 of the sum of magnitudes, at any length, and usually near 1e-7.
-        sum sum_axis Statistic::Sum => T::Sum,
+        sum sum_axis Measure::Sum => T::Sum,
             [3.0_f32, 1.0, 2.0, 6.0] => ([12.0]), ([5.0, 7.0]);
         /// The product, or 1 of nothing.
-        product product_axis Statistic::Product => T::Sum,
+        product product_axis Measure::Product => T::Sum,
             [3.0_f32, 1.0, 2.0, 6.0] => ([36.0]), ([6.0, 6.0]);
         /// The smallest element, or NaN if there is one. That of nothing is a mistake.
-        min min_axis Statistic::Min => T,
+        min min_axis Measure::Min => T,
             [3.0_f32, 1.0, 2.0, 6.0] => ([1.0]), ([2.0, 1.0]);
         /// The largest element, or NaN if there is one. That of nothing is a mistake.
-        max max_axis Statistic::Max => T,
+        max max_axis Measure::Max => T,
             [3.0_f32, 1.0, 2.0, 6.0] => ([6.0]), ([3.0, 6.0]);
         /// The flat index of the first NaN, or else of the first smallest element.
-        argmin argmin_axis Statistic::ArgMin => u32,
+        argmin argmin_axis Measure::ArgMin => u32,
             [3.0_f32, 1.0, 2.0, 6.0] => ([1]), ([1, 0]);
         /// The flat index of the first NaN, or else of the first largest element.
-        argmax argmax_axis Statistic::ArgMax => u32,
+        argmax argmax_axis Measure::ArgMax => u32,
             [3.0_f32, 1.0, 2.0, 6.0] => ([3]), ([0, 1]);
         /// The mean, or NaN of nothing.
-        mean mean_axis Statistic::Mean => T::Real,
+        mean mean_axis Measure::Mean => T::Real,
             [3.0_f32, 1.0, 2.0, 6.0] => (~[3.0]), (~[2.5, 3.5]);
         /// The population variance, in one pass, and accurate even when the mean dwarfs the spread.
-        var var_axis Statistic::Var(0) => T::Real,
+        var var_axis Measure::Var(0) => T::Real,
             [3.0_f32, 1.0, 2.0, 6.0] => (~[3.5]), (~[0.25, 6.25]);
         /// The population standard deviation.
-        std std_axis Statistic::Std(0) => T::Real,
+        std std_axis Measure::Std(0) => T::Real,
             [3.0_f32, 1.0, 2.0, 6.0] => (~[1.871]), (~[0.5, 2.5]);
         /// The square root of the sum of squares.
-        norm norm_axis Statistic::Norm => T::Real,
+        norm norm_axis Measure::Norm => T::Real,
             [3.0_f32, 1.0, 2.0, 6.0] => (~[7.071]), (~[3.606, 6.083]);
     }
 
@@ -109,31 +109,31 @@ impl<T: Number> Array<T> {
 impl<T: Float> Array<T> {
     reductions! { Skip:
         /// The sum of the elements that are not NaN.
-        nansum nansum_axis Statistic::Sum => T::Sum,
+        nansum nansum_axis Measure::Sum => T::Sum,
             [3.0_f32, f32::NAN, 2.0, 6.0] => ([11.0]), ([5.0, 6.0]);
         /// The product of the elements that are not NaN.
-        nanproduct nanproduct_axis Statistic::Product => T::Sum,
+        nanproduct nanproduct_axis Measure::Product => T::Sum,
             [3.0_f32, f32::NAN, 2.0, 6.0] => ([36.0]), ([6.0, 6.0]);
         /// The smallest element that is not NaN, or NaN if all are.
-        nanmin nanmin_axis Statistic::Min => T,
+        nanmin nanmin_axis Measure::Min => T,
             [3.0_f32, f32::NAN, 2.0, 6.0] => ([2.0]), ([2.0, 6.0]);
         /// The largest element that is not NaN, or NaN if all are.
-        nanmax nanmax_axis Statistic::Max => T,
+        nanmax nanmax_axis Measure::Max => T,
             [3.0_f32, f32::NAN, 2.0, 6.0] => ([6.0]), ([3.0, 6.0]);
         /// The flat index of the first smallest element that is not NaN, or `u32::MAX` if all are.
-        nanargmin nanargmin_axis Statistic::ArgMin => u32,
+        nanargmin nanargmin_axis Measure::ArgMin => u32,
             [3.0_f32, f32::NAN, 2.0, 6.0] => ([2]), ([1, 1]);
         /// The flat index of the first largest element that is not NaN, or `u32::MAX` if all are.
-        nanargmax nanargmax_axis Statistic::ArgMax => u32,
+        nanargmax nanargmax_axis Measure::ArgMax => u32,
             [3.0_f32, f32::NAN, 2.0, 6.0] => ([3]), ([0, 1]);
         /// The mean of the elements that are not NaN.
-        nanmean nanmean_axis Statistic::Mean => T::Real,
+        nanmean nanmean_axis Measure::Mean => T::Real,
             [3.0_f32, f32::NAN, 2.0, 6.0] => (~[3.667]), (~[2.5, 6.0]);
         /// The population variance of the elements that are not NaN.
-        nanvar nanvar_axis Statistic::Var(0) => T::Real,
+        nanvar nanvar_axis Measure::Var(0) => T::Real,
             [3.0_f32, f32::NAN, 2.0, 6.0] => (~[2.889]), (~[0.25, 0.0]);
         /// The population standard deviation of the elements that are not NaN.
-        nanstd nanstd_axis Statistic::Std(0) => T::Real,
+        nanstd nanstd_axis Measure::Std(0) => T::Real,
             [3.0_f32, f32::NAN, 2.0, 6.0] => (~[1.7]), (~[0.5, 0.0]);
     }
 
@@ -160,10 +160,10 @@ impl<T: Float> Array<T> {
 impl Array<f32> {
     reductions! { Keep:
         /// The true sum, rounded once: the same bits on every device, in any order of the input.
-        exact_sum exact_sum_axis Statistic::ExactSum => f32,
+        exact_sum exact_sum_axis Measure::ExactSum => f32,
             [1e8, 1.0, -1e8, 3.0] => ([4.0]), ([0.0, 4.0]);
         /// The true mean, rounded once: the same bits on every device, in any order of the input.
-        exact_mean exact_mean_axis Statistic::ExactMean => f32,
+        exact_mean exact_mean_axis Measure::ExactMean => f32,
             [1e8, 1.0, -1e8, 3.0] => ([1.0]), ([0.0, 2.0]);
     }
 }
@@ -171,13 +171,13 @@ impl Array<f32> {
 impl Array<bool> {
     reductions! { Keep:
         /// Whether any element is true; false of nothing.
-        any any_axis Statistic::Any => bool,
+        any any_axis Measure::Any => bool,
             [true, false, true, true] => ([true]), ([true, true]);
         /// Whether every element is true; true of nothing.
-        all all_axis Statistic::All => bool,
+        all all_axis Measure::All => bool,
             [true, false, true, true] => ([false]), ([true, false]);
         /// How many elements are true.
-        count_true count_true_axis Statistic::CountTrue => u32,
+        count_true count_true_axis Measure::CountTrue => u32,
             [true, false, true, true] => ([3]), ([2, 1]);
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::Array;
 use crate::Element;
 use crate::expr::{Along, Expr};
-use crate::graph::Function;
+use wavefold_ir::Function;
 
 /// How a running total runs. By default it is inclusive, and runs over all elements in row-major order.
 ///

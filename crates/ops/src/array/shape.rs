@@ -131,6 +131,14 @@ impl<T: Element> Array<T> {
         Self::new(self.expr.diff(axis))
     }
 
+    /// The same array, which is computed once and stored, rather than computed again by whatever uses it. The
+    /// engine weighs that by itself; this is for when you know better.
+    #[doc = example!(x = [1, 2, 3]; (&x * &x).materialize().roll(0, 1) => [9, 1, 4])]
+    #[track_caller]
+    pub fn materialize(&self) -> Self {
+        Self::new(self.expr.settled())
+    }
+
     /// The elements at flat `indices`, in the indices' shape. One out of range is an error, which the call
     /// that reads the result, or anything made from it, returns.
     #[doc = example!(x = [5, 6, 7], at = [2, 0, 2]; x.gather(&at) => [7, 5, 7])]

@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Array, Operand};
 use crate::Element;
 use crate::expr::{Along, Sorting};
-use crate::graph::Search;
+use wavefold_ir::Search;
 
 /// How to sort. By default it is ascending, by whole keys, along the last axis.
 ///

@@ -7,7 +7,7 @@ use wavefold_core::Result;
 
 use super::{Array, Count, Operand, Order};
 use crate::expr::{Built, Expr, Records};
-use crate::graph::{HostData, Payload};
+use crate::node::{HostData, Payload};
 use crate::{DType, Element, Number};
 
 mod sealed {

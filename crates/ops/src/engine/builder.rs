@@ -170,7 +170,7 @@ impl EngineBuilder {
 
     fn checked_speeds(&self) -> Result<Option<Speeds>> {
         match &self.speeds {
-            Some((speeds, location)) if !speeds.is_possible() => {
+            Some((speeds, location)) if speeds.impossible().is_some() => {
                 Err(raise::invalid(format!("every figure must be positive in {speeds:?}"), location))
             }
             speeds => Ok(speeds.as_ref().map(|(speeds, _)| speeds.clone())),
@@ -179,8 +179,9 @@ impl EngineBuilder {
 
     async fn on(&self, wait: Wait, mut gpu: Gpu, policy: Policy) -> Result<Engine> {
         let (speeds, mut target) = (self.checked_speeds()?, Target::new(gpu.traits(), self.stalls)?);
+        target.rewrite = self.rewrite;
         if target.subgroups
-            && let Some(objection) = self_check::objection(&gpu, &target, self.rewrite, wait).await?
+            && let Some(objection) = self_check::objection(&gpu, &target, wait).await?
         {
             let info = gpu.device().adapter_info();
             log::warn!(
@@ -192,7 +193,7 @@ impl EngineBuilder {
             target = target.without_subgroups();
         }
         gpu.start_afresh();
-        let device = Arc::new(Device { gpu, target, rewrite: self.rewrite });
+        let device = Arc::new(Device { gpu, target });
         let settings = self.scrambled.map_or_else(Settings::default, Settings::scrambled);
         let runner = Runner::new(Some(device.clone()), policy, speeds, settings);
         let tuning = match &self.tuning {

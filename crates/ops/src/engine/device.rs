@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use wavefold_core::{Error, Gpu, Inbox, Result, Wait, wgpu};
 
-use super::builder::Rewrite;
 use super::kernels::Kernels;
 use super::paging;
 use super::prepared::{PAGED_BINDINGS, Prepared};
-use super::run::Destination;
-use super::runner::Call;
-use crate::graph::Payload;
-use crate::host::{Pool, Sink};
+use super::run::{Call, Destination};
 use crate::lower::Target;
+use crate::node::Payload;
 use crate::tuning::Key;
+use wavefold_cpu::{Pool, Sink};
 
 /// A page is as large as a staging buffer if there is room, and never smaller than any chunk may be.
 const PAGE_BYTES: std::ops::RangeInclusive<u64> = 64 << 10..=64 << 20;
@@ -26,7 +24,6 @@ pub(crate) struct Device {
     pub(crate) gpu: Gpu,
     /// With the default settings.
     pub(crate) target: Target,
-    pub(super) rewrite: Option<Rewrite>,
 }
 
 impl Device {
@@ -45,7 +42,7 @@ impl Device {
             .min(*PAGE_BYTES.end())
             .min(self.gpu.chunk_bytes());
         let bytes = 1 << most.ilog2();
-        Some((bytes, prepared.paged(self, bytes).ok()?))
+        Some((bytes, prepared.paged(&self.target, bytes).ok()?))
     }
 
     async fn stream(
@@ -74,7 +71,8 @@ impl Device {
         pool: &Pool,
         call: &mut Call<'_, '_>,
     ) -> Result<Vec<Payload>> {
-        let (kernels, graph, reading) = (prepared.kernels(self)?, &prepared.graph, call.targets.is_some());
+        let (kernels, graph, reading) =
+            (prepared.kernels(&self.target)?, &prepared.graph, call.targets.is_some());
         let on_host = |id: &usize| matches!(payloads[*id], Payload::Host(_));
         let host_bytes = || (0..payloads.len()).filter(on_host).map(|id| graph[id].bytes()).sum::<u64>();
         if reading

@@ -12,7 +12,7 @@ use super::results::{judge, word_sinks};
 use super::run::Destination;
 use super::writes::{self, Arranged, Write, check_room};
 use crate::expr::Expr;
-use crate::graph::Mark;
+use crate::node::Mark;
 use crate::{Array, Element, Structs};
 
 impl Engine {

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use wavefold_core::{Error, Gpu, Pipeline, Result, Wait};
 
-use super::builder::Rewrite;
 use super::run::{Destination, Run};
-use crate::graph::{Graph, Id, Payload};
-use crate::lower::{Lowered, Place, Step, Target, lower};
+use crate::lower::{Lowered, Memory, Step, Target, lower};
+use crate::node::Payload;
+use wavefold_ir::{Graph, Id};
 
 pub(super) struct Kernels {
     pub(super) graph: Graph,
@@ -22,9 +22,9 @@ pub(super) struct Kernels {
 }
 
 impl Kernels {
-    pub(super) fn new(graph: &Graph, target: &Target, rewrite: Option<Rewrite>) -> Result<Self> {
+    pub(super) fn new(graph: &Graph, target: &Target) -> Result<Self> {
         let Lowered { graph, origins, mut steps } = lower(graph, target)?;
-        if let Some(rewrite) = rewrite {
+        if let Some(rewrite) = target.rewrite {
             steps.iter_mut().for_each(|step| step.source = rewrite(&step.source).into());
         }
         let spent = graph.last_uses(steps.iter().map(Step::vertices));
@@ -60,8 +60,7 @@ impl Kernels {
         payloads: &[&'a Payload],
         destination: &'a mut Destination<'b>,
     ) -> Run<'a, 'b> {
-        let payloads =
-            self.origins.iter().map(|origin| origin.map_or(&Payload::None, |id| payloads[id])).collect();
+        let payloads = super::on_host::inherited(&self.origins, payloads);
         Run { gpu, wait, payloads, destination, vertices: vec![None; self.origins.len()] }
     }
 
@@ -79,8 +78,8 @@ impl Kernels {
             let mut bound = Vec::with_capacity(step.places.len());
             for place in &step.places {
                 let storage = match place.place {
-                    Place::Vertex(id) => run.vertex(id, graph[id].bytes()).await?,
-                    Place::Scratch(bytes) => run.allocate(bytes).await?,
+                    Memory::Vertex(id) => run.vertex(id, graph[id].bytes()).await?,
+                    Memory::Scratch(bytes) => run.allocate(bytes).await?,
                 };
                 run.fill(graph, place.fill, &storage).await?;
                 bound.push(storage);
@@ -94,7 +93,7 @@ impl Kernels {
                 run.gpu.keep_table(recipe, bound[0].clone());
             }
             for (place, storage) in step.places.iter().zip(bound) {
-                if let Place::Scratch(_) = place.place {
+                if let Memory::Scratch(_) = place.place {
                     run.free(storage);
                 }
             }

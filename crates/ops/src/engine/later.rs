@@ -8,8 +8,8 @@ use wavefold_core::{Readback, Recording, Result, Wait, wgpu};
 use super::results::{Wanted, exprs, judge, word_sinks};
 use super::run::{Destination, Tape};
 use super::{Engine, Readable};
-use crate::graph::{Charge, Mark};
-use crate::host::Sink;
+use crate::node::{Charge, Mark};
+use wavefold_cpu::Sink;
 
 type Fetch<V> = Box<dyn FnMut() -> Result<Option<V>> + Send + Sync>;
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use wavefold_core::{Gpu, Readback, Result, Storage, lock, wgpu};
 
 use super::results::judge;
-use crate::graph::{Charge, Mark, Payload};
+use crate::node::{Charge, Mark, Payload};
 
 /// This many frames' marks can be on their way without a new buffer.
 const FRAMES: usize = 8;

@@ -8,6 +8,7 @@ mod later;
 mod marks;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod on_host;
 mod outputs;
 mod paging;
 mod plan;
@@ -18,6 +19,7 @@ mod run;
 mod runner;
 mod self_check;
 pub mod testing;
+mod values;
 mod writes;
 
 use std::fmt;
@@ -40,8 +42,8 @@ use wavefold_core::{Gpu, Result, Stats, Wait, raise, wgpu};
 
 use crate::expr::Expr;
 use crate::tuning::Settings;
-use crate::watch::Watcher;
 use crate::{AnyArray, Array, Element, Estimate, Progress, Structs, Tuning};
+use wavefold_base::Watcher;
 
 /// Computes arrays on a GPU, on the CPU, or on whichever is faster.
 ///

@@ -3,8 +3,8 @@
 use wavefold_core::{Result, raise};
 
 use crate::expr::Expr;
-use crate::host::Sink;
 use crate::{AnyArray, Array, Element};
+use wavefold_cpu::Sink;
 
 mod sealed {
     pub trait Sealed {}

@@ -10,10 +10,11 @@ use wavefold_core::{Chunk, Deliver, Inbox, Pipeline, Result, Storage};
 
 use super::kernels::Kernels;
 use super::run::Run;
-use crate::graph::{Graph, Id, Payload};
-use crate::host::{HostMemory, Pool, Sink, Space, Targets};
-use crate::lower::{Bound, Place, Step};
-use crate::watch::Meter;
+use crate::lower::{Bound, Fill, Memory, Step};
+use crate::node::Payload;
+use wavefold_base::Meter;
+use wavefold_cpu::{HostMemory, Pool, Sink, Space, Targets};
+use wavefold_ir::{Graph, Id};
 
 /// A vertex, or the scratch that is the step's place with this number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,8 +87,8 @@ impl Pager<'_, '_, '_> {
 
     fn bytes(&self, bound: &Bound) -> u64 {
         match bound.place {
-            Place::Vertex(id) => self.graph[id].bytes(),
-            Place::Scratch(bytes) => bytes,
+            Memory::Vertex(id) => self.graph[id].bytes(),
+            Memory::Scratch(bytes) => bytes,
         }
     }
 
@@ -105,13 +106,13 @@ impl Pager<'_, '_, '_> {
         };
         let (storage, offset) = match (bound.place, earlier) {
             (_, Some(bytes)) => (upload(bytes).await?, 0),
-            (Place::Vertex(id), _) if !self.is_paged(id) => {
+            (Memory::Vertex(id), _) if !self.is_paged(id) => {
                 (self.run.vertex(id, self.graph[id].bytes()).await?, start)
             }
-            (Place::Vertex(id), _) if !bound.written => (upload(self.memory.bytes(id)).await?, 0),
+            (Memory::Vertex(id), _) if !bound.written => (upload(self.memory.bytes(id)).await?, 0),
             // Whole even if it is the last, since a filter's places go round and round it.
-            (Place::Vertex(_), _) => (self.run.allocate(self.page_bytes).await?, 0),
-            (Place::Scratch(_), _) => (self.run.allocate(length).await?, 0),
+            (Memory::Vertex(_), _) => (self.run.allocate(self.page_bytes).await?, 0),
+            (Memory::Scratch(_), _) => (self.run.allocate(length).await?, 0),
         };
         if earlier.is_none() {
             self.run.fill(self.graph, bound.fill, &storage).await?;
@@ -122,16 +123,16 @@ impl Pager<'_, '_, '_> {
     async fn step(&mut self, step: &Step, pipeline: &Arc<Pipeline>, meter: &mut Meter<'_>) -> Result<()> {
         let (gpu, wait, mut time) = (self.run.gpu, self.run.wait, Some(Duration::ZERO));
         let owner = |place: usize| match step.places[place].place {
-            Place::Vertex(id) => Owner::Vertex(id),
-            Place::Scratch(_) => Owner::Scratch(place),
+            Memory::Vertex(id) => Owner::Vertex(id),
+            Memory::Scratch(_) => Owner::Scratch(place),
         };
         let name = |&(place, page): &(usize, usize)| (owner(place), page);
         let mut outputs =
             Outputs { spaces: HashMap::default(), page_bytes: self.page_bytes as usize, kept: 0..0 };
         for (place, bound) in step.places.iter().enumerate().filter(|(_, bound)| bound.written) {
             let space = match bound.place {
-                Place::Vertex(id) if self.is_paged(id) => self.memory.take(id)?,
-                Place::Scratch(bytes) if bytes > self.page_bytes => {
+                Memory::Vertex(id) if self.is_paged(id) => self.memory.take(id)?,
+                Memory::Scratch(bytes) if bytes > self.page_bytes => {
                     Space::Owned(self.memory.pool.take(bytes as usize)?)
                 }
                 _ => continue,
@@ -145,7 +146,7 @@ impl Pager<'_, '_, '_> {
                     continue;
                 }
                 let mut earlier = None;
-                if sent.contains(&name(binding)) {
+                if sent.contains(&name(binding)) || matches!(step.places[place].fill, Fill::Kept) {
                     gpu.collect(wait, &mut inbox, &mut outputs.receiver()).await?;
                     earlier = outputs.spaces.get(&owner(place)).map(|space| &space[..]);
                 }
@@ -198,8 +199,12 @@ pub(super) async fn run(
     meter: &mut Meter<'_>,
 ) -> Result<Vec<Payload>> {
     let (graph, payloads, pipelines) = (&kernels.graph, run.payloads.clone(), kernels.pipelines(run.gpu)?);
-    let mut pager =
-        Pager { run, graph, memory: HostMemory::new(pool, graph, &payloads, targets)?, page_bytes };
+    let mut pager = Pager {
+        run,
+        graph,
+        memory: HostMemory::new(pool, graph, |id| payloads[id].on_host(), targets)?,
+        page_bytes,
+    };
     meter.expect(kernels.steps.iter().map(|step| step.traffic).sum());
     for ((step, spent), pipeline) in kernels.steps.iter().zip(&kernels.spent).zip(pipelines) {
         pager.step(step, pipeline, meter).await?;
@@ -209,5 +214,7 @@ pub(super) async fn run(
         }
     }
     meter.finish()?;
-    pager.memory.finish(|id| pager.run.vertices[id].take().map(Payload::Device))
+    super::on_host::outputs(graph, &payloads, pager.memory, |id| {
+        pager.run.vertices[id].take().map(Payload::Device)
+    })
 }

@@ -4,12 +4,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use wavefold_core::{Result, lock};
 
-use super::device::Device;
 use super::kernels::Kernels;
-use crate::cpu::Jobs;
-use crate::graph::Graph;
 use crate::lower::Target;
 use crate::tuning::Settings;
+use wavefold_cpu::Jobs;
+use wavefold_ir::Graph;
 
 /// A streamed dispatch binds at most this many pages.
 pub(super) const PAGED_BINDINGS: usize = 12;
@@ -33,27 +32,27 @@ impl Prepared {
     }
 
     /// With the default settings, if the tuned ones do not fit this graph.
-    pub(super) fn kernels(&self, device: &Device) -> Result<&Kernels> {
-        let lower = |target: &Target| Kernels::new(&self.graph, target, device.rewrite);
-        let lowered = self.kernels.get_or_init(|| {
-            let tuned = Target { settings: Settings::clone(&self.settings), ..device.target.clone() };
-            lower(&tuned).or_else(|error| {
-                if tuned.settings == device.target.settings { Err(error) } else { lower(&device.target) }
-            })
-        });
+    pub(super) fn kernels(&self, target: &Target) -> Result<&Kernels> {
+        let lower = |target: &Target| Kernels::new(&self.graph, target);
+        let lowered =
+            self.kernels.get_or_init(|| {
+                let tuned = Target { settings: Settings::clone(&self.settings), ..target.clone() };
+                lower(&tuned).or_else(|error| {
+                    if tuned.settings == target.settings { Err(error) } else { lower(target) }
+                })
+            });
         lowered.as_ref().map_err(Clone::clone)
     }
 
     /// Whether the device can run it, as far as is known without compiling.
-    pub(super) fn suits(&self, device: &Device) -> bool {
-        self.kernels(device).is_ok_and(|kernels| !kernels.were_refused())
+    pub(super) fn suits(&self, target: &Target) -> bool {
+        self.kernels(target).is_ok_and(|kernels| !kernels.were_refused())
     }
 
-    pub(super) fn paged(&self, device: &Device, page_bytes: u64) -> Result<Arc<Kernels>> {
+    pub(super) fn paged(&self, target: &Target, page_bytes: u64) -> Result<Arc<Kernels>> {
         let mut paged = lock(&self.paged);
         paged.take_if(|(bytes, _)| *bytes != page_bytes);
-        let lower =
-            || Kernels::new(&self.graph, &device.target.paged(page_bytes, PAGED_BINDINGS), device.rewrite);
+        let lower = || Kernels::new(&self.graph, &target.paged(page_bytes, PAGED_BINDINGS));
         paged.get_or_insert_with(|| (page_bytes, lower().map(Arc::new))).1.clone()
     }
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use wavefold_core::{Result, Wait, raise};
 
+use super::run::Call;
 use super::run::Destination;
-use super::runner::Call;
 use super::{Engine, Outputs};
 use crate::expr::{Expr, Shaped, marks_of};
-use crate::graph::{Charge, Mark, Node, Payload, resized};
-use crate::host::Sink;
-use crate::watch::Meter;
+use crate::node::{Charge, Mark, Node, Payload};
+use wavefold_base::Meter;
+use wavefold_cpu::Sink;
+use wavefold_cpu::resized;
 
 /// The arrays in `outputs`, none of which is a live view.
 pub(super) fn exprs(outputs: &impl Outputs) -> Vec<Expr> {
@@ -30,13 +31,13 @@ pub(super) struct Wanted<'a> {
 impl<'a> Wanted<'a> {
     /// For arrays that stand or fall together.
     pub(super) fn together(exprs: &'a [Expr]) -> Result<Self> {
-        let arrays = exprs.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
+        let arrays = exprs.iter().map(Expr::resolve_stored).collect::<Result<Vec<_>>>()?;
         Ok(Self { marks: marks_of(arrays.iter().flat_map(|array| array.nodes())), arrays })
     }
 
     /// With the marks of each array in turn. This also gives how many each has.
     fn apart(exprs: &'a [Expr]) -> Result<(Self, Vec<usize>)> {
-        let arrays = exprs.iter().map(Expr::resolve).collect::<Result<Vec<_>>>()?;
+        let arrays = exprs.iter().map(Expr::resolve_stored).collect::<Result<Vec<_>>>()?;
         let marks: Vec<Vec<Mark>> = arrays.iter().map(|array| marks_of(array.nodes())).collect();
         let counts = marks.iter().map(Vec::len).collect();
         Ok((Self { arrays, marks: marks.into_iter().flatten().collect() }, counts))

@@ -3,13 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use wavefold_base::Meter;
 use wavefold_core::{Chunk, Command, Gpu, Interface, Pipeline, Recipe, Result, Storage, Wait};
+use wavefold_cpu::Targets;
 use wavefold_shaders::kernels;
 
 use super::KernelReport;
-use crate::graph::{Graph, Id, Op, Payload, resized};
-use crate::lower::{Bound, Fill, Launch, Place, Step};
+use crate::lower::{Bound, Fill, Launch, Memory, Step};
+use crate::node::Payload;
 use crate::{DType, Side};
+use wavefold_cpu::resized;
+use wavefold_ir::{Graph, Id, Op};
 
 /// Where a parameter's value goes in a recorded command.
 pub(super) struct Patch {
@@ -49,6 +53,15 @@ impl Destination<'_> {
             reports.clear();
         }
     }
+}
+
+/// One job's circumstances.
+pub(super) struct Call<'a, 'b> {
+    pub(super) wait: Wait,
+    pub(super) destination: Destination<'a>,
+    pub(super) meter: Meter<'a>,
+    /// Present if the results are wanted on the host.
+    pub(super) targets: Option<&'a mut Targets<'b>>,
 }
 
 pub(super) struct Run<'a, 'b> {
@@ -138,7 +151,7 @@ impl Run<'_, '_> {
     /// A dispatch costs as much as a million elements do, so the table is kept for the next call.
     pub(super) fn table(&self, graph: &Graph, step: &Step, pipeline: &Pipeline) -> Option<(Id, Recipe)> {
         const MOST_BYTES: u64 = 32 << 10;
-        let ([Bound { place: Place::Vertex(id), .. }], [launch], Destination::Stream) =
+        let ([Bound { place: Memory::Vertex(id), .. }], [launch], Destination::Stream) =
             (&step.places[..], &step.launches[..], &self.destination)
         else {
             return None;
@@ -192,7 +205,7 @@ impl Run<'_, '_> {
     /// Gives new storage what it must hold.
     pub(super) async fn fill(&mut self, graph: &Graph, fill: Fill, storage: &Storage) -> Result<()> {
         match fill {
-            Fill::Anything => Ok(()),
+            Fill::Anything | Fill::Kept => Ok(()),
             Fill::Zeros => storage.chunks().iter().try_for_each(|chunk| self.clear(chunk)),
             Fill::CopyOf(id) => {
                 let (from, bytes) =

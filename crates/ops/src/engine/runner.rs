@@ -10,14 +10,15 @@ use web_time::Instant;
 use super::KernelReport;
 use super::device::Device;
 use super::prepared::Prepared;
-use super::run::Destination;
-use crate::cpu::Job;
-use crate::graph::{Graph, Node, Op, Payload};
-use crate::host::{HostMemory, Pool, Sink, Targets};
-use crate::place::Demand;
+use super::run::{Call, Destination};
+use crate::estimate::Demand;
+use crate::node::{Node, Payload};
 use crate::tuning::{Settings, Tuning};
-use crate::watch::Meter;
 use crate::{Estimate, Side, Speeds};
+use wavefold_base::Meter;
+use wavefold_cpu::Job;
+use wavefold_cpu::{HostMemory, Pool, Sink};
+use wavefold_ir::{Graph, Op};
 
 /// What has been worked out for this many recent structures is kept.
 const STRUCTURES: usize = 128;
@@ -31,17 +32,8 @@ pub(super) enum Policy {
     Faster,
 }
 
-/// One job's circumstances.
-pub(super) struct Call<'a, 'b> {
-    pub(super) wait: Wait,
-    pub(super) destination: Destination<'a>,
-    pub(super) meter: Meter<'a>,
-    /// Present if the results are wanted on the host.
-    pub(super) targets: Option<&'a mut Targets<'b>>,
-}
-
 /// What an engine knows of its device, and has worked out from that. Tuning replaces it whole.
-struct Fit {
+struct Knowledge {
     tuning: Option<Tuning>,
     settings: Arc<Settings>,
     /// Typical ones, when they are first needed: counting rayon's threads starts them.
@@ -49,7 +41,7 @@ struct Fit {
     prepared: Cache<Arc<Graph>, Arc<Prepared>>,
 }
 
-impl Fit {
+impl Knowledge {
     fn new(settings: Settings, speeds: Option<Speeds>, tuning: Option<Tuning>) -> Self {
         let speeds = Arc::new(speeds.map_or_else(OnceLock::new, OnceLock::from));
         Self { tuning, settings: Arc::new(settings), speeds, prepared: Cache::new(STRUCTURES) }
@@ -67,7 +59,7 @@ pub(crate) struct Runner {
     pub(super) pool: Pool,
     /// The caller's, which no tuning replaces.
     given_speeds: Option<Speeds>,
-    fit: Mutex<Fit>,
+    knowledge: Mutex<Knowledge>,
     cpu_jobs: AtomicU64,
     gpu_jobs: AtomicU64,
 }
@@ -88,7 +80,7 @@ impl Runner {
             device,
             policy: if software { Policy::Cpu } else { policy },
             pool: Pool::default(),
-            fit: Mutex::new(Fit::new(settings, speeds.clone(), None)),
+            knowledge: Mutex::new(Knowledge::new(settings, speeds.clone(), None)),
             given_speeds: speeds,
             cpu_jobs: 0.into(),
             gpu_jobs: 0.into(),
@@ -99,20 +91,20 @@ impl Runner {
     pub(crate) fn adopt(&self, tuning: Tuning) -> Result<()> {
         let settings = tuning.settings_for(&self.device_for("tuning")?.key())?;
         let speeds = self.given_speeds.clone().unwrap_or_else(|| tuning.speeds_here());
-        *lock(&self.fit) = Fit::new(settings, Some(speeds), Some(tuning));
+        *lock(&self.knowledge) = Knowledge::new(settings, Some(speeds), Some(tuning));
         Ok(())
     }
 
     pub(super) fn tuning(&self) -> Option<Tuning> {
-        lock(&self.fit).tuning.clone()
+        lock(&self.knowledge).tuning.clone()
     }
 
     pub(crate) fn settings(&self) -> Settings {
-        Settings::clone(&lock(&self.fit).settings)
+        Settings::clone(&lock(&self.knowledge).settings)
     }
 
     fn speeds(&self) -> Speeds {
-        let (speeds, kind) = (lock(&self.fit).speeds.clone(), || {
+        let (speeds, kind) = (lock(&self.knowledge).speeds.clone(), || {
             self.device.as_ref().map_or(wgpu::DeviceType::Cpu, |device| device.kind())
         });
         speeds.get_or_init(|| Speeds::typical(kind())).clone()
@@ -146,12 +138,12 @@ impl Runner {
 
     fn prepare<'a>(&self, nodes: &[&'a Arc<Node>]) -> Result<(Arc<Prepared>, Vec<&'a Payload>)> {
         self.device.as_ref().map_or(Ok(()), |device| device.gpu.check())?;
-        let (graph, payloads) = Graph::flatten(nodes);
+        let (graph, payloads) = crate::node::flatten(nodes);
         let own = |storage| self.device.as_ref().is_some_and(|device| device.gpu.owns(storage));
         if !payloads.iter().filter_map(|payload| payload.storage()).all(|storage| own(storage)) {
             return Err(Error::ForeignArray);
         }
-        let Fit { prepared: cache, settings, .. } = &mut *lock(&self.fit);
+        let Knowledge { prepared: cache, settings, .. } = &mut *lock(&self.knowledge);
         let prepared = cache.get(&graph).unwrap_or_else(|| {
             let prepared = Arc::new(Prepared::new(Arc::new(graph), settings.clone()));
             cache.insert(prepared.graph.clone(), prepared.clone());
@@ -169,8 +161,9 @@ impl Runner {
             return Some(device);
         };
         let faster =
-            || Demand::new(&prepared.graph, &jobs.jobs, payloads, reading).faster(&self.speeds(), 1.0);
-        (self.policy == Policy::Faster && faster() == Side::Gpu && prepared.suits(device)).then_some(device)
+            || Demand::new(&prepared.graph, Some(jobs), payloads, reading).faster(&self.speeds(), 1.0);
+        (self.policy == Policy::Faster && faster() == Side::Gpu && prepared.suits(&device.target))
+            .then_some(device)
     }
 
     pub(super) fn estimate(&self, nodes: &[&Arc<Node>]) -> Result<Estimate> {
@@ -178,12 +171,11 @@ impl Runner {
         let (jobs, speeds, chosen) =
             (prepared.jobs(), &self.speeds(), self.choose(&prepared, &payloads, true));
         match chosen {
-            Some(device) => prepared.kernels(device).map(drop)?,
+            Some(device) => prepared.kernels(&device.target).map(drop)?,
             None => jobs.as_ref().map(drop).map_err(Clone::clone)?,
         }
-        let on_gpu = self.device.as_ref().is_some_and(|device| prepared.suits(device));
-        let demand =
-            Demand::new(&prepared.graph, jobs.as_ref().map_or(&[], |jobs| &jobs.jobs), &payloads, true);
+        let on_gpu = self.device.as_ref().is_some_and(|device| prepared.suits(&device.target));
+        let demand = Demand::new(&prepared.graph, jobs.as_ref().ok().copied(), &payloads, true);
         let (time, (gpu, transfers)) = (
             |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX),
             demand.gpu(speeds, 1.0),
@@ -201,7 +193,7 @@ impl Runner {
     /// Has the device compile the kernels of `nodes`.
     pub(super) fn compile(&self, nodes: &[&Arc<Node>]) -> Result<()> {
         let device = self.device_for("compiling")?;
-        self.prepare(nodes)?.0.kernels(device)?.pipelines(&device.gpu).map(drop)
+        self.prepare(nodes)?.0.kernels(&device.target)?.pipelines(&device.gpu).map(drop)
     }
 
     /// Computes `nodes` on the GPU, or records that work.
@@ -252,12 +244,12 @@ impl Runner {
         payloads: &[&Payload],
         call: Call<'_, '_>,
     ) -> Result<Vec<Payload>> {
-        let (graph, jobs, Call { wait, destination, mut meter, targets }) =
-            (&*prepared.graph, prepared.jobs()?, call);
-        let mut memory = HostMemory::new(&self.pool, graph, payloads, targets.unwrap_or_default())?;
-        let wanted = |&id: &usize| {
-            payloads[id].storage().is_some()
-                && jobs.jobs.iter().any(|job| job.stage.loads().any(|load| load == id))
+        let (jobs, Call { wait, destination, mut meter, targets }) = (prepared.jobs()?, call);
+        let (graph, payloads) = (&jobs.graph, &super::on_host::inherited(&jobs.origins, payloads));
+        let mut memory =
+            HostMemory::new(&self.pool, graph, |id| payloads[id].on_host(), targets.unwrap_or_default())?;
+        let wanted = |id: &usize| {
+            payloads[*id].storage().is_some() && jobs.jobs.iter().any(|job| job.stage.loads.contains(id))
         };
         let fetched: Vec<usize> = (0..payloads.len()).filter(wanted).collect();
         if let Some(device) = self.device.as_ref().filter(|_| !fetched.is_empty()) {
@@ -297,7 +289,7 @@ impl Runner {
         let reports = if let Destination::Timed(reports) = destination { Some(reports) } else { None };
         let timed = reports.map(|reports| {
             |job: &Job, start: Instant| {
-                let (time, name) = (Some(start.elapsed()), job.name(graph));
+                let (time, name) = (Some(start.elapsed()), job.name());
                 reports.push(KernelReport {
                     name,
                     bytes: job.bytes,
@@ -308,7 +300,7 @@ impl Runner {
                 });
             }
         });
-        jobs.run(graph, payloads, &mut memory, &mut meter, timed)?;
-        memory.finish(|_| None)
+        jobs.run(&|id| payloads[id].bits().unwrap_or(0), &mut memory, &mut meter, timed)?;
+        super::on_host::outputs(graph, payloads, memory, |_| None)
     }
 }

@@ -3,22 +3,21 @@
 use wavefold_core::{Error, Gpu, Inbox, Interface, Result, Wait};
 use wavefold_shaders::kernels;
 
-use super::builder::Rewrite;
 use crate::lower::Target;
 
 /// Why kernels must do without subgroups, if they must.
-pub(super) async fn objection(
-    gpu: &Gpu,
-    target: &Target,
-    rewrite: Option<Rewrite>,
-    wait: Wait,
-) -> Result<Option<String>> {
+pub(super) async fn objection(gpu: &Gpu, target: &Target, wait: Wait) -> Result<Option<String>> {
     let source = target.stand_alone(kernels::SELF_CHECK);
     // Under a budget of a few bytes there is no room to find out.
     let outcome = async {
         gpu.admit(4096)?;
-        subgroups_work(gpu, &rewrite.map_or(source.clone(), |rewrite| rewrite(&source)), target.threads, wait)
-            .await
+        subgroups_work(
+            gpu,
+            &target.rewrite.map_or(source.clone(), |rewrite| rewrite(&source)),
+            target.threads,
+            wait,
+        )
+        .await
     };
     match outcome.await {
         Ok(right) => Ok((!right).then(|| "its lanes gave wrong values".to_owned())),

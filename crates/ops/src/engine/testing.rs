@@ -7,7 +7,6 @@ use super::EngineBuilder;
 use super::kernels::Kernels;
 use super::results::{Wanted, exprs};
 use crate::Outputs;
-use crate::graph::Graph;
 use crate::lower::Target;
 
 /// Passes every kernel's source through `rewrite`, to plant a fault in it or to look at it.
@@ -45,7 +44,7 @@ pub fn scramble(mut builder: EngineBuilder, seed: u64) -> EngineBuilder {
 /// The name and the WGSL of each kernel that a device with these traits would run for `outputs`.
 pub fn kernel_sources(outputs: impl Outputs, traits: &Traits, stalls: bool) -> Result<Vec<(String, String)>> {
     let (exprs, target) = (exprs(&outputs), Target::new(traits, stalls)?);
-    let kernels = Kernels::new(&Graph::flatten(&Wanted::together(&exprs)?.nodes()).0, &target, None)?;
+    let kernels = Kernels::new(&crate::node::flatten(&Wanted::together(&exprs)?.nodes()).0, &target)?;
     Ok(kernels.steps.into_iter().map(|step| (step.name, step.source.to_string())).collect())
 }
 

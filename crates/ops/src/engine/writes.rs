@@ -6,7 +6,8 @@ use wavefold_core::wgpu::{Buffer, BufferUsages};
 use wavefold_core::{Error, Gpu, Result, raise};
 
 use crate::expr::{Expr, Records, marks_of};
-use crate::graph::{Caller, Dim, Graph, Layout, Mark, Node, Op, Payload, Placement};
+use crate::node::{Caller, Mark, Node, Payload};
+use wavefold_ir::{Dim, Layout, Op, WriteSite};
 
 /// Where `bytes` from `offset` on end, rounded up to a word, if the buffer reaches that far.
 pub(super) fn check_room(
@@ -153,7 +154,7 @@ impl Write {
         let (storage, skipped) = gpu.borrow(&self.buffer, start..end);
         let dims = self.dims.iter().map(|&dim| Dim { stride: dim.stride / size, ..dim });
         let layout = Layout::new(dims, (self.offset - start) as i64 / size);
-        let op = Op::Write(Placement { buffer, layout, skipped: skipped as usize, late });
+        let op = Op::Write(WriteSite { buffer, layout, skipped: skipped as usize, late });
         let target = Payload::Device(Arc::new(storage));
         let node = Node::new(op, vec![shaped.node.clone()], values.dtype, shaped.node.count, target);
         Ok(Arc::new(node.limited(shaped.length.as_ref().map(|length| length.node.clone()))))
@@ -172,7 +173,7 @@ pub(super) fn arrange(gpu: &Gpu, writes: &[Write]) -> Result<Arranged> {
     }
     let marks = marks_of(sources.iter().copied());
     let words = marks.iter().map(|mark| &mark.node);
-    let (_, payloads) = Graph::flatten(&Vec::from_iter(sources.into_iter().chain(words.clone())));
+    let (_, payloads) = crate::node::flatten(&Vec::from_iter(sources.into_iter().chain(words.clone())));
     let read: Vec<&Buffer> =
         payloads.iter().filter_map(|payload| Some(payload.storage()?.borrowed()?.0)).collect();
 

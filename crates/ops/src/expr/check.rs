@@ -6,8 +6,9 @@ use foldhash::HashMap;
 
 use super::{Built, Expr};
 use crate::DType::U32;
-use crate::graph::Function::{Add, Lt, Maximum, Minimum};
-use crate::graph::{Fault, Mark, Node, Op, Payload, Range};
+use crate::node::{Fault, Mark, Node, Payload, Range};
+use wavefold_ir::Function::{Add, Lt, Maximum, Minimum};
+use wavefold_ir::Op;
 
 impl Expr {
     pub(super) fn range_of_values(&self) -> Built<Range> {

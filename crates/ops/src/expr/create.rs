@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Expr;
+use super::{Expr, Shape};
 use crate::DType;
-use crate::graph::{Function, Op, Payload, Variable};
+use crate::node::{Payload, Variable};
 use wavefold_core::Storage;
+use wavefold_ir::{Function, Op};
 
 impl Expr {
     /// Data on the host or the device.
@@ -24,7 +25,9 @@ impl Expr {
 
     /// One of the caller's values, everywhere.
     pub(crate) fn full(dtype: DType, shape: &[usize], bits: u64) -> Self {
-        Self::node(Op::Scalar, &[], dtype, shape, Payload::Scalar(bits))
+        Self::attempt(dtype, || {
+            Ok(Self::node(Op::Scalar, &[], dtype, &Shape::new(shape)?, Payload::Scalar(bits)))
+        })
     }
 
     /// A number that follows from the operation or the shapes.

@@ -2,7 +2,8 @@
 
 use super::{Built, Expr, Length};
 use crate::DType;
-use crate::graph::{Function, Op, Payload};
+use crate::node::Payload;
+use wavefold_ir::{Function, Op};
 
 pub(super) fn broadcast_shapes(a: &[usize], b: &[usize]) -> Built<Vec<usize>> {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
@@ -49,7 +50,7 @@ impl Expr {
 
     pub(crate) fn unary(&self, function: Function) -> Self {
         let dtype = match function {
-            Function::IsNan | Function::IsInf => DType::Bool,
+            Function::IsNan | Function::IsInfinite => DType::Bool,
             Function::SortKey => self.dtype.sort_key(),
             _ => self.dtype,
         };
@@ -81,7 +82,9 @@ impl Expr {
     }
 
     pub(crate) fn is_finite(&self) -> Self {
-        self.unary(Function::IsNan).binary(Function::Or, &self.unary(Function::IsInf)).unary(Function::Not)
+        self.unary(Function::IsNan)
+            .binary(Function::Or, &self.unary(Function::IsInfinite))
+            .unary(Function::Not)
     }
 
     pub(crate) fn cast(&self, dtype: DType) -> Self {

@@ -2,8 +2,9 @@
 
 use super::{Built, Expr, Length, Sorting};
 use crate::DType;
-use crate::graph::Function::{Add, Eq, Lt, Not, Or, SortKey, Sub};
-use crate::graph::{Dim, Function, Op};
+use wavefold_ir::Function::{Add, Eq, Lt, Not, Or, SortKey, Sub};
+use wavefold_ir::Primitive;
+use wavefold_ir::{Dim, Function, Op};
 
 impl Expr {
     /// Fails unless `other` has one element for each of this array's.
@@ -22,13 +23,17 @@ impl Expr {
     pub(crate) fn filter(&self, mask: &Self) -> Self {
         Self::attempt(self.dtype, || {
             self.paired(mask, "mask")?;
-            let kept =
-                Self::derive(Op::Filter, &[&self.whole(), &mask.whole()], self.dtype, &[self.count()?])
-                    .bounded(self.length()?);
+            let kept = Self::derive(
+                Primitive::Filter.into(),
+                &[&self.whole(), &mask.whole()],
+                self.dtype,
+                &[self.count()?],
+            )
+            .bounded(self.length()?);
             let count = if self.count()? == 0 {
                 Self::index(0)
             } else {
-                Self::derive(Op::Twin(1), &[&kept], DType::U32, &[])
+                Self::derive(Op::ExtraResult(1), &[&kept], DType::U32, &[])
             };
             Ok(kept.with_length(Some(&Length::new(&count, ("filter", mask.identity()?))?)))
         })

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::{Along, Built, Expr, Length, count_of};
 use crate::DType;
-use crate::graph::Function::{Lt, Minimum};
-use crate::graph::{Code, Dim, Launch, Op};
+use wavefold_ir::Function::{Lt, Minimum};
+use wavefold_ir::Primitive;
+use wavefold_ir::{Code, Dim, Dispatch, Op};
 
 /// Values of more words are first put in one array, so that they take one binding.
 const MOST_SEPARATE_WORDS: usize = 3;
@@ -74,7 +75,7 @@ impl Expr {
         let rows = as_words(values)?.iter().map(|word| along.arrange(word)).collect::<Built<Vec<_>>>()?;
         let (shape, length, words) = (rows[0].shape()?, rows[0].length()?, rows.len());
         let streams: Vec<Self> = rows.iter().cloned().chain(along.heads(&rows[0])?).collect();
-        let op = Op::UserScan { code: code.clone(), words, exclusive };
+        let op = Primitive::UserScan { code: code.clone(), words, exclusive }.into();
         let totals = run_over(op, &streams, &[rows[0].count()?, words], length);
         let totals =
             apart(&totals, words, shape)?.into_iter().map(|word| along.restore(word.with_length(length)));
@@ -88,8 +89,13 @@ impl Expr {
             totals = vec![Self::index(0).reshape(&[1]).head(&Self::index(0)); totals.len()];
         }
         loop {
-            let (tiles, words) = (totals[0].count()?.div_ceil(Op::FOLD_TILE), totals.len());
-            let folded = run_over(Op::UserFold(code.clone()), &totals, &[tiles, words], totals[0].length()?);
+            let (tiles, words) = (totals[0].count()?.div_ceil(Primitive::FOLD_TILE), totals.len());
+            let folded = run_over(
+                Primitive::UserFold(code.clone()).into(),
+                &totals,
+                &[tiles, words],
+                totals[0].length()?,
+            );
             if tiles == 1 {
                 return Ok(as_values(apart(&folded, words, &[])?, values));
             }
@@ -99,15 +105,19 @@ impl Expr {
 
     /// The array that `launch` leaves in the slot that is `number` among those that it writes,
     /// and that held `before`.
-    pub(crate) fn launch(launch: Launch, inputs: &[Self], number: usize, before: &Self) -> Built {
+    pub(crate) fn launch(launch: Dispatch, inputs: &[Self], number: usize, before: &Self) -> Built {
         let written: Vec<_> = launch.slots.iter().copied().filter(|slot| slot.written).collect();
         let inputs: Vec<Self> = inputs.iter().map(|input| input.whole().settled()).collect();
         let inputs: Vec<&Self> = inputs.iter().collect();
-        let first =
-            Self::derive(Op::UserKernel(Arc::new(launch)), &inputs, written[0].dtype, &[written[0].count]);
+        let first = Self::derive(
+            Primitive::UserKernel(Arc::new(launch)).into(),
+            &inputs,
+            written[0].dtype,
+            &[written[0].count],
+        );
         let after = match number {
             0 => first.reshape(before.shape()?),
-            _ => Self::derive(Op::Twin(number), &[&first], before.dtype, before.shape()?),
+            _ => Self::derive(Op::ExtraResult(number), &[&first], before.dtype, before.shape()?),
         };
         Ok(after.with_length(before.length()?))
     }

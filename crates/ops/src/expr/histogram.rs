@@ -2,8 +2,10 @@
 
 use super::{Built, Expr};
 use crate::DType::{self, U32, U64};
-use crate::graph::Function::{Add, And, Div, Eq, Le, Lt, Maximum, Minimum, Mul, Not, Rem, Sub};
-use crate::graph::{Fault, Op, Search};
+use crate::node::Fault;
+use wavefold_ir::Function::{Add, And, Div, Eq, Le, Lt, Maximum, Minimum, Mul, Not, Rem, Sub};
+use wavefold_ir::Primitive;
+use wavefold_ir::Search;
 
 /// The edges of some bins, and how to find a value's.
 #[derive(Clone)]
@@ -185,7 +187,8 @@ impl Expr {
             if numbers.dtype.bytes() == 8 {
                 numbers = numbers.cast(U64).binary(Minimum, &Self::constant(U64, u32::MAX.into()));
             }
-            Ok(Self::derive(Op::Histogram, &[&numbers.cast(U32)], U32, &[bins]).bounded(self.length()?))
+            Ok(Self::derive(Primitive::Histogram.into(), &[&numbers.cast(U32)], U32, &[bins])
+                .bounded(self.length()?))
         })
     }
 

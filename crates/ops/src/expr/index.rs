@@ -2,7 +2,8 @@
 
 use super::{Built, Expr};
 use crate::DType;
-use crate::graph::{Function, Op};
+use wavefold_ir::Primitive;
+use wavefold_ir::{Function, Op};
 
 impl Expr {
     /// The elements at flat indices `at` where `present`, and `otherwise` elsewhere.
@@ -24,7 +25,8 @@ impl Expr {
 
     /// For each of `places`, one more than the last position at which this array names it, or 0.
     pub(super) fn last_writers(&self, places: &[usize]) -> Built {
-        Ok(Self::derive(Op::Scatter, &[&self.whole()], DType::U32, places).bounded(self.length()?))
+        Ok(Self::derive(Primitive::Scatter.into(), &[&self.whole()], DType::U32, places)
+            .bounded(self.length()?))
     }
 
     /// The length of an axis, as a scalar.

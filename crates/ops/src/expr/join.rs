@@ -1,27 +1,20 @@
-//! Arrays made of pieces of others. Each piece is a view stretched over the whole result, and each
-//! element picks the piece that it lies in, so these fuse like any elementwise work.
+//! Arrays made of pieces of others. They fuse like any view.
+
+use wavefold_ir::{Function, Op};
 
 use super::{Built, Expr};
 use crate::DType;
-use crate::graph::Function;
 
-/// Joins non-empty parts that agree off `axis`. Halving keeps the depth logarithmic.
+/// Joins non-empty parts that agree off `axis`.
 fn join(parts: &[Expr], axis: usize) -> Built {
     if let [only] = parts {
         return Ok(only.clone());
     }
-    let (front, back) = parts.split_at(parts.len() / 2);
-    let (front, back) = (join(front, axis)?, join(back, axis)?);
-    let seam = front.shape()?[axis];
-    let mut shape = front.shape()?.to_vec();
-    shape[axis] = seam.saturating_add(back.shape()?[axis]);
-    let stretched = |part: &Expr, start: usize| {
-        let mut dims = part.dims()?;
-        dims[axis].size = shape[axis] as i64;
-        part.view(&dims, -(start as i64) * dims[axis].stride)
-    };
-    let in_front = Expr::coordinate(&shape, axis).binary(Function::Lt, &Expr::index(seam));
-    Ok(in_front.select(&stretched(&front, 0)?, &stretched(&back, seam)?))
+    let mut shape = parts[0].shape()?.to_vec();
+    shape[axis] =
+        parts.iter().try_fold(0_usize, |size, part| Built::Ok(size.saturating_add(part.shape()?[axis])))?;
+    let rows = shape[..axis].iter().product();
+    Ok(Expr::derive(Op::Join { rows }, &Vec::from_iter(parts), parts[0].dtype, &shape))
 }
 
 impl Expr {
@@ -84,14 +77,17 @@ impl Expr {
             return varying.roll(shift);
         }
         Self::attempt(self.dtype, || {
-            let axis = self.axis(axis)?;
-            let size = self.shape()?[axis];
-            let cut = size - (shift as i64).rem_euclid(size.max(1) as i64) as usize;
-            Ok(Self::concatenate(
-                self.dtype,
-                &[self.range(axis, cut, size), self.range(axis, 0, cut)],
-                axis as isize,
-            ))
+            let (axis, shape) = (self.axis(axis)?, self.shape()?);
+            let (size, inner) = (shape[axis], shape[axis + 1..].iter().product::<usize>());
+            Ok(match (shift as i64).rem_euclid(size.max(1) as i64) as usize {
+                0 => self.clone(),
+                by => Self::derive(
+                    Op::Roll { row: size * inner, ahead: (size - by) * inner },
+                    &[self],
+                    self.dtype,
+                    shape,
+                ),
+            })
         })
     }
 

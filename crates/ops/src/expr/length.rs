@@ -11,8 +11,9 @@ use foldhash::quality::FixedState;
 use super::view::ends;
 use super::{Built, Expr, Shaped};
 use crate::DType;
-use crate::graph::Function::{Add, Div, Lt, Maximum, Minimum, ModFloor, Sub};
-use crate::graph::{Dim, Mark, Node, Payload};
+use crate::node::{Mark, Node, Payload};
+use wavefold_ir::Function::{Add, Div, Lt, Maximum, Minimum, ModFloor, Sub};
+use wavefold_ir::{Dim, Op};
 
 #[derive(Clone)]
 pub(crate) struct Length {
@@ -68,7 +69,9 @@ impl Expr {
 
     /// The number of elements, as a scalar.
     pub(crate) fn size(&self) -> Self {
-        Self::attempt(DType::U32, || Ok(self.length()?.map_or(Self::index(self.count()?), Length::count)))
+        Self::attempt(DType::U32, || {
+            Ok(self.length()?.map_or(Self::index(super::count_of(self.shape()?)?), Length::count))
+        })
     }
 
     /// What tells this array from every other, to make a length's origin from.
@@ -100,7 +103,9 @@ impl Expr {
     /// The first `length` elements.
     pub(super) fn with_length(self, length: Option<&Length>) -> Self {
         let Some(length) = length else { return self };
-        let elementwise = self.get().is_ok_and(|shaped| !shaped.node.op.has_kernel());
+        let elementwise = self
+            .get()
+            .is_ok_and(|shaped| !shaped.node.op.has_kernel() && !matches!(shaped.node.op, Op::Reduce(..)));
         self.bounded(elementwise.then_some(length)).changed(|shaped| shaped.length = Some(length.clone()))
     }
 

@@ -1,16 +1,14 @@
 //! Matrix products. One with a vector, or with few results, is a sum of products like any other.
 
 use super::elementwise::broadcast_shapes;
-use super::{Axes, Built, Expr, MAX_DIMENSIONS, Nans, Statistic, count_of};
+use super::{Axes, Built, Expr, MAX_DIMENSIONS, Measure, Nans, count_of};
 use crate::DType;
-use crate::graph::{Dim, Factor, Function, Layout, Op, Product, row_major};
+use wavefold_ir::{Dim, Factor, Function, Layout, Op, Primitive, Product, row_major};
 
 /// A matrix of fewer results would leave even the smallest tile mostly empty.
 const FEW_RESULTS: usize = 128;
-/// With fewer results in all, the terms are shared out too, to fill a large GPU.
-const ENOUGH_RESULTS: usize = 1 << 20;
-/// The terms of one part: enough to pay for storing it, and few enough to bound a thread's loop.
-const PART_LENGTH: std::ops::RangeInclusive<usize> = 512..=1 << 14;
+/// A product with a matrix of up to this many elements is elementwise work.
+const SMALL_MATRIX: usize = 64;
 
 /// The type that products of `dtype` are summed in.
 fn accumulator(dtype: DType) -> DType {
@@ -56,17 +54,10 @@ impl Stack {
         Layout::new(dims, 0)
     }
 
-    /// The elements in the order of their memory. Each is read many times, so none is left to be computed.
+    /// The elements in the order of their memory.
     fn factor(&self, batches: &[usize]) -> Built<(Expr, Factor)> {
         let along_terms = self.runs_along_terms()?;
-        let mut elements = if along_terms { self.matrices.clone() } else { self.matrices.swap_axes(-1, -2) };
-        let mut node = &elements.get()?.node;
-        while let Op::View(_) = node.op {
-            node = &node.inputs[0];
-        }
-        if !(node.inputs.is_empty() || node.op.has_kernel() || node.op == Op::Stored) {
-            elements = elements.stored();
-        }
+        let elements = if along_terms { self.matrices.clone() } else { self.matrices.swap_axes(-1, -2) };
         Ok((elements, Factor { batches: self.spread(batches), side: self.side, along_terms }))
     }
 }
@@ -85,20 +76,15 @@ fn sum_of_products(left: &Stack, right: &Stack, dtype: DType) -> Built {
         _ if right.runs_along_terms()? => (a.insert_axis(-2).binary(Function::Mul, &b.insert_axis(-3)), -1),
         _ => (a.insert_axis(-1).binary(Function::Mul, &b.swap_axes(-1, -2).insert_axis(-3)), -2),
     };
-    Ok(products.reduce(Statistic::Sum, &Axes::from(axis), Nans::Keep, dtype.sum()))
+    Ok(products.reduce(Measure::Sum, &Axes::from(axis), Nans::Keep, dtype.sum()))
 }
 
 fn tiled(left: &Stack, right: &Stack, batches: &[usize], terms: usize, dtype: DType) -> Built {
     let (sheets, ((a, left), (b, right))) =
         (count_of(batches)?, (left.factor(batches)?, right.factor(batches)?));
-    let wanted = ENOUGH_RESULTS.div_ceil(sheets * left.side.max(32) * right.side.max(32));
-    let part_length =
-        terms.div_ceil(wanted).next_power_of_two().clamp(*PART_LENGTH.start(), *PART_LENGTH.end());
-    let results = left.side * right.side;
-    let product = Product { factors: [left, right], terms, part_length };
-    let parts = product.parts();
-    let sums = Expr::derive(Op::Matmul(Box::new(product)), &[&a, &b], dtype, &[sheets, parts, results]);
-    Ok(if parts == 1 { sums } else { sums.reduce(Statistic::Sum, &Axes::from(1), Nans::Keep, dtype.sum()) })
+    let shape = [sheets, left.side, right.side];
+    let product = Product { factors: [left, right], terms, part_length: terms };
+    Ok(Expr::derive(Primitive::Matmul(Box::new(product)).into(), &[&a, &b], dtype, &shape))
 }
 
 impl Expr {
@@ -135,7 +121,9 @@ impl Expr {
             }
             let (dtype, thin) = (accumulator(self.dtype), left.side.min(right.side) == 1);
             let room = count_of(&[results, terms]).is_ok() && (thin || batches.len() + 3 <= MAX_DIMENSIONS);
-            let sums = match room && (thin || left.side * right.side <= FEW_RESULTS) {
+            let small = terms.max(left.side.min(right.side)) <= wavefold_ir::SHORT
+                && terms * left.side.min(right.side) <= SMALL_MATRIX;
+            let sums = match room && (thin || small || left.side * right.side <= FEW_RESULTS) {
                 true => sum_of_products(&left, &right, dtype)?,
                 false => tiled(&left, &right, &batches, terms, dtype)?,
             };

@@ -31,16 +31,17 @@ pub(crate) use check::marks_of;
 pub(crate) use histogram::Binning;
 pub(crate) use length::Length;
 pub(crate) use records::Records;
-pub(crate) use reduce::{Nans, Statistic};
+pub(crate) use reduce::{Measure, Nans};
 pub(crate) use scan::Along;
+pub use shape::MAX_DIMENSIONS;
 use shape::Shape;
 pub(crate) use shape::count_of;
-pub use shape::{MAX_DIMENSIONS, MAX_ELEMENTS};
 pub(crate) use sort::Sorting;
 use wavefold_core::{Error, raise};
 
-use crate::DType;
-use crate::graph::{Node, Op, Payload};
+use crate::node::{Node, Payload};
+use crate::{DType, MAX_ELEMENTS};
+use wavefold_ir::Op;
 
 #[derive(Clone)]
 pub(crate) struct Shaped {
@@ -72,6 +73,12 @@ pub struct Expr {
     pub(crate) dtype: DType,
 }
 
+fn too_large(count: usize) -> String {
+    format!(
+        "an array of {count} elements has too many elements to store, where the most is {MAX_ELEMENTS}; reduce it first"
+    )
+}
+
 impl Expr {
     /// The result of `build`, or its mistake as an array of `dtype`.
     pub(crate) fn attempt(dtype: DType, build: impl FnOnce() -> Built) -> Self {
@@ -96,7 +103,14 @@ impl Expr {
         payload: Payload,
     ) -> Self {
         let build = || {
-            let (inputs, shape) = (inputs?, Shape::new(shape)?);
+            let (inputs, unstored) = (
+                inputs?,
+                matches!(op, Op::View(_) | Op::Map(_) | Op::Reduce(..) | Op::Scalar | Op::Constant(_)),
+            );
+            let shape = if unstored { Shape::unstored(shape)? } else { Shape::new(shape)? };
+            if let Some(vast) = inputs.iter().find(|input| !unstored && input.count > MAX_ELEMENTS) {
+                Err(too_large(vast.count))?;
+            }
             let count = shape.iter().product();
             // Nothing need be computed for an empty array, so later stages never meet one's history.
             let node = match count == 0 && op != Op::Input {
@@ -147,6 +161,16 @@ impl Expr {
             Err(mistake) => _ = mistake.location.get_or_insert(location),
         }
         self
+    }
+
+    /// As [`resolve`](Self::resolve), for an array that is to be in memory.
+    pub(crate) fn resolve_stored(&self) -> Result<&Shaped, Error> {
+        match self.resolve()? {
+            vast if vast.node.count > MAX_ELEMENTS => {
+                Err(raise::invalid(too_large(vast.node.count), vast.node.maker()))
+            }
+            shaped => Ok(shaped),
+        }
     }
 
     /// The node and shape, or the mistake as an error.

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::Expr;
 use crate::DType::{self, F32, F64, U32, U64};
-use crate::graph::Function::{Add, Cos, Log, Lt, Mul, Shr, Sqrt, Threefry};
+use wavefold_ir::Function::{Add, Cos, Log, Lt, Mul, Shr, Sqrt, Threefry};
 
 /// 64 random bits for each element. Each `draw` is an independent stream.
 fn bits(shape: &[usize], seed: u64, draw: u32) -> Expr {

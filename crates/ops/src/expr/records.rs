@@ -4,8 +4,8 @@ use std::panic::Location;
 
 use super::{Built, Expr, count_of};
 use crate::DType;
-use crate::graph::Function::{Add, And, Div, Lt, Mul, Or, Shl, Shr};
-use crate::graph::{Dim, row_major};
+use wavefold_ir::Function::{Add, And, Div, Lt, Mul, Or, Shl, Shr};
+use wavefold_ir::{Dim, row_major};
 
 #[derive(Clone)]
 pub(crate) struct Records {

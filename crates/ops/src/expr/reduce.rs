@@ -1,11 +1,11 @@
 //! NumPy's reductions, from the few that kernels have.
 
-use super::{Axes, Built, Expr, Length};
-use crate::DType;
-use crate::graph::{Function, Op, Reducer, Split};
+use super::{Axes, Built, Expr, Length, count_of};
+use crate::{DType, MAX_ELEMENTS};
+use wavefold_ir::{Function, Op, Reducer, Split};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Statistic {
+pub(crate) enum Measure {
     Sum,
     Product,
     Min,
@@ -36,6 +36,8 @@ struct Reduction<'a> {
     /// Which values count, if not all.
     mask: Option<Expr>,
     split: Split,
+    /// The values along as many of the last reduced axes as an index can number.
+    run: usize,
     length: Option<&'a Length>,
     /// The shapes of the input and of the result.
     from: &'a [usize],
@@ -54,6 +56,8 @@ impl<'a> Reduction<'a> {
         let inner: Vec<usize> = (end..from.len()).collect();
         let size = |axes: &[usize]| axes.iter().map(|&axis| from[axis]).product();
         let split = Split { outer: size(&outer), length: size(&along), inner: size(&inner) };
+        let run =
+            (0..along.len()).map(|first| size(&along[first..])).find(|&run| run <= MAX_ELEMENTS).unwrap_or(1);
 
         let length =
             if split.length == input.count()? { input.length()? } else { input.fixed().map(|_| None)? };
@@ -65,6 +69,7 @@ impl<'a> Reduction<'a> {
             values,
             mask,
             split,
+            run,
             length,
             from,
             to: from.iter().zip(&reduced).filter_map(kept).collect(),
@@ -78,7 +83,32 @@ impl<'a> Reduction<'a> {
             return Expr::constant(dtype, empty).broadcast_to(&self.to);
         }
         let inputs: Vec<&Expr> = [values].into_iter().chain(mask).collect();
+        if self.split.length > MAX_ELEMENTS {
+            return Expr::attempt(dtype, || self.in_two_steps(reducer, &inputs));
+        }
         Expr::derive(Op::Reduce(reducer, self.split), &inputs, dtype, &self.to).bounded(self.length)
+    }
+
+    /// For more values than an index can number.
+    fn in_two_steps(&self, reducer: Reducer, inputs: &[&Expr]) -> Built {
+        let (Split { outer, length, inner }, dtype) = (self.split, reducer.result(inputs[0].dtype));
+        let second = match reducer {
+            // Only counts are summed in 32 bits, and they might not fit.
+            Reducer::Sum | Reducer::NarrowSum if dtype != DType::U32 => Reducer::Sum,
+            Reducer::Max => reducer,
+            _ => Err(format!(
+                "only a sum, a mean, a minimum or a maximum can take more than {MAX_ELEMENTS} values, not {length}"
+            ))?,
+        };
+        let (runs, shape) = (length / self.run, [outer, length / self.run, inner]);
+        count_of(&shape)?;
+        let first = Expr::derive(
+            Op::Reduce(reducer, Split { outer: outer * runs, length: self.run, inner }),
+            inputs,
+            dtype,
+            &shape,
+        );
+        Ok(Expr::derive(Op::Reduce(second, Split { length: runs, ..self.split }), &[&first], dtype, &self.to))
     }
 
     fn of(&self, reducer: Reducer, values: &Expr, empty: f64) -> Expr {
@@ -164,31 +194,31 @@ impl<'a> Reduction<'a> {
         })
     }
 
-    fn compute(&self, statistic: Statistic) -> Built {
+    fn compute(&self, statistic: Measure) -> Built {
         let (values, dtype) = (&self.values, self.values.dtype);
         Ok(match statistic {
-            Statistic::Sum => self.sum(values),
-            Statistic::Product => self.of(Reducer::Product, &values.cast(dtype.sum()), 1.0),
-            Statistic::Min => self.extreme("min", Reducer::Max, true)?,
-            Statistic::Max => self.extreme("max", Reducer::Max, false)?,
-            Statistic::ArgMin => self.extreme("argmin", Reducer::ArgMax, true)?,
-            Statistic::ArgMax => self.extreme("argmax", Reducer::ArgMax, false)?,
-            Statistic::Mean => self.mean(),
-            Statistic::Var(freedom) => self.var(freedom),
-            Statistic::Std(freedom) => self.var(freedom).unary(Function::Sqrt),
-            Statistic::Norm => self.norm(),
-            Statistic::Any => self.of(Reducer::Max, values, 0.0),
-            Statistic::All => self.of(Reducer::Max, &values.unary(Function::Not), 0.0).unary(Function::Not),
-            Statistic::CountTrue => self.count_true(values),
-            Statistic::ExactSum => self.of(Reducer::ExactSum, values, 0.0),
-            Statistic::ExactMean => self.of(Reducer::ExactMean, values, f64::NAN),
+            Measure::Sum => self.sum(values),
+            Measure::Product => self.of(Reducer::Product, &values.cast(dtype.sum()), 1.0),
+            Measure::Min => self.extreme("min", Reducer::Max, true)?,
+            Measure::Max => self.extreme("max", Reducer::Max, false)?,
+            Measure::ArgMin => self.extreme("argmin", Reducer::ArgMax, true)?,
+            Measure::ArgMax => self.extreme("argmax", Reducer::ArgMax, false)?,
+            Measure::Mean => self.mean(),
+            Measure::Var(freedom) => self.var(freedom),
+            Measure::Std(freedom) => self.var(freedom).unary(Function::Sqrt),
+            Measure::Norm => self.norm(),
+            Measure::Any => self.of(Reducer::Max, values, 0.0),
+            Measure::All => self.of(Reducer::Max, &values.unary(Function::Not), 0.0).unary(Function::Not),
+            Measure::CountTrue => self.count_true(values),
+            Measure::ExactSum => self.of(Reducer::ExactSum, values, 0.0),
+            Measure::ExactMean => self.of(Reducer::ExactMean, values, f64::NAN),
         })
     }
 }
 
 impl Expr {
     /// `dtype` is the type that `statistic` gives, which a mistake needs too.
-    pub(crate) fn reduce(&self, statistic: Statistic, axes: &Axes, nans: Nans, dtype: DType) -> Self {
+    pub(crate) fn reduce(&self, statistic: Measure, axes: &Axes, nans: Nans, dtype: DType) -> Self {
         Self::attempt(dtype, || Reduction::new(self, axes, nans)?.compute(statistic))
     }
 
@@ -202,7 +232,7 @@ impl Expr {
                 ))?;
             }
             let products = self.cast(dtype).binary(Function::Mul, &other.cast(dtype));
-            Ok(products.reduce(Statistic::Sum, &Axes::all(), Nans::Keep, dtype))
+            Ok(products.reduce(Measure::Sum, &Axes::all(), Nans::Keep, dtype))
         })
     }
 
@@ -210,7 +240,7 @@ impl Expr {
     /// that largest value, or 0 if it is not finite and `finite` is set.
     fn scaled_exponentials(&self, axes: &Axes, finite: bool) -> (Self, Self) {
         let values = self.cast(self.dtype.real());
-        let mut top = values.reduce(Statistic::Max, &Axes::keep(axes.clone()), Nans::Keep, values.dtype);
+        let mut top = values.reduce(Measure::Max, &Axes::keep(axes.clone()), Nans::Keep, values.dtype);
         if finite {
             top = top.is_finite().select(&top, &top.like(0.0));
         }
@@ -224,7 +254,7 @@ impl Expr {
                 return Ok(self.clone());
             }
             let (powers, _) = self.scaled_exponentials(axes, false);
-            let total = powers.reduce(Statistic::Sum, &Axes::keep(axes.clone()), Nans::Keep, powers.dtype);
+            let total = powers.reduce(Measure::Sum, &Axes::keep(axes.clone()), Nans::Keep, powers.dtype);
             let scale = total.like(1.0).binary(Function::Div, &total);
             Ok(powers.binary(Function::Mul, &scale).cast(self.dtype))
         })
@@ -234,10 +264,10 @@ impl Expr {
         let real = self.dtype.real();
         Self::attempt(real, || {
             if self.count()? == 0 {
-                return Ok(self.reduce(Statistic::Sum, axes, Nans::Keep, real).unary(Function::Log));
+                return Ok(self.reduce(Measure::Sum, axes, Nans::Keep, real).unary(Function::Log));
             }
             let (powers, top) = self.scaled_exponentials(axes, true);
-            let total = powers.reduce(Statistic::Sum, axes, Nans::Keep, real);
+            let total = powers.reduce(Measure::Sum, axes, Nans::Keep, real);
             Ok(total.unary(Function::Log).binary(Function::Add, &top.reshape(total.shape()?)))
         })
     }

@@ -2,7 +2,9 @@
 
 use super::{Built, Expr};
 use crate::DType;
-use crate::graph::{Fault, Function, Op, Range};
+use crate::node::{Fault, Range};
+use wavefold_ir::Primitive;
+use wavefold_ir::{Function, Op};
 
 /// The stretches that a scan or a sort works on, each apart from the others.
 #[derive(Clone)]
@@ -46,7 +48,8 @@ impl Expr {
     pub(super) fn scan_from(&self, function: Function, exclusive: bool, heads: Option<&Self>) -> Built {
         let (values, heads) = (self.whole(), heads.map(Self::whole));
         let inputs: Vec<&Self> = [&values].into_iter().chain(&heads).collect();
-        let totals = Self::derive(Op::Scan { function, exclusive }, &inputs, self.dtype, self.shape()?);
+        let totals =
+            Self::derive(Primitive::Scan { function, exclusive }.into(), &inputs, self.dtype, self.shape()?);
         Ok(totals.bounded(self.length()?).with_length(self.length()?))
     }
 
@@ -91,7 +94,7 @@ impl Expr {
                 rows = last.select(&neutral, &flat).reshape(rows.shape()?);
             }
             let totals = rows.scan_from(function, exclusive, heads.as_ref())?;
-            let wrapped = Self::derive(Op::Twin(1), &[&totals.whole()], DType::U32, &[]);
+            let wrapped = Self::derive(Op::ExtraResult(1), &[&totals.whole()], DType::U32, &[]);
             Ok(along.restore(totals.marked(&wrapped, Fault::Outgrown(function, dtype))?))
         })
     }

@@ -4,8 +4,9 @@
 
 use super::{Along, Built, Expr};
 use crate::DType;
-use crate::graph::Function::{self, And, Le, Lt, Or, Sub};
-use crate::graph::{Fault, Op, Search};
+use crate::node::Fault;
+use wavefold_ir::Function::{self, And, Le, Lt, Or, Sub};
+use wavefold_ir::{Op, Search};
 
 /// Checks what the host can see of the offsets, and says whether that is all of them.
 fn check(offsets: &Expr, count: usize) -> Built<bool> {

@@ -1,9 +1,9 @@
 //! Order statistics, without sorting everything.
 
-use super::{Along, Axes, Built, Expr, Length, Nans, Sorting, Statistic};
+use super::{Along, Axes, Built, Expr, Length, Measure, Nans, Sorting};
 use crate::DType::{self, U32, U64};
-use crate::graph::Dim;
-use crate::graph::Function::{
+use wavefold_ir::Dim;
+use wavefold_ir::Function::{
     Add, Div, Eq, IsNan, Le, Lt, Maximum, Minimum, Mirror, Mul, Not, Rem, Shl, Shr, SortKey, Sub,
 };
 
@@ -15,12 +15,12 @@ const SELECT_BITS: usize = 11;
 const MOST_SELECTED: usize = 4;
 
 /// A place in the sorted order: a rank, and how far it is from there towards the next.
-struct Place {
+struct Memory {
     rank: Expr,
     fraction: Expr,
 }
 
-impl Place {
+impl Memory {
     /// NumPy's `q * (n - 1)`. Where `n` is on the device, `q` is rounded up to a multiple of 2^-32.
     fn of(quantile: f64, size: usize, length: Option<&Length>, real: DType) -> Self {
         let Some(length) = length else {
@@ -54,7 +54,7 @@ impl Place {
 }
 
 impl Expr {
-    fn total(&self, statistic: Statistic, dtype: DType) -> Self {
+    fn total(&self, statistic: Measure, dtype: DType) -> Self {
         self.reduce(statistic, &Axes::all(), Nans::Keep, dtype)
     }
 
@@ -75,8 +75,7 @@ impl Expr {
         if groups * group != count || self.length()?.is_some() {
             padded = Self::iota(&[groups * group]).binary(Lt, &self.size()).select(&padded, &last);
         }
-        let minima =
-            padded.reshape(&[groups, group]).reduce(Statistic::Min, &1.into(), Nans::Keep, self.dtype);
+        let minima = padded.reshape(&[groups, group]).reduce(Measure::Min, &1.into(), Nans::Keep, self.dtype);
         let group_bits = Sorting { bits: Some(groups.ilog2() + 1), ..Sorting::default() };
         let chosen = minima.argsort(&order).first(k).sort(None, &group_bits);
         let (index, width) = (Self::iota(&[k * group]), Self::index(group));
@@ -124,25 +123,24 @@ impl Expr {
             let through = counts.scan(Add, false, &Along::Flat, U32);
             let passed = through.binary(Le, &rank);
             found = found
-                .binary(Add, &passed.total(Statistic::CountTrue, U32).cast(self.dtype).binary(Shl, &shift))
+                .binary(Add, &passed.total(Measure::CountTrue, U32).cast(self.dtype).binary(Shl, &shift))
                 .stored();
-            rank = rank
-                .binary(Sub, &passed.select(&through, &Self::index(0)).total(Statistic::Max, U32))
-                .stored();
+            rank =
+                rank.binary(Sub, &passed.select(&through, &Self::index(0)).total(Measure::Max, U32)).stored();
         }
         Ok(found)
     }
 
-    fn select_quantile(&self, place: &Place) -> Built {
+    fn select_quantile(&self, place: &Memory) -> Built {
         let keys = self.unary(SortKey);
         let reached = keys.binary(Le, &keys.key_at(&place.rank)?);
         let [lowest, highest] =
             [false, true].map(|end| Self::constant_bits(self.dtype, self.dtype.extreme(end)));
-        let below = reached.select(self, &lowest).total(Statistic::Max, self.dtype);
+        let below = reached.select(self, &lowest).total(Measure::Max, self.dtype);
         // A NaN is past every number, so it shows in this unless it is `below` already.
-        let beyond = reached.unary(Not).select(self, &highest).total(Statistic::Min, self.dtype);
+        let beyond = reached.unary(Not).select(self, &highest).total(Measure::Min, self.dtype);
         let repeats =
-            place.rank.binary(Add, &Self::index(1)).binary(Lt, &reached.total(Statistic::CountTrue, U32));
+            place.rank.binary(Add, &Self::index(1)).binary(Lt, &reached.total(Measure::CountTrue, U32));
         Ok(place.between(&below, &repeats.select(&below, &beyond), &below.binary(Minimum, &beyond)))
     }
 
@@ -171,7 +169,7 @@ impl Expr {
             let ranked =
                 |rank: &Self| sorted.gather_axis_or(-1, &rank.binary(Minimum, &last), &sorted.like(0.0));
             let each = quantiles.iter().map(|&quantile| {
-                let place = Place::of(quantile, size, rows.length()?, real);
+                let place = Memory::of(quantile, size, rows.length()?, real);
                 let value = match others.is_empty() && quantiles.len() <= MOST_SELECTED {
                     true => rows.select_quantile(&place)?,
                     false => place.between(

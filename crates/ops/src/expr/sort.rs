@@ -2,8 +2,9 @@
 
 use super::{Along, Built, Expr};
 use crate::DType;
-use crate::graph::Function::{Maximum, Xor};
-use crate::graph::{Op, Order};
+use wavefold_ir::Function::{Maximum, Xor};
+use wavefold_ir::Order;
+use wavefold_ir::Primitive;
 
 #[derive(Clone)]
 pub(crate) struct Sorting {
@@ -46,8 +47,12 @@ impl Expr {
         let order = Order { descending, bits, length: shape.last().copied().unwrap_or(1) };
         let inputs: Vec<Self> =
             [self].into_iter().chain(payload).map(|input| input.whole().widened()).collect();
-        let sorted =
-            Self::derive(Op::Sort(order), &inputs.iter().collect::<Vec<_>>(), moved.dtype.running(), shape);
+        let sorted = Self::derive(
+            Primitive::Sort(order).into(),
+            &inputs.iter().collect::<Vec<_>>(),
+            moved.dtype.running(),
+            shape,
+        );
         Ok(sorted.bounded(self.length()?).narrowed(moved.dtype).with_length(self.length()?))
     }
 

@@ -3,8 +3,8 @@
 use std::ops::Bound;
 
 use super::axes::resolve;
-use super::{Built, Expr, Shape, Shaped, count_of};
-use crate::graph::{Dim, Layout, Op, row_major};
+use super::{Built, Expr, Shape, Shaped};
+use wavefold_ir::{Dim, Layout, Op, row_major};
 
 pub(super) fn ends(range: (Bound<usize>, Bound<usize>), size: usize) -> (usize, usize) {
     let start = match range.0 {
@@ -32,7 +32,7 @@ impl Expr {
 
     pub(super) fn view(&self, dims: &[Dim], offset: i64) -> Built {
         let shape: Vec<usize> = dims.iter().map(|dim| dim.size as usize).collect();
-        let count = count_of(&shape)?;
+        let count: usize = Shape::unstored(&shape)?.iter().product();
         let layout = Layout::new(dims.iter().copied(), offset);
         if layout.is_identity() && shape == self.shape()? {
             return Ok(self.clone());
@@ -67,14 +67,14 @@ impl Expr {
                 return Ok(self.clone());
             }
             let Shaped { node, shape: old, .. } = self.fixed()?;
-            let (have, want) = (node.count, count_of(shape)?);
+            let (have, want) = (node.count, Shape::unstored(shape)?.iter().product::<usize>());
             if have != want {
                 Err(format!(
                     "the shape {old:?} has {have} elements, so it cannot become {shape:?}, which has {want}"
                 ))?;
             }
             Ok(Self {
-                built: Ok(Shaped { node: node.clone(), shape: Shape::new(shape)?, length: None }),
+                built: Ok(Shaped { node: node.clone(), shape: Shape::unstored(shape)?, length: None }),
                 dtype: self.dtype,
             })
         })

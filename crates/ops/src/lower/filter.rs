@@ -3,33 +3,24 @@
 use wavefold_core::Result;
 use wavefold_shaders::{kernels, workgroup};
 
-use super::Step;
-use super::emit::{Emitter, Lanes, register};
 use super::grid::{Domain, Pass, Tiles};
 use super::kernel::Kernel;
 use super::look_back::Board;
 use super::operand::{Access, Reach};
 use super::operator::Operator;
+use super::quads::{Run, declare_load};
+use super::snippet::register;
+use super::step::Step;
 use super::store::{self, Given};
 use crate::DType;
-use crate::graph::{Function, Id};
-use crate::schedule::Stage;
+use wavefold_ir::{Function, Id};
 
-pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Step> {
+pub(super) fn lower(mut kernel: Kernel<'_>, id: Id) -> Result<Step> {
+    let stage = kernel.stage;
     let (dtype, count, target) = (kernel.graph[id].dtype, kernel.graph[id].count, kernel.target);
-    Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: true }).declare_load(
-        &mut kernel,
-        "at: u32",
-        &stage.streams,
-    );
-    let [kept, total] = [0, 1].map(|number| stage.product(number));
-    store::declare_one(
-        &mut kernel,
-        "store",
-        kept,
-        Given::Value(dtype),
-        Reach::From(Domain::Results, Vec::new()),
-    );
+    declare_load(&mut kernel, Run::ALIGNED, 2);
+    let [kept, total] = [0, 1].map(|number| stage.output(number));
+    store::declare_one(&mut kernel, "store", kept, Given::Value(dtype), Reach::Span(Domain::Results, 1));
     store::declare_one(&mut kernel, "store_count", total, Given::Value(DType::U32), Reach::Anywhere);
     kernel.add(format!("alias Kept = {};", register(dtype)));
     let operator = Operator::Builtin(Function::Add, DType::U32);
@@ -48,7 +39,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
         false => count,
     };
     let sweeps = count.div_ceil(places);
-    let board = Board::declare(&mut kernel, &stage.body, count, &operator, dtype.bytes().max(4), sweeps)?;
+    let board = Board::declare(&mut kernel, count, &operator, dtype.bytes().max(4), sweeps)?;
     let pass = |sweep: usize| {
         let Pass { mut parameters, grid, spans } = board.pass(sweep);
         let (first, end) = (sweep * places, count.min((sweep + 1) * places));
@@ -67,5 +58,5 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id) -> Result<Ste
     let files =
         [kernels::FILTER, kernel.target.entry(), workgroup::LOOK_BACK, workgroup::TILE, workgroup::SCAN];
     let passes: Vec<_> = (0..sweeps).map(pass).collect();
-    Ok(Step { running_count, ..kernel.finish(stage.body.titled("filter"), &files, &passes, count)? })
+    Ok(Step { running_count, ..kernel.finish(stage.titled("filter"), &files, &passes, count)? })
 }

@@ -61,6 +61,13 @@ pub(super) fn flat(rows: &Range<usize>, columns: &Range<usize>, width: usize) ->
     rows.start * width + columns.start..(rows.end - 1) * width + columns.end
 }
 
+/// A pass in which each workgroup takes the next `tile` of `count` elements.
+pub(super) fn linear_pass<'a>(count: usize, tile: usize) -> Pass<'a> {
+    let [x, y] = fold(count.div_ceil(tile));
+    let spans = Box::new(move |[x, y, _]: &Tiles| [unfold(x, y, tile, count), 0..0, 0..0]);
+    Pass { parameters: vec![("count", count)], grid: [x, y, 1], spans }
+}
+
 impl Pass<'_> {
     /// Splits at powers of two, outermost axis first, so that windows line up with chunks where they can.
     /// There are at least `slices` boxes, if there are tiles enough for each to fill a device.
@@ -74,7 +81,7 @@ impl Pass<'_> {
         // A tile that is wider than a window cannot be helped by splitting.
         let one = (self.spans)(&[0..1, 0..1, 0..1]).map(|span| span.len());
         let limits = [0, 1, 2].map(|domain| match windows[domain] {
-            window if one[domain] > window => 2 * one[domain],
+            window if one[domain] > window => one[domain].saturating_mul(2),
             window => window,
         });
         let mut done = Vec::new();

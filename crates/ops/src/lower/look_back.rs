@@ -2,14 +2,12 @@
 
 use wavefold_core::{Result, raise};
 
-use super::emit::widest_load;
+use super::grid::linear_pass;
 use super::grid::{Domain, Pass, floor_power};
 use super::kernel::Kernel;
-use super::map::linear_pass;
 use super::operand::Access;
 use super::operator::Operator;
 use super::reduce::most_turns;
-use crate::schedule::Program;
 use crate::tuning::Knob;
 
 /// The board's levels, and the most entries of one level that make one of the next.
@@ -36,24 +34,26 @@ impl Board {
     /// Each element of a part takes `staged` bytes of workgroup memory. Call it once the other arrays are bound.
     pub(super) fn declare(
         kernel: &mut Kernel<'_>,
-        body: &Program,
         count: usize,
         operator: &Operator<'_>,
         staged: usize,
         sweeps: usize,
     ) -> Result<Self> {
-        let target = kernel.target;
+        let (target, body) = (kernel.target, &kernel.stage.body);
         let window = kernel.window(Domain::Body).min(kernel.window(Domain::Results));
         let [threads, of_part, of_tile, lead_kib] =
             (if staged == 0 { SCAN } else { FILTER }).map(|knob| target.knob(knob, count));
         let threads = operator.threads(target).min(threads);
         let room = (target.workgroup_bytes / threads - operator.thread_bytes()) / (4 * staged).max(1);
-        let heavy = body.weight() > kernel.target.light() || !matches!(operator, Operator::Builtin(..));
+        let heavy = body.work().max(kernel.stage.epilogue.work()) > kernel.target.light()
+            || !matches!(operator, Operator::Builtin(..));
         let quads = floor_power(if heavy { 1 } else { of_part.min(room).min(4 / operator.words()) });
         let radix = (threads / LEVELS as usize).min(MAX_RADIX);
         let fewest = (count / (4 * threads)).div_ceil(radix.pow(LEVELS)).next_power_of_two();
         // A workgroup reads up to three tiles, and one more to stand in for a late one.
-        let most = (most_turns(body.loop_turns() + operator.loop_turns()) / 2)
+        let most = (most_turns(
+            16 * (body.loop_turns() + kernel.stage.epilogue.loop_turns() + operator.loop_turns()),
+        ) / 2)
             .min(window / (4 * threads))
             .min(count / (4 * threads * MIN_TILES));
         let parts = floor_power(fewest.max(of_tile).min(most) / quads);
@@ -77,7 +77,7 @@ impl Board {
         kernel.turns("QUADS", quads);
         kernel.flag("STALLS", target.stalls);
         // With stalls forced, short arrays too have tiles that others total.
-        let ahead = if target.stalls { 3 * tile } else { (lead_kib << 10) / widest_load(kernel, body) };
+        let ahead = if target.stalls { 3 * tile } else { (lead_kib << 10) / kernel.widest_load() };
         let lead = (ahead / tile).max(1);
         Ok(Self { count, tile, parts, sweeps, lead })
     }

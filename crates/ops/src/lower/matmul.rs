@@ -3,15 +3,17 @@
 use wavefold_core::{Cooperative, Result, raise};
 use wavefold_shaders::kernels;
 
-use super::emit::{Emitter, Lanes, Variable, each_lane, quad, register};
 use super::grid::{Domain, Pass, Tiles, cover, flat};
 use super::kernel::Kernel;
 use super::operand::{Access, Operand, Reach};
-use super::{Place, Step, Target};
+use super::quads::{Run, declare_epilogue};
+use super::snippet::{each_lane, padded_quad, quad, register};
+use super::step::{Memory, Step};
+use super::target::Target;
 use crate::DType;
-use crate::graph::{Factor, Id, Op, Product};
-use crate::schedule::{Instr, Program, Stage};
 use crate::tuning::Knob;
+use wavefold_ir::{Factor, Id, Op, Product};
+use wavefold_ir::{Instr, Vertex};
 
 const NAMES: [(&str, Domain); 2] = [("left", Domain::Body), ("right", Domain::Partials)];
 /// A thread has registers for about this many words of results.
@@ -70,58 +72,49 @@ impl Tiling {
 }
 
 /// Declares `load_left` and `load_right`, which give cells, and each factor's first index in a batch.
-fn declare_factors(kernel: &mut Kernel<'_>, stage: &Stage, product: &Product, halves: bool) {
-    for (((name, domain), factor), &value) in NAMES.into_iter().zip(&product.factors).zip(&stage.streams) {
-        let (dtype, upper) = (stage.body.instrs[value].1, name.to_uppercase());
+fn declare_factors(kernel: &mut Kernel<'_>, id: Id, product: &Product, halves: bool) {
+    let graph = kernel.graph;
+    for (((name, domain), factor), &input) in NAMES.into_iter().zip(&product.factors).zip(&graph[id].inputs) {
+        let (Vertex { dtype, count, .. }, upper) = (graph[input].clone(), name.to_uppercase());
         let aligned = (if factor.along_terms { product.terms } else { factor.side }).is_multiple_of(4);
-        let mut emitter = Emitter::new(&stage.body, domain, Lanes::Run { aligned });
-        let cell = match stage.body.instrs[value].0 {
+        let (mut scribe, lanes) = Run::Quad { aligned }
+            .build(kernel, (domain, count), |builder, at| (builder.value(input, at), builder.plain(at)));
+        let values = Vec::from_iter(lanes.iter().map(|lane| lane.0));
+        let in_place = |id: Id| {
+            lanes.iter().all(|&(value, at)| scribe.frame.program.instrs[value] == Instr::Load(id, at))
+        };
+        let cell = match scribe.frame.program.instrs[values[0]] {
             // The bits go straight to the matrix units.
-            Instr::Load(id, Program::POSITION)
-                if halves && aligned && !matches!(kernel.graph[id].op, Op::Borrowed(_)) =>
+            Instr::Load(id, _)
+                if halves && aligned && in_place(id) && !matches!(graph[id].op, Op::Borrowed(_)) =>
             {
-                let array = kernel.bind(Operand {
-                    place: Place::Vertex(id),
-                    access: Access::Read,
-                    cell: "Cell".to_owned(),
-                    cell_bytes: 8,
-                    element_bytes: 2,
-                    count: kernel.graph[id].count,
-                    skipped: 0,
-                    reaches: vec![Reach::From(domain, Vec::new())],
-                });
-                format!("read_{array}(at / 4u)")
+                let operand = Operand::new(
+                    Memory::Vertex(id),
+                    Access::Read,
+                    ("Cell", 8),
+                    (graph[id].count, 2),
+                    Reach::Span(domain, 1),
+                );
+                format!("read_{}(a0)", kernel.bind(operand))
             }
             _ => {
-                let loaded = emitter.value(kernel, value);
-                format!("cell_of({})", quad(dtype, |lane| loaded.lane(lane)))
+                scribe.compute(kernel, &values);
+                format!("cell_of({})", padded_quad(dtype, &scribe.names(&values)))
             }
         };
-        emitter.lines.push(format!("return {cell};"));
-        kernel.function(&format!("load_{name}(at: u32) -> Cell"), emitter.lines.drain(..));
+        scribe.line(format!("return {cell};"));
+        scribe.function(kernel, &format!("load_{name}(at: u32) -> Cell"));
 
-        let batch = Variable { name: "batch".to_owned(), lanes: Lanes::Same };
-        let matrix = emitter.reindex(kernel, format!("{name}_matrix"), &batch, &factor.batches);
-        emitter.lines.push(format!("return {};", matrix.name));
-        kernel.function(&format!("matrix_{name}(batch: u32) -> u32"), emitter.lines);
+        let (mut scribe, matrix) =
+            Run::One.build(kernel, (domain, factor.batches.count() as usize), |builder, at| {
+                let matrix = builder.indices().through(&factor.batches, at);
+                builder.plain(matrix)
+            });
+        let matrix = scribe.index(kernel, matrix[0]);
+        scribe.line(format!("return {matrix};"));
+        scribe.function(kernel, &format!("matrix_{name}(at: u32) -> u32"));
         kernel.flag(&format!("{upper}_ALONG_TERMS"), factor.along_terms);
     }
-}
-
-/// Declares `finish`, which runs the epilogue on a quad of results.
-fn declare_finish(kernel: &mut Kernel<'_>, stage: &Stage, product: &Product) {
-    let aligned = product.factors[1].side.is_multiple_of(4);
-    let mut emitter = Emitter::new(&stage.epilogue, Domain::Results, Lanes::Run { aligned });
-    for (value, _) in
-        stage.epilogue.instrs.iter().enumerate().filter(|(_, (instr, _))| matches!(instr, Instr::Reduced(_)))
-    {
-        emitter.variables[value] = Some(Variable { name: "sums".to_owned(), lanes: Lanes::Free });
-    }
-    for &(id, value) in &stage.results {
-        let result = emitter.value(kernel, value);
-        emitter.store(kernel, id, &result);
-    }
-    kernel.function("finish(at: u32, room: u32, sums: Quad)", emitter.lines);
 }
 
 fn declare_registers(kernel: &mut Kernel<'_>, product: &Product, dtype: DType) -> Result<(Tiling, usize)> {
@@ -243,15 +236,23 @@ fn pass<'a>(product: &'a Product, tile: [usize; 2]) -> Pass<'a> {
     }
 }
 
-pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id, product: &Product) -> Result<Step> {
+pub(super) fn lower(mut kernel: Kernel<'_>, id: Id, product: &Product) -> Result<Step> {
+    let stage = kernel.stage;
     let (graph, target) = (kernel.graph, kernel.target);
     let dtype = graph[id].dtype;
     let matrices = target.cooperative.filter(|_| graph[graph[id].inputs[0]].dtype == DType::F16);
     let cooperative =
         matrices.and_then(|matrices| Some((cooperative_tiling(target, product, matrices)?, matrices)));
     kernel.add(format!("alias Value = {0};\nalias Quad = Quad_{0};", register(dtype)));
-    declare_factors(&mut kernel, stage, product, cooperative.is_some());
-    declare_finish(&mut kernel, stage, product);
+    declare_factors(&mut kernel, id, product, cooperative.is_some());
+    let run = Run::Quad { aligned: product.factors[1].side.is_multiple_of(4) };
+    declare_epilogue(
+        &mut kernel,
+        "finish(at: u32, room: u32, sums: Quad)",
+        (id, Domain::Results),
+        run,
+        |lane| format!("sums[{lane}]"),
+    );
     let (title, (tiling, threads), files) = match cooperative {
         Some((tiling, matrices)) => {
             let units =
@@ -275,5 +276,5 @@ pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, id: Id, product: &Pro
     }
     let visited = graph[id].inputs.iter().fold(graph[id].count, |most, &input| most.max(graph[input].count));
     kernel.operations = product.multiplications() / visited as f64;
-    kernel.finish(stage.epilogue.titled(title), &files, &[pass(product, tiling.tile)], visited)
+    kernel.finish(stage.titled(title), &files, &[pass(product, tiling.tile)], visited)
 }

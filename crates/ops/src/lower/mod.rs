@@ -1,107 +1,60 @@
 //! Turns stages into WGSL and dispatches that fit a device's limits. Pure: it touches no device.
 
-mod emit;
+mod assemble;
+mod blocks;
+mod cells;
+mod cost;
 mod expand;
-mod fields;
 mod filter;
+mod frame;
 mod grid;
 mod histogram;
 mod kernel;
-mod launch;
 mod link;
 mod look_back;
 mod map;
 mod matmul;
 mod operand;
 mod operator;
+mod patch;
 mod pieces;
+mod printer;
+mod quads;
 mod reduce;
 mod rows;
 mod scan;
 mod scatter;
+mod scribe;
 mod search;
+mod snippet;
 mod sort;
 mod state;
+mod step;
 mod store;
 mod target;
-mod transpose;
+mod terms;
+#[cfg(test)]
+mod tests;
 mod unroll;
+mod user_kernel;
 
-use std::sync::Arc;
-
+pub(crate) use cost::operations;
 use operator::Operator;
+pub(crate) use step::{Bound, Fill, Launch, Memory, Step};
 pub(crate) use target::Target;
-use wavefold_core::{Error, Interface, Result, raise, wgpu::Features};
+use wavefold_core::wgpu::Features;
+use wavefold_core::wgpu::wgt::FeatureBits;
+use wavefold_core::{Error, Result, raise};
+use wavefold_ir::{Budget, Graph, Id, Kind, Op, Primitive, Rewriter, SortPass, Stage, TooLarge, schedule};
 
 use crate::DType;
-use crate::graph::{Graph, Id, Op};
-use crate::schedule::{Kind, Stage, schedule};
 use crate::tuning::Knob;
-
-/// Memory that a step binds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
-    Vertex(Id),
-    /// This many bytes of the step's own, for as long as it runs.
-    Scratch(u64),
-}
-
-/// What a place must hold before its step runs.
-#[derive(Clone, Copy)]
-pub(crate) enum Fill {
-    Anything,
-    Zeros,
-    CopyOf(Id),
-}
-
-pub(crate) struct Bound {
-    pub(crate) place: Place,
-    pub(crate) fill: Fill,
-    pub(crate) written: bool,
-    /// How much of it to bind, if the kernel can tell.
-    pub(crate) bytes: Option<u64>,
-}
-
-/// One dispatch.
-pub(crate) struct Launch {
-    pub(crate) groups: [u32; 3],
-    /// With zeros where the step's scalars go.
-    pub(crate) parameters: Vec<u32>,
-    /// For each binding, which of the step's places and which chunk of it.
-    pub(crate) bindings: Vec<(usize, usize)>,
-}
-
-/// One kernel, and the dispatches that run it.
-pub(crate) struct Step {
-    pub(crate) name: String,
-    pub(crate) source: Arc<str>,
-    pub(crate) interface: Interface,
-    /// The word of the parameters at which each scalar vertex's value starts.
-    pub(crate) scalars: Vec<(usize, Id)>,
-    pub(crate) places: Vec<Bound>,
-    pub(crate) launches: Vec<Launch>,
-    /// For a filter into pages: the place of its count so far. Each page then holds the survivors of its
-    /// own stretch of the input, each at its place in the whole result, counted round and round the page.
-    pub(crate) running_count: Option<usize>,
-    /// The bytes that it must move, counting each element once.
-    pub(crate) traffic: u64,
-    /// About how long it takes, in the bytes that the device could move meanwhile.
-    pub(crate) effort: u64,
-}
-
-impl Step {
-    /// The vertices that it reads or writes.
-    pub(crate) fn vertices(&self) -> impl Iterator<Item = Id> {
-        self.places.iter().flat_map(|bound| {
-            let place = if let Place::Vertex(id) = bound.place { Some(id) } else { None };
-            place.into_iter().chain(if let Fill::CopyOf(id) = bound.fill { Some(id) } else { None })
-        })
-    }
-}
 
 fn check_support(graph: &Graph, target: &Target) -> Result<()> {
     for code in graph.vertices.iter().filter_map(|vertex| vertex.op.code()) {
-        if let Some((feature, report)) = code.needs.iter().find(|need| !target.features.contains(need.0)) {
+        let mut needs =
+            code.needs.iter().map(|(bits, report)| (Features::from_bits_retain(FeatureBits(*bits)), report));
+        if let Some((feature, report)) = needs.find(|need| !target.features.contains(need.0)) {
             let needs = format!("the device feature {feature}\n{report}");
             return Err(raise::unsupported(format!("the WGSL `{}`", code.title), needs));
         }
@@ -129,13 +82,13 @@ fn shuns_subgroups(graph: &Graph, stage: &Stage, target: &Target) -> bool {
         Kind::Reduce(split) if stage.keeps_rows() => (Knob::RowSubgroups, split.count()),
         Kind::Reduce(split) if split.results() == 1 => (Knob::ReduceSubgroups, split.count()),
         Kind::Reduce(split) => (Knob::AxisSubgroups, split.count()),
-        Kind::Kernel(id) => match graph[id].op {
-            Op::Scan { .. } => (Knob::ScanSubgroups, graph[id].count),
-            Op::Filter => (Knob::FilterSubgroups, graph[id].count),
-            Op::ScatterDigits(_) => (Knob::SortSubgroups, graph[id].count),
+        Kind::Primitive(id) => match stage.kind.primitive(graph) {
+            Some(Primitive::Scan { .. }) => (Knob::ScanSubgroups, graph[id].count),
+            Some(Primitive::Filter) => (Knob::FilterSubgroups, graph[id].count),
+            Some(Primitive::SortPass(SortPass::Scatter(_))) => (Knob::SortSubgroups, graph[id].count),
             _ => return false,
         },
-        _ => return false,
+        Kind::Map { .. } | Kind::Part { .. } => return false,
     };
     target.knob(knob, count) == 0
 }
@@ -144,35 +97,31 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
     let plain = shuns_subgroups(graph, stage, target).then(|| target.without_subgroups());
     let target = plain.as_ref().unwrap_or(target);
     let kernel = kernel::Kernel::new(graph, target, stage);
-    match stage.kind {
-        Kind::Map { count } => {
-            if let Some(tiling) = transpose::Tiling::find(stage, count, target) {
-                transpose::lower(kernel, stage, &tiling)
-            } else if let Some(fields) = fields::Fields::find(&stage.body, target) {
-                fields::lower(kernel, stage, count, &fields)
-            } else {
-                map::lower(kernel, stage, count)
+    match (stage.kind, stage.kind.primitive(graph)) {
+        (Kind::Map { .. } | Kind::Part { .. }, _) => map::lower(kernel),
+        (Kind::Reduce(split), _) if stage.keeps_rows() => rows::lower(kernel, split),
+        (Kind::Reduce(split), _) => reduce::lower(kernel, split),
+        (Kind::Primitive(id), Some(primitive)) => match *primitive {
+            Primitive::Matmul(ref product) => matmul::lower(kernel, id, product),
+            Primitive::Scan { function, exclusive } => {
+                scan::lower(kernel, id, &Operator::of(function, graph[id].dtype), exclusive)
             }
-        }
-        Kind::Reduce(split) if stage.keeps_rows() => rows::lower(kernel, stage, split),
-        Kind::Reduce(split) => reduce::lower(kernel, stage, split),
-        Kind::Kernel(id) | Kind::Matmul(id) => match graph[id].op {
-            Op::Matmul(ref product) => matmul::lower(kernel, stage, id, product),
-            Op::Scan { function, exclusive } => {
-                scan::lower(kernel, stage, id, &Operator::of(function, graph[id].dtype), exclusive)
+            Primitive::UserScan { ref code, words, exclusive } => {
+                scan::lower(kernel, id, &Operator::Foreign(code, words), exclusive)
             }
-            Op::UserScan { ref code, words, exclusive } => {
-                scan::lower(kernel, stage, id, &Operator::Foreign(code, words), exclusive)
-            }
-            Op::UserFold(ref code) => scan::lower_fold(kernel, stage, id, code),
-            Op::UserKernel(ref launch) => launch::lower(graph, stage, id, launch, target),
-            Op::Filter => filter::lower(kernel, stage, id),
-            Op::Histogram => histogram::lower(kernel, stage, id),
-            Op::SortRows(order) => sort::lower_rows(kernel, stage, id, order),
-            Op::CountDigits(digit) => sort::lower_count(kernel, stage, id, digit),
-            Op::ScatterDigits(digit) => sort::lower_scatter(kernel, stage, id, digit),
-            _ => scatter::lower(kernel, stage, id),
+            Primitive::UserFold(ref code) => scan::lower_fold(kernel, id, code),
+            Primitive::UserKernel(ref dispatch) => user_kernel::lower(graph, stage, id, dispatch, target),
+            Primitive::Filter => filter::lower(kernel, id),
+            Primitive::Histogram => histogram::lower(kernel, id),
+            Primitive::Scatter => scatter::lower(kernel, id),
+            Primitive::SortPass(SortPass::Rows(order)) => sort::lower_rows(kernel, id, order),
+            Primitive::SortPass(SortPass::Count(digit)) => sort::lower_count(kernel, id, digit),
+            Primitive::SortPass(SortPass::Scatter(digit)) => sort::lower_scatter(kernel, id, digit),
+            Primitive::Sort(_) => Err(raise::unsupported("a sort", "to be expanded into passes")),
         },
+        (Kind::Primitive(_), None) => {
+            Err(raise::unsupported("a further result", "the kernel that computes it"))
+        }
     }
 }
 
@@ -185,20 +134,34 @@ fn lower_in_parts(graph: &Graph, stage: &Stage, target: &Target) -> Result<Vec<S
         step => step,
     };
     match lower_stage(graph, stage, target) {
-        Err(Error::Limit { .. }) if matches!(stage.kind, Kind::Kernel(_)) => {
+        Err(Error::Limit { .. }) if matches!(stage.kind, Kind::Primitive(_)) => {
             stage.apart().iter().map(in_sweeps).collect()
         }
         step => step.map(|step| vec![step]),
     }
 }
 
+fn budget(target: &Target) -> Budget {
+    Budget {
+        buffers: target.bindings,
+        weight: target.weight,
+        state_bytes: target.workgroup_bytes / target.threads,
+        state: state::layout,
+        row: target.threads * 4 * rows::HOLDS[rows::HOLDS.len() - 1],
+        fold_stride: 4,
+        scan_epilogue: true,
+    }
+}
+
 /// The scheduler counts one binding an array, but an array in chunks may take several, which is known
 /// only here. So if a step does not fit, this tries again with less fusion and smaller dispatches.
 fn lower_expanded(graph: &Graph, target: &Target) -> Result<Vec<Step>> {
-    let (mut target, mut budget) = (target.clone(), target.budget());
+    let (mut target, mut budget) = (target.clone(), budget(target));
     loop {
+        let stages = schedule(graph, budget)
+            .map_err(|large| raise::unsupported(large.to_string(), TooLarge::NEEDS))?;
         let steps: Result<Vec<_>> =
-            schedule(graph, budget).iter().map(|stage| lower_in_parts(graph, stage, &target)).collect();
+            stages.iter().map(|stage| lower_in_parts(graph, stage, &target)).collect();
         match steps {
             Err(Error::Limit { .. }) if budget.weight > 0 => {
                 budget.buffers = budget.buffers * 3 / 4;
@@ -224,14 +187,12 @@ pub(crate) struct Lowered {
 
 pub(crate) fn lower(graph: &Graph, target: &Target) -> Result<Lowered> {
     check_support(graph, target)?;
-    let (graph, origins) = expand::expand(graph, target);
-    let error = match lower_expanded(&graph, target) {
+    let finish = |Rewriter { graph, origins }, steps| Lowered { graph, origins, steps };
+    let expanded = expand::expand(graph, target, &budget(target));
+    let error = match lower_expanded(&expanded.graph, target) {
         Err(error @ Error::Limit { .. }) => error,
-        steps => {
-            return Ok(Lowered { steps: steps?, graph, origins: origins.into_iter().map(Some).collect() });
-        }
+        steps => return Ok(finish(expanded, steps?)),
     };
-    let (graph, earlier) = pieces::rewrite(&graph, target).ok_or(error)?;
-    let origins = earlier.into_iter().map(|id| Some(origins[id?])).collect();
-    Ok(Lowered { steps: lower_expanded(&graph, target)?, graph, origins })
+    let pieces = pieces::rewrite(&expanded, target).ok_or(error)?;
+    lower_expanded(&pieces.graph, target).map(|steps| finish(pieces, steps))
 }

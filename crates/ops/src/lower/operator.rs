@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Target;
-use super::emit::{from_words, register, to_words};
 use super::grid::floor_power;
 use super::kernel::Kernel;
+use super::snippet::{from_words, register, to_words};
+use super::target::Target;
 use crate::DType;
-use crate::graph::{Code, Function};
+use wavefold_ir::{Code, Function};
 
 pub(super) enum Operator<'a> {
     Builtin(Function, DType),

@@ -1,33 +1,24 @@
 //! The last resort for work that reaches across more of an array than a kernel can bind: it is done for one
 //! piece of the array at a time, and the results are put together elementwise.
 
-use super::Target;
-use super::target::MOST_SWEEPS;
-use crate::DType::{self, Bool, U32};
-use crate::graph::Function::{self, Add, And, Cast, Eq, Le, Lt, Maximum, Minimum, Select, Sub};
-use crate::graph::{Dim, Factor, Graph, Id, Layout, Op, Product, Search, Vertex};
+use super::target::{MOST_SWEEPS, Target};
+use crate::DType::{Bool, U32};
+use crate::MAX_ELEMENTS;
+use wavefold_ir::Function::{self, Add, And, Cast, Eq, Le, Lt, Maximum, Minimum, Select, Sub};
+use wavefold_ir::{Dim, Factor, Id, Layout, Op, Primitive, Product, Rewriter, Search, Vertex};
 
 /// The most rows or columns in a tile of a matrix product.
 const TILE_SIDE: usize = 256;
 
-struct Rewriter<'a> {
+struct Cutter<'a> {
     target: &'a Target,
-    vertices: Vec<Vertex>,
+    new: &'a mut Rewriter,
 }
 
-impl Rewriter<'_> {
-    fn add(&mut self, vertex: Vertex) -> Id {
-        self.vertices.push(vertex);
-        self.vertices.len() - 1
-    }
-
-    fn push(&mut self, op: Op, inputs: &[Id], dtype: DType, count: usize) -> Id {
-        self.add(Vertex { op, inputs: inputs.to_vec(), dtype, count, limit: None })
-    }
-
+impl Cutter<'_> {
     fn map(&mut self, function: Function, inputs: &[Id]) -> Id {
-        let Vertex { dtype, count, .. } = self.vertices[inputs[inputs.len() - 1]];
-        self.push(
+        let Vertex { dtype, count, .. } = self.new.graph[inputs[inputs.len() - 1]];
+        self.new.push(
             Op::Map(function),
             inputs,
             if matches!(function, Eq | Lt | Le) { Bool } else { dtype },
@@ -37,17 +28,17 @@ impl Rewriter<'_> {
 
     /// `function` of some indices and a number.
     fn with(&mut self, function: Function, indices: Id, number: usize) -> Id {
-        let number = self.push(Op::Constant(number as u64), &[], U32, self.vertices[indices].count);
+        let number = self.new.push(Op::Constant(number as u64), &[], U32, self.new.graph[indices].count);
         self.map(function, &[indices, number])
     }
 
     fn stored(&mut self, id: Id) -> Id {
-        self.push(Op::Stored, &[id], self.vertices[id].dtype, self.vertices[id].count)
+        self.new.push(Op::Stored, &[id], self.new.graph[id].dtype, self.new.graph[id].count)
     }
 
     fn slice(&mut self, id: Id, start: i64, count: usize) -> Id {
         let layout = Layout::new([Dim { size: count as i64, stride: 1 }], start);
-        self.push(Op::View(layout), &[id], self.vertices[id].dtype, count)
+        self.new.push(Op::View(layout), &[id], self.new.graph[id].dtype, count)
     }
 
     /// The start and length of each piece of an array like `vertex`, unless it is better left whole. A kernel
@@ -77,39 +68,39 @@ impl Rewriter<'_> {
     }
 
     fn take(&mut self, source: Id, indices: Id) -> Id {
-        let (dtype, count) = (self.vertices[source].dtype, self.vertices[indices].count);
-        let Some(pieces) = self.pieces(&self.vertices[source]) else {
-            return self.push(Op::Take, &[source, indices], dtype, count);
+        let (dtype, count) = (self.new.graph[source].dtype, self.new.graph[indices].count);
+        let Some(pieces) = self.pieces(&self.new.graph[source]) else {
+            return self.new.push(Op::Take, &[source, indices], dtype, count);
         };
         self.choose(indices, &pieces, |graph, start, length| {
             let piece = graph.slice(source, start as i64, length);
             let inputs = [graph.stored(piece), graph.with(Sub, indices, start)];
-            graph.push(Op::Take, &inputs, dtype, count)
+            graph.new.push(Op::Take, &inputs, dtype, count)
         })
     }
 
     fn view(&mut self, source: Id, layout: Layout, count: usize) -> Id {
         let (vertex, in_order) =
-            (&self.vertices[source], matches!(layout.dims[..], [Dim { stride: -1..=1, .. }]));
-        if in_order || self.pieces(vertex).is_none() {
-            return self.push(Op::View(layout), &[source], vertex.dtype, count);
+            (&self.new.graph[source], matches!(layout.dims[..], [Dim { stride: -1..=1, .. }]));
+        if in_order || count > MAX_ELEMENTS || self.pieces(vertex).is_none() {
+            return self.new.push(Op::View(layout), &[source], vertex.dtype, count);
         }
-        let places = self.push(Op::Iota, &[], U32, vertex.count);
-        let indices = self.push(Op::View(layout), &[places], U32, count);
+        let places = self.new.push(Op::Iota, &[], U32, vertex.count);
+        let indices = self.new.push(Op::View(layout), &[places], U32, count);
         self.take(source, indices)
     }
 
     /// How many of a table's entries come before a value is the sum of how many do in each piece.
     fn search(&mut self, how: Search, [values, length, table]: [Id; 3], pieces: &[(usize, usize)]) -> Id {
         let (count, side) =
-            (self.vertices[values].count, if how == Search::Left { how } else { Search::Right });
-        let mut passed = self.push(Op::Constant(0), &[], U32, count);
+            (self.new.graph[values].count, if how == Search::Left { how } else { Search::Right });
+        let mut passed = self.new.push(Op::Constant(0), &[], U32, count);
         for &(start, entries) in pieces {
             let (piece, reached) =
                 (self.slice(table, start as i64, entries), self.with(Maximum, length, start));
             let within = self.with(Sub, reached, start);
             let inputs = [values, self.with(Minimum, within, entries), piece];
-            let found = self.push(Op::Search(side), &inputs, U32, count);
+            let found = self.new.push(Op::Search(side), &inputs, U32, count);
             let total = self.map(Add, &[passed, found]);
             passed = self.stored(total);
         }
@@ -118,27 +109,27 @@ impl Rewriter<'_> {
         }
         // The last bin includes its top edge.
         let last =
-            Layout::new([Dim { size: count as i64, stride: 0 }], self.vertices[table].count as i64 - 1);
+            Layout::new([Dim { size: count as i64, stride: 0 }], self.new.graph[table].count as i64 - 1);
         let top = self.view(table, last, count);
         let flags = [self.map(Eq, &[passed, length]), self.map(Le, &[values, top])];
         let on_top = self.map(And, &flags);
-        let inputs = [self.with(Sub, passed, 1), self.push(Op::Map(Cast), &[on_top], U32, count)];
+        let inputs = [self.with(Sub, passed, 1), self.new.push(Op::Map(Cast), &[on_top], U32, count)];
         self.map(Sub, &inputs)
     }
 
     /// A scatter or a histogram, which passes over any place outside its piece.
     fn tally(&mut self, whole: &Vertex, pieces: &[(usize, usize)]) -> Id {
-        let places = self.push(Op::Iota, &[], U32, whole.count);
+        let places = self.new.push(Op::Iota, &[], U32, whole.count);
         self.choose(places, pieces, |graph, start, count| {
             let inputs = vec![graph.with(Sub, whole.inputs[0], start)];
-            let piece = graph.add(Vertex { inputs, count, ..whole.clone() });
+            let piece = graph.new.add(Vertex { inputs, count, ..whole.clone() });
             graph.slice(piece, -(start as i64), whole.count)
         })
     }
 
     /// Matrices of `[rows, columns]`, each transposed.
     fn transposed(&mut self, source: Id, [rows, columns]: [usize; 2]) -> Id {
-        let count = self.vertices[source].count;
+        let count = self.new.graph[source].count;
         let layout = Layout::of([(count / (rows * columns), rows * columns), (columns, 1), (rows, columns)]);
         let turned = self.view(source, layout, count);
         self.stored(turned)
@@ -150,7 +141,7 @@ impl Rewriter<'_> {
             (vertex.inputs.clone(), product.terms, self.target.chunk_bytes);
         for (input, Factor { side, along_terms, .. }) in inputs.iter_mut().zip(&mut product.factors) {
             let closer = TILE_SIDE.min(*side) * terms <= product.part_length.min(terms) * *side;
-            if closer != *along_terms && self.vertices[*input].bytes() > chunk_bytes {
+            if closer != *along_terms && self.new.graph[*input].bytes() > chunk_bytes {
                 *input = self.transposed(*input, if *along_terms { [*side, terms] } else { [terms, *side] });
                 *along_terms = closer;
             }
@@ -161,29 +152,34 @@ impl Rewriter<'_> {
             inputs.reverse();
             product.factors.reverse();
         }
-        let sums = self.add(Vertex { op: Op::Matmul(product), inputs, ..*vertex });
+        let sums = self.new.add(Vertex { op: Primitive::Matmul(product).into(), inputs, ..*vertex });
         if swapped { self.transposed(sums, [columns, rows]) } else { sums }
     }
 
     /// The caller's operator may take more words than there are bindings, so they are put in one array.
     fn interleaved(&mut self, mut vertex: Vertex, words: usize) -> Id {
-        let count = self.vertices[vertex.inputs[0]].count;
-        let numbers = self.push(Op::Iota, &[], U32, words);
+        let count = self.new.graph[vertex.inputs[0]].count;
+        let numbers = self.new.push(Op::Iota, &[], U32, words);
         let numbers =
-            self.push(Op::View(Layout::of([(count, 0), (words, 1)])), &[numbers], U32, count * words);
+            self.new.push(Op::View(Layout::of([(count, 0), (words, 1)])), &[numbers], U32, count * words);
         let (each, inputs) = (Vec::from_iter((0..words).map(|word| (word, 1))), vertex.inputs.clone());
         let together = self.choose(numbers, &each, |graph, word, _| {
-            graph.push(Op::View(Layout::of([(count, 1), (words, 0)])), &[inputs[word]], U32, count * words)
+            graph.new.push(
+                Op::View(Layout::of([(count, 1), (words, 0)])),
+                &[inputs[word]],
+                U32,
+                count * words,
+            )
         });
         for (offset, input) in (0..).zip(&mut vertex.inputs[..words]) {
-            *input = self.push(
+            *input = self.new.push(
                 Op::View(Layout { offset, ..Layout::of([(count, words)]) }),
                 &[together],
                 U32,
                 count,
             );
         }
-        self.add(vertex)
+        self.new.add(vertex)
     }
 
     fn rewrite(&mut self, vertex: Vertex) -> Id {
@@ -191,44 +187,33 @@ impl Rewriter<'_> {
         match &vertex.op {
             // It may start within a chunk, and so take a binding more than its size needs.
             Op::Borrowed(_) => {
-                let borrowed = self.add(vertex);
+                let borrowed = self.new.add(vertex);
                 self.stored(borrowed)
             }
-            Op::Take if self.pieces(&self.vertices[inputs[0]]).is_some() => self.take(inputs[0], inputs[1]),
+            Op::Take if self.pieces(&self.new.graph[inputs[0]]).is_some() => self.take(inputs[0], inputs[1]),
             Op::View(layout) => self.view(inputs[0], layout.clone(), vertex.count),
-            &Op::Search(how) => match self.pieces(&self.vertices[inputs[2]]) {
+            &Op::Search(how) => match self.pieces(&self.new.graph[inputs[2]]) {
                 Some(pieces) => self.search(how, [inputs[0], inputs[1], inputs[2]], &pieces),
-                None => self.add(vertex),
+                None => self.new.add(vertex),
             },
-            Op::Scatter | Op::Histogram => match self.pieces(&vertex) {
+            Op::Primitive(Primitive::Scatter | Primitive::Histogram) => match self.pieces(&vertex) {
                 Some(pieces) => self.tally(&vertex, &pieces),
-                None => self.add(vertex),
+                None => self.new.add(vertex),
             },
-            Op::Matmul(product) => self.matmul(&vertex, product.clone()),
-            &Op::UserScan { words: words @ 2.., .. } => self.interleaved(vertex, words),
-            Op::UserFold(_) if inputs.len() > 1 => {
+            Op::Primitive(Primitive::Matmul(product)) => self.matmul(&vertex, product.clone()),
+            &Op::Primitive(Primitive::UserScan { words: words @ 2.., .. }) => self.interleaved(vertex, words),
+            Op::Primitive(Primitive::UserFold(_)) if inputs.len() > 1 => {
                 let words = inputs.len();
                 self.interleaved(vertex, words)
             }
-            _ => self.add(vertex),
+            _ => self.new.add(vertex),
         }
     }
 }
 
-/// The graph in pieces, and for each of its vertices that has a payload the one in `graph` whose that is.
-/// Nothing if that would not help.
-pub(super) fn rewrite(graph: &Graph, target: &Target) -> Option<(Graph, Vec<Option<Id>>)> {
-    let (mut rewriter, mut origins) = (Rewriter { target, vertices: Vec::new() }, Vec::new());
-    let mut renamed: Vec<Id> = Vec::with_capacity(graph.vertices.len());
-    for (id, vertex) in graph.vertices.iter().enumerate() {
-        let inputs = vertex.inputs.iter().map(|&input| renamed[input]).collect();
-        let limit = vertex.limit.map(|limit| renamed[limit]);
-        renamed.push(rewriter.rewrite(Vertex { inputs, limit, ..vertex.clone() }));
-        origins.push(Some(id));
-        origins.resize(rewriter.vertices.len(), None);
-    }
-    let outputs = graph.outputs.iter().map(|&output| renamed[output]).collect();
+/// The graph in pieces, unless that would not help.
+pub(super) fn rewrite(whole: &Rewriter, target: &Target) -> Option<Rewriter> {
+    let pieces = whole.then(|new, vertex| Cutter { target, new }.rewrite(vertex));
     // A page is sent anew for each pass over it.
-    (!target.paged && origins.len() > renamed.len())
-        .then_some((Graph { vertices: rewriter.vertices, outputs }, origins))
+    (!target.paged && pieces.origins.len() > whole.origins.len()).then_some(pieces)
 }

@@ -1,15 +1,15 @@
 //! Reductions: how threads share the work depends on the shape, and the code does not.
 
 use wavefold_core::Result;
+use wavefold_ir::Split;
 use wavefold_shaders::kernels;
 
-use super::emit::{Emitter, Lanes, quad, widest_load};
 use super::grid::{Domain, Pass, Tiles, cover, flat, floor_power, fold, unfold};
 use super::kernel::Kernel;
 use super::operand::{Access, Operand, Reach};
-use super::{Place, Step, state};
-use crate::graph::Split;
-use crate::schedule::{Stage, Value};
+use super::state;
+use super::step::{Memory, Step};
+use super::terms::Terms;
 use crate::tuning::Knob;
 
 /// The most times that one state absorbs a quad. It bounds a sum's rounding error, and `exact_sum`'s window.
@@ -17,91 +17,90 @@ const MAX_ABSORBS: usize = 64;
 /// Some drivers silently stop a thread after 65,535 loop turns in all. Functions may have this many.
 const LOOP_ALLOWANCE: usize = 40_000;
 
-/// How a reduction's first pass is laid out. The names are those of the kernel's parameters.
-struct Shape {
-    near: usize,
-    far: usize,
-    part_length: usize,
+/// Terms that take no memory of their own should not leave more than this in partial states.
+const SPARE_BYTES: usize = 4 << 20;
+
+/// A reduction as its threads see it.
+#[derive(Clone, Copy)]
+struct Seats {
+    outer: usize,
+    turns: usize,
+    inner: usize,
 }
 
-/// How often a thread may load and absorb, when it takes up to sixteen elements each time, and each
-/// element takes `loop_turns`.
+/// How its first pass is laid out. `team_step` and `team_span` are the kernel's parameters.
+struct Teams {
+    team_step: usize,
+    team_span: usize,
+    /// The turns that each thread takes of one part.
+    absorbs: usize,
+}
+
+/// How often a thread may load and absorb, when each time takes `loop_turns`.
 pub(super) fn most_turns(loop_turns: usize) -> usize {
-    floor_power(LOOP_ALLOWANCE / (16 * loop_turns + 1)).min(MAX_ABSORBS)
+    floor_power(LOOP_ALLOWANCE / (loop_turns + 1)).min(MAX_ABSORBS)
 }
 
-impl Shape {
+impl Teams {
     /// A team along each row: wide enough that its loads coalesce, and no wider than keeps it busy.
-    fn rows(split: Split, [threads, full_device]: [usize; 2], most_absorbs: usize) -> Self {
-        let quads = split.length.div_ceil(4);
-        let wanted = (quads / 16).max(8).max(full_device / split.outer);
-        let far = wanted.min(quads).next_power_of_two().min(threads);
-        let absorbs = match quads.div_ceil(far) {
+    fn rows(
+        Seats { outer, turns, .. }: Seats,
+        [threads, full_device]: [usize; 2],
+        most_absorbs: usize,
+    ) -> Self {
+        let wanted = (turns / most_absorbs.min(16)).max(8).max(full_device / outer);
+        let team_span = wanted.min(turns).next_power_of_two().min(threads);
+        let absorbs = match turns.div_ceil(team_span) {
             few @ ..=16 => few.next_power_of_two(),
-            _ => floor_power(split.outer * quads / full_device).max(4),
+            _ => floor_power(outer.saturating_mul(turns) / full_device).max(4),
         };
-        Self { near: 1, far, part_length: far * 4 * absorbs.min(most_absorbs) }
+        Self { team_step: 1, team_span, absorbs: absorbs.min(most_absorbs) }
     }
 
-    /// Threads side by side first, then down the rows. A part's rows must fit one `window`.
-    fn columns(split: Split, [threads, full_device]: [usize; 2], most_absorbs: usize, window: usize) -> Self {
-        let quads = split.inner.div_ceil(4);
-        let longest = floor_power(window / split.inner);
-        let side = quads.next_power_of_two().min(threads);
-        let down = floor_power(split.length.min(longest) / 8).min(threads / side.min(64));
-        let near = side.min(threads / down);
-        let absorbs = match split.length.div_ceil(4 * down) {
+    /// Threads side by side first, then down the rows. A part has at most `longest` turns, and there are no more
+    /// than `most_parts` if that can be helped.
+    fn columns(
+        Seats { outer, turns, inner }: Seats,
+        [threads, full_device]: [usize; 2],
+        most_absorbs: usize,
+        [longest, most_parts]: [usize; 2],
+    ) -> Self {
+        let (side, seats) = (inner.next_power_of_two().min(threads), outer * inner);
+        let busy = if seats >= full_device && side == threads {
+            1
+        } else {
+            floor_power(turns.min(longest) / 2).min(threads / side.min(64))
+        };
+        let down = busy
+            .max(turns.div_ceil(most_absorbs.saturating_mul(most_parts)).next_power_of_two())
+            .min(threads)
+            .min(longest);
+        let team_step = side.min(threads / down);
+        let absorbs = match turns.div_ceil(down) {
             few @ ..=8 => few.next_power_of_two(),
-            _ => floor_power(split.outer * quads * split.length / (4 * full_device)).max(2),
+            _ => floor_power(seats.saturating_mul(turns) / full_device)
+                .max(2)
+                .max(turns.div_ceil(down.saturating_mul(most_parts))),
         };
-        Self { near, far: near * down, part_length: (down * 4 * absorbs.min(most_absorbs)).min(longest) }
-    }
-}
-
-/// Declares `Item`, `load` and `absorb`, and for columns `lane_of`.
-fn declare_input(kernel: &mut Kernel<'_>, stage: &Stage, split: Split) {
-    let mut values: Vec<Value> = stage
-        .reductions
-        .iter()
-        .flat_map(|reduction| [reduction.value].into_iter().chain(reduction.mask))
-        .collect();
-    values.sort_unstable();
-    values.dedup();
-    let aligned = split.results() == 1 || if split.inner == 1 { split.length } else { split.inner } % 4 == 0;
-    Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned }).declare_load(kernel, "at: u32", &values);
-
-    let field = |value: Value| format!("item.m{}", values.partition_point(|&other| other < value));
-    let absorbs = stage.reductions.iter().enumerate().map(|(number, reduction)| {
-        state::absorb(stage, number, &field(reduction.value), reduction.mask.map(field).as_deref())
-    });
-    let lines =
-        ["var next = state;".to_owned()].into_iter().chain(absorbs).chain(["return next;".to_owned()]);
-    kernel.function("absorb(state: State, item: Item, valid: vec4<bool>, index: vec4<u32>) -> State", lines);
-    if split.inner > 1 {
-        let column = |(field, &value): (usize, &Value)| {
-            quad(stage.body.instrs[value].1, |row| format!("rows[{row}].m{field}[lane]"))
-        };
-        let columns: Vec<String> = values.iter().enumerate().map(column).collect();
-        kernel.function(
-            "lane_of(rows: array<Item, 4>, lane: u32) -> Item",
-            [format!("return Item({});", columns.join(", "))],
-        );
+        Self {
+            team_step,
+            team_span: team_step * down,
+            absorbs: absorbs.min(most_absorbs).min(longest / down),
+        }
     }
 }
 
 /// Binds scratch for `count` partial states, each padded so that a chunk holds a whole number.
-fn declare_partials(kernel: &mut Kernel<'_>, stage: &Stage, count: usize) {
-    let bytes = stage.state_bytes().next_power_of_two();
-    let array = kernel.bind(Operand {
-        place: Place::Scratch(count as u64 * bytes as u64),
-        access: Access::ReadAndWrite,
-        cell: "Partial".to_owned(),
-        cell_bytes: bytes,
-        element_bytes: bytes,
-        count,
-        skipped: 0,
-        reaches: vec![Reach::From(Domain::Partials, Vec::new())],
-    });
+fn declare_partials(kernel: &mut Kernel<'_>, count: usize) {
+    let bytes = kernel.stage.state_bytes.next_power_of_two();
+    let place = Memory::Scratch(count as u64 * bytes as u64);
+    let array = kernel.bind(Operand::new(
+        place,
+        Access::ReadAndWrite,
+        ("Partial", bytes),
+        (count, bytes),
+        Reach::Span(Domain::Partials, 1),
+    ));
     kernel.add(format!("struct Partial {{ @size({bytes}) state: State }}"));
     kernel.function("read_partial(index: u32) -> State", [format!("return read_{array}(index).state;")]);
     kernel.function(
@@ -110,96 +109,130 @@ fn declare_partials(kernel: &mut Kernel<'_>, stage: &Stage, count: usize) {
     );
 }
 
-fn passes<'a>(split: Split, shape: &Shape, threads: usize) -> Vec<Pass<'a>> {
-    let (Split { outer, length, inner }, &Shape { near, far, part_length }) = (split, shape);
-    let (results, parts, teams) = (split.results(), length.div_ceil(part_length), threads / far);
-    let parameters = |merging: bool, near: usize, far: usize| {
-        let names = ["merging", "near", "far", "outer", "length", "inner", "results", "parts", "part_length"];
-        names
-            .into_iter()
-            .zip([merging.into(), near, far, outer, length, inner, results, parts, part_length])
-            .collect()
-    };
-    // The first pass writes either results or partial states.
-    let written = move |body, results, part: &_| match parts {
-        1 => [body, results, 0..0],
-        _ => [body, 0..0, flat(&results, part, parts)],
-    };
-
-    let first = if inner == 1 {
-        let [y, z] = fold(outer.div_ceil(teams));
-        let spans = Box::new(move |[x, y, z]: &Tiles| {
-            let rows = unfold(y, z, teams, outer);
-            written(flat(&rows, &cover(x, part_length, length), length), rows, x)
-        });
-        Pass { parameters: parameters(false, near, far), grid: [parts, y, z], spans }
-    } else {
-        let spans = Box::new(move |[x, y, z]: &Tiles| {
-            let (outers, columns) = (cover(z, teams, outer), cover(x, near * 4, inner));
-            let rows = flat(&outers, &cover(y, part_length, length), length);
-            written(flat(&rows, &columns, inner), flat(&outers, &columns, inner), y)
-        });
-        let grid = [inner.div_ceil(near * 4), parts, outer.div_ceil(teams)];
-        Pass { parameters: parameters(false, near, far), grid, spans }
-    };
-    if parts == 1 {
-        return vec![first];
-    }
-
-    let far = floor_power(parts / 2).min(threads);
-    let [y, z] = fold(results.div_ceil(threads / far));
+/// The pass that merges the `parts` of each of `results`.
+fn merging_pass<'a>(
+    results: usize,
+    parts: usize,
+    team_span: usize,
+    threads: usize,
+    parameters: Vec<(&'static str, usize)>,
+) -> Pass<'a> {
+    let [y, z] = fold(results.div_ceil(threads / team_span));
     let spans = Box::new(move |[_, y, z]: &Tiles| {
-        let merged = unfold(y, z, threads / far, results);
+        let merged = unfold(y, z, threads / team_span, results);
         [0..0, merged.clone(), flat(&merged, &(0..parts), parts)]
     });
-    vec![first, Pass { parameters: parameters(true, 1, far), grid: [1, y, z], spans }]
+    Pass { parameters, grid: [1, y, z], spans }
 }
 
-pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Result<Step> {
-    let (target, whole) = (kernel.target, split.results() == 1);
-    let knob = |knob| target.knob(knob, split.count());
-    let threads = if whole && stage.state_bytes() < 64 {
-        target.widest(stage.state_bytes()).min(knob(Knob::ReduceThreads))
+pub(super) fn lower(mut kernel: Kernel<'_>, split: Split) -> Result<Step> {
+    let (graph, stage, target, results) = (kernel.graph, kernel.stage, kernel.target, split.results());
+    let (knob, whole) = (|knob| target.knob(knob, split.count()), results == 1);
+    let threads = if whole && stage.state_bytes < 64 {
+        target.widest(stage.state_bytes).min(knob(Knob::ReduceThreads))
     } else {
         target.threads.min(knob(Knob::AxisThreads))
     };
-    let full_device = knob(if whole { Knob::ReduceSpread } else { Knob::AxisSpread }) << 10;
-    let [entry, block, tree] = state::declare(&mut kernel, stage);
-    declare_input(&mut kernel, stage, split);
-    let settled = (0..stage.reductions.len()).map(|number| state::settle(stage, number));
-    let finish: Vec<String> = settled.chain(state::epilogue(&mut kernel, stage)).collect();
-    kernel.function("finish(at: u32, state: State)", finish);
-    kernel.constant("WORKGROUP", threads);
-    // One workgroup merges all of a whole array's partial states, so it needs more of their bytes in flight.
-    let merge_unroll = floor_power(if whole { 64 } else { 16 } / stage.state_bytes());
-    kernel.constant("MERGE_UNROLL", merge_unroll);
+    let device = [threads, knob(if whole { Knob::ReduceSpread } else { Knob::AxisSpread }) << 10];
+    let large = stage.loads.iter().filter(|&&id| graph[id].bytes() > target.chunk_bytes);
+    let window = large.map(|&id| target.window_bytes as usize / graph[id].dtype.bytes()).min();
 
-    let most_absorbs = most_turns(stage.body.loop_turns());
-    let window = kernel.window(Domain::Body);
-    let (shape, kind, share) = if split.inner == 1 {
-        let bytes = 4 * knob(Knob::ReduceQuads);
-        let light = stage.body.weight() <= kernel.target.light() && stage.state_bytes() < 64;
-        kernel.constant(
-            "UNROLL",
-            if light { (bytes / widest_load(&kernel, &stage.body)).clamp(1, 8) } else { 1 },
-        );
-        let mut most_absorbs = most_absorbs.min(floor_power(window / (4 * threads)));
+    let [entry, block, tree] = state::declare(&mut kernel);
+    let terms = Terms::choose(&kernel, window);
+    let (width, depth, streams, program) = (terms.width(), terms.depth, terms.streams, &terms.frame.program);
+    let seats @ Seats { outer, turns, inner } =
+        Seats { outer: terms.frame.extents[0], turns: terms.frame.extents[1], inner: terms.frame.extents[2] };
+    log::debug!(
+        "{} takes {width} results at each of {:?} seats",
+        state::name("reduce", stage),
+        terms.frame.extents
+    );
+    let light = program.work() <= 4 * target.light() && stage.state_bytes < 64;
+    let unroll = if light {
+        floor_power(4 * knob(Knob::ReduceQuads) / (width * kernel.widest_load())).min(8)
+    } else {
+        1
+    };
+    let mut most_absorbs = most_turns(program.loop_turns());
+    state::declare_epilogue(&mut kernel, &terms.places);
+    terms.declare(&mut kernel);
+    let settled = (0..stage.reductions.len()).map(|number| state::settle(stage, number));
+    kernel.function("finish(at: u32, state: State)", settled.chain(["conclude(at);".to_owned()]));
+    // One workgroup merges all of a whole array's partial states, so it needs more of their bytes in flight.
+    let merge_unroll = floor_power(if whole { 64 } else { 16 } / stage.state_bytes);
+    for (name, value) in [("WORKGROUP", threads), ("UNROLL", unroll), ("MERGE_UNROLL", merge_unroll)] {
+        kernel.constant(name, value);
+    }
+
+    let longest = floor_power(window.unwrap_or(usize::MAX) / (inner * width * depth));
+    let teams = if inner == 1 {
+        most_absorbs = most_absorbs.min(floor_power(longest / threads));
         if whole {
             // Short parts leave less of the device idle while the last ones run. So there are as many
             // as the merge can load at once.
-            let parts = threads * merge_unroll;
-            most_absorbs = most_absorbs.min(floor_power(split.length / (4 * threads * parts)).max(16));
+            most_absorbs = most_absorbs.min(floor_power(turns / (threads * threads * merge_unroll)).max(16));
         }
-        (Shape::rows(split, [threads, full_device], most_absorbs), "reduce", kernels::REDUCE_ROWS)
+        Teams::rows(seats, device, most_absorbs)
     } else {
-        (
-            Shape::columns(split, [threads, full_device], most_absorbs, window),
-            "reduce columns",
-            kernels::REDUCE_COLUMNS,
-        )
+        // Where arithmetic is the limit, the last long parts would leave most of the device idle.
+        let (most_parts, spread) = match streams {
+            true => (usize::MAX, 4),
+            false => ((SPARE_BYTES / (results * stage.state_bytes)).max(1), 16),
+        };
+        Teams::columns(seats, [threads, spread * device[1] / width], most_absorbs, [longest, most_parts])
     };
-    let parts = split.length.div_ceil(shape.part_length);
-    declare_partials(&mut kernel, stage, if parts > 1 { parts * split.results() } else { 0 });
-    let files = [kernels::REDUCE, share, entry, block, tree];
-    kernel.finish(state::name(kind, stage), &files, &passes(split, &shape, threads), split.count())
+    let (Teams { team_step, team_span, absorbs }, teams) = (&teams, threads / teams.team_span);
+    let (team_step, part) = (*team_step, team_span / team_step * absorbs);
+    let parts = turns.div_ceil(part);
+    declare_partials(&mut kernel, if parts > 1 { parts * results } else { 0 });
+
+    let parameters = |merging: bool, team_step: usize, team_span: usize| {
+        let names = [
+            "merging",
+            "team_step",
+            "team_span",
+            "outer",
+            "length",
+            "inner",
+            "results",
+            "parts",
+            "part_length",
+        ];
+        names
+            .into_iter()
+            .zip([
+                merging.into(),
+                team_step,
+                team_span,
+                outer,
+                split.length,
+                inner,
+                results,
+                parts,
+                part * depth,
+            ])
+            .collect()
+    };
+    let spans = Box::new(move |[x, y, z]: &Tiles| {
+        let (outers, inners) = (cover(z, teams, outer), cover(x, team_step, inner));
+        let body = flat(&flat(&outers, &cover(y, part, turns), turns), &inners, inner);
+        let (body, own) =
+            (cover(&body, width * depth, usize::MAX), cover(&flat(&outers, &inners, inner), width, results));
+        if parts == 1 { [body, own, 0..0] } else { [body, 0..0, flat(&own, y, parts)] }
+    });
+    let first = Pass {
+        parameters: parameters(false, team_step, *team_span),
+        grid: [inner.div_ceil(team_step), parts, outer.div_ceil(teams)],
+        spans,
+    };
+    let mergers = floor_power(parts / 2).min(threads);
+    let second =
+        (parts > 1).then(|| merging_pass(results, parts, mergers, threads, parameters(true, 1, mergers)));
+    let name = state::name(if inner == 1 { "reduce" } else { "reduce columns" }, stage);
+    kernel.finish(
+        name,
+        &[kernels::REDUCE, entry, block, tree],
+        &Vec::from_iter([first].into_iter().chain(second)),
+        split.count(),
+    )
 }

@@ -1,141 +1,160 @@
 //! Row reductions whose results flow back into their rows.
 
 use wavefold_core::Result;
+use wavefold_ir::{Layout, Point, Split, Value};
 use wavefold_shaders::kernels;
 
-use super::emit::{Emitter, Lanes, Variable, register};
+use super::blocks::needed;
+use super::frame::Frame;
 use super::grid::{Domain, Pass, Tiles, flat, fold, unfold};
 use super::kernel::Kernel;
-use super::{Step, state};
-use crate::graph::Split;
-use crate::schedule::{Instr, MAX_HOLD, Program, Stage, Value};
+use super::scribe::Scribe;
+use super::snippet::{padded_quad, register};
+use super::state;
+use super::step::Step;
 use crate::tuning::Knob;
 
-/// For each value, the first phase that needs it, if a later phase needs it too.
-///
-/// `wanted` lists what each phase computes; the last of them is the stores.
-fn kept_from(body: &Program, wanted: &[Vec<Value>]) -> Vec<Option<usize>> {
-    let mut first: Vec<Option<usize>> = vec![None; body.instrs.len()];
-    let mut kept = first.clone();
-    // Indices, and what depends only on parameters and results, are cheaper to compute again.
-    let mut varies = vec![false; body.instrs.len()];
-    for (value, (instr, _)) in body.instrs.iter().enumerate() {
-        varies[value] =
-            *instr == Instr::Position || instr.arguments().iter().any(|&argument| varies[argument]);
-    }
-    for (phase, values) in wanted.iter().enumerate() {
-        let mut pending = values.clone();
-        while let Some(value) = pending.pop() {
-            let instr = &body.instrs[value].0;
+/// How many quads of its row a thread may keep. Each is a kernel of its own.
+pub(super) const HOLDS: [usize; 8] = [1, 2, 3, 4, 6, 8, 12, 16];
+/// The program's first axis is the rows. The next is the quads along them; or, if those would not be aligned, the
+/// next four are the column of each lane.
+const ROW: u128 = 1;
+
+/// The stage's work on each of four lanes.
+fn build(kernel: &Kernel<'_>, Split { outer, length, .. }: Split) -> (Scribe, Vec<Point>) {
+    let (stage, mut builder) = (kernel.stage, kernel.stage.builder(kernel.graph));
+    let indices = builder.indices();
+    let (row, quad) = (indices.axis(outer), length.is_multiple_of(4).then(|| indices.axis(length / 4)));
+    let columns = [0, 1, 2, 3].map(|lane| match quad {
+        Some(quad) => indices.sum(&[(quad, 4)], lane),
+        None => indices.axis(length),
+    });
+    let places = columns.map(|column| indices.sum(&[(row, length as i64), (column, 1)], 0));
+    stage.reductions.iter().for_each(|reduction| builder.pin(reduction.id, row));
+    let points = places.map(|at| stage.point(&mut builder, at)).into();
+    let mut scribe = Scribe::new(Frame::new(builder.finish(), Domain::Body, &[outer], length));
+    state::give_results(&mut scribe, stage);
+    (scribe, points)
+}
+
+/// For each phase, the values along the row that it computes and a later one needs. `wanted` has each one's roots.
+fn kept_by(scribe: &Scribe, wanted: &[Vec<Value>], columns: u128) -> Vec<Vec<Value>> {
+    let (program, mut kept) = (&scribe.frame.program, vec![Vec::new(); wanted.len()]);
+    let mut first: Vec<Option<usize>> = vec![None; program.instrs.len()];
+    let along =
+        |value: Value| program.axes[value] & columns != 0 && program.axes[value] & !(ROW | columns) == 0;
+    for (phase, roots) in wanted.iter().enumerate() {
+        let needed = needed(program, roots, |value| first[value].is_some());
+        for value in (0..needed.len()).filter(|&value| needed[value] && along(value)) {
             match first[value] {
-                Some(earlier) if earlier == phase => {}
-                Some(earlier)
-                    if varies[value]
-                        && matches!(
-                            instr,
-                            Instr::Load(..) | Instr::Call(..) | Instr::Foreign(..) | Instr::Search(..)
-                        ) =>
-                {
-                    kept[value] = Some(earlier)
-                }
-                _ => {
-                    first[value] = Some(phase);
-                    pending.extend(instr.arguments());
-                }
+                Some(earlier) if !kept[earlier].contains(&value) => kept[earlier].push(value),
+                Some(_) => {}
+                None => first[value] = Some(phase),
             }
         }
     }
     kept
 }
 
-fn block(phase: usize, lines: impl IntoIterator<Item = String>) -> impl Iterator<Item = String> {
-    let indented = lines.into_iter().map(|line| format!("    {line}"));
-    [format!("if phase == {phase}u {{")].into_iter().chain(indented).chain(["}".to_owned()])
-}
-
-/// Declares `advance` and `settle` for the phases, and `load` and `store` for what follows them.
-fn declare_phases(kernel: &mut Kernel<'_>, stage: &Stage, aligned: bool) {
+/// Declares `prepare`, `advance` and `settle` for the phases, and `store` for what follows them.
+fn declare_phases(kernel: &mut Kernel<'_>, split: Split) {
+    let (stage, (mut scribe, points)) = (kernel.stage, build(kernel, split));
     let in_phase =
-        |phase| stage.reductions.iter().enumerate().filter(move |(_, reduction)| reduction.phase == phase);
+        |phase| (0..stage.reductions.len()).filter(move |&number| stage.reductions[number].phase == phase);
+    let terms = |number: usize| points.iter().map(move |point| point.terms[number]);
     let inputs = |phase| {
-        in_phase(phase)
-            .flat_map(|(_, reduction)| [reduction.value].into_iter().chain(reduction.mask))
-            .collect()
+        in_phase(phase).flat_map(terms).flat_map(|(value, mask)| [value].into_iter().chain(mask)).collect()
     };
-    let stored = stage.stores.iter().map(|&(_, value)| value).collect();
-    let kept = kept_from(&stage.body, &(0..stage.phases()).map(inputs).chain([stored]).collect::<Vec<_>>());
-    let kept: Vec<(Value, usize)> =
-        kept.into_iter().enumerate().filter_map(|(value, phase)| Some((value, phase?))).collect();
-    for &(value, _) in &kept {
-        kernel.add(format!(
-            "var<private> kept{value}: array<Quad_{}, HOLD>;",
-            register(stage.body.instrs[value].1)
-        ));
-    }
-    let start = |phase: usize| {
-        let mut emitter = Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned });
-        for &(value, _) in kept.iter().filter(|&&(_, from)| from < phase) {
-            emitter.variables[value] = Some(Variable { name: format!("kept{value}[k]"), lanes: Lanes::Free });
-        }
-        emitter
-    };
-
-    let (mut advance, mut settle) = (vec!["var next = state;".to_owned()], Vec::new());
-    for phase in 0..stage.phases() {
-        let mut emitter = start(phase);
-        for (number, reduction) in in_phase(phase) {
-            let values = emitter.quad(kernel, reduction.value);
-            let mask = reduction.mask.map(|mask| emitter.quad(kernel, mask));
-            emitter.lines.push(state::absorb(stage, number, &values, mask.as_deref()));
-        }
-        for &(value, _) in kept.iter().filter(|&&(_, from)| from == phase) {
-            let quad = emitter.quad(kernel, value);
-            emitter.lines.push(format!("kept{value}[k] = {quad};"));
-        }
-        advance.extend(block(phase, emitter.lines));
-        settle.extend(block(phase, in_phase(phase).map(|(number, _)| state::settle(stage, number))));
-    }
-    advance.push("return next;".to_owned());
-    kernel.function(
-        "advance(phase: u32, state: State, k: u32, at: u32, valid: vec4<bool>, index: vec4<u32>) -> State",
-        advance,
+    let stores = Vec::from_iter(points.iter().map(|point| &point.stores[..]));
+    let wanted = Vec::from_iter(
+        (0..stage.phases()).map(inputs).chain([stores
+            .concat()
+            .iter()
+            .map(|store| store.value)
+            .collect::<Vec<_>>()]),
     );
-    kernel.function("settle(phase: u32, state: State)", settle);
-    if stage.stores.is_empty() {
-        kernel.add(
-            "fn load(at: u32, k: u32) -> u32 { return 0u; }\nfn store(at: u32, room: u32, item: u32) {}",
-        );
-    } else {
-        start(stage.phases()).declare_transform(kernel, "at: u32, k: u32", &stage.stores);
+    let (columns, axes) = match split.length % 4 {
+        0 => (0b10, "let a1 = at.x / 4u;"),
+        _ => (0b1_1110, "let a1 = at.x; let a2 = at.y; let a3 = at.z; let a4 = at.w;"),
+    };
+    let kept = kept_by(&scribe, &wanted, columns);
+
+    for (phase, roots) in wanted.iter().enumerate() {
+        scribe.open(format!("if phase == {phase}u"));
+        scribe.hold(kernel, &scribe.invariants(roots, ROW));
+        scribe.close();
     }
+    scribe.function(kernel, "prepare(phase: u32, a0: u32)");
+
+    scribe.line(axes);
+    scribe.line("var next = state;");
+    for phase in 0..stage.phases() {
+        scribe.open(format!("if phase == {phase}u"));
+        scribe.compute(kernel, &[&wanted[phase][..], &kept[phase]].concat());
+        for number in in_phase(phase) {
+            let values = padded_quad(
+                stage.reductions[number].dtype,
+                &scribe.names(&Vec::from_iter(terms(number).map(|term| term.0))),
+            );
+            let masks = terms(number).map(|term| term.1).collect::<Option<Vec<_>>>();
+            let mask =
+                masks.map(|masks| scribe.shared(padded_quad(crate::DType::Bool, &scribe.names(&masks))));
+            scribe.line(state::absorb(stage, "next", number, &values, mask.as_deref()));
+        }
+        for &value in &kept[phase] {
+            kernel.add(format!(
+                "var<private> kept{value}: array<{}, HOLD>;",
+                register(scribe.frame.program.dtypes[value])
+            ));
+            scribe.line(format!("kept{value}[k] = v{value};"));
+            scribe.given.insert(value, format!("kept{value}[k]"));
+        }
+        scribe.close();
+    }
+    scribe.line("return next;");
+    scribe.function(kernel, "advance(phase: u32, state: State, k: u32, a0: u32, at: vec4<u32>, valid: vec4<bool>, index: vec4<u32>) -> State");
+
+    let settle = |number: usize| {
+        format!("if phase == {}u {{ {} }}", stage.reductions[number].phase, state::settle(stage, number))
+    };
+    kernel.function("settle(phase: u32, state: State)", (0..stage.reductions.len()).map(settle));
+    scribe.line(axes);
+    scribe.compute(kernel, &wanted[stage.phases()]);
+    scribe.store(
+        kernel,
+        &stores,
+        &[0, 1, 2, 3].map(|lane| (lane > 0).then(|| format!("at[{lane}] < params.length"))),
+    );
+    scribe.function(kernel, "store(k: u32, a0: u32, at: vec4<u32>)");
 }
 
-pub(super) fn lower(mut kernel: Kernel<'_>, stage: &Stage, split: Split) -> Result<Step> {
-    let (Split { outer, length, .. }, threads) = (split, kernel.target.threads);
-    let [entry, block, tree] = state::declare(&mut kernel, stage);
-    declare_phases(&mut kernel, stage, length % 4 == 0);
-    let epilogue = state::epilogue(&mut kernel, stage);
-    kernel.function("finish(at: u32)", epilogue);
+pub(super) fn lower(mut kernel: Kernel<'_>, split: Split) -> Result<Step> {
+    let (Split { outer, length, .. }, stage, threads) = (split, kernel.stage, kernel.target.threads);
+    let [entry, block, tree] = state::declare(&mut kernel);
+    declare_phases(&mut kernel, split);
+    state::declare_epilogue(&mut kernel, &Layout::of([(outer, 1)]));
 
     // A team of eight is wide enough for its loads to coalesce.
     let [each, wanted] =
         [Knob::RowQuads, Knob::RowThreads].map(|knob| kernel.target.knob(knob, split.count()));
     let quads = length.div_ceil(4);
-    let far = quads.div_ceil(each).max(quads.min(8)).next_power_of_two().min(threads);
-    let hold = quads.div_ceil(far).next_power_of_two().min(MAX_HOLD);
-    let threads = threads.min(wanted).max(far);
+    let team_span = quads.div_ceil(each).max(quads.min(8)).next_power_of_two().min(threads);
+    let hold = HOLDS.into_iter().find(|hold| hold * team_span >= quads).unwrap_or(quads.div_ceil(team_span));
+    let threads = threads.min(wanted).max(team_span);
     kernel.constant("WORKGROUP", threads);
     kernel.constant("PHASES", stage.phases());
-    kernel.constant("HOLD", hold);
+    kernel.flag("ALIGNED", length.is_multiple_of(4));
+    kernel.turns("HOLD", hold);
+    kernel.constant("FULL", HOLDS.into_iter().rfind(|&fewer| fewer < hold).unwrap_or(0));
 
-    let teams = threads / far;
+    let teams = threads / team_span;
     let [y, z] = fold(outer.div_ceil(teams));
     let spans = Box::new(move |[_, y, z]: &Tiles| {
         let rows = unfold(y, z, teams, outer);
         [flat(&rows, &(0..length), length), rows, 0..0]
     });
     let pass = Pass {
-        parameters: vec![("far", far), ("length", length), ("results", outer)],
+        parameters: vec![("team_span", team_span), ("length", length), ("results", outer)],
         grid: [1, y, z],
         spans,
     };

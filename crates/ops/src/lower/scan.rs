@@ -5,28 +5,26 @@ use std::sync::Arc;
 use wavefold_core::Result;
 use wavefold_shaders::{kernels, workgroup};
 
-use super::Step;
-use super::emit::{Emitter, Lanes, Variable, quad, register};
 use super::grid::Domain;
+use super::grid::linear_pass;
 use super::kernel::Kernel;
 use super::look_back::Board;
-use super::map::linear_pass;
-use super::operand::{Access, Reach};
+use super::operand::Reach;
 use super::operator::Operator;
+use super::quads::{Run, declare_epilogue, declare_load};
+use super::snippet::register;
+use super::step::Step;
 use super::store::{self, Given};
 use crate::DType;
-use crate::graph::{Code, Function, Id, Layout, Op};
-use crate::schedule::Stage;
+use wavefold_ir::{Code, Function, Id, Kind, Primitive};
 
 /// Declares `load`, the operator, and `state_of`, which takes one lane of what was loaded.
-fn declare_input(kernel: &mut Kernel<'_>, stage: &Stage, operator: &Operator<'_>) -> bool {
-    Emitter::new(&stage.body, Domain::Body, Lanes::Run { aligned: true }).declare_load(
-        kernel,
-        "at: u32",
-        &stage.streams,
-    );
+fn declare_input(kernel: &mut Kernel<'_>, operator: &Operator<'_>) -> bool {
+    let (graph, stage) = (kernel.graph, kernel.stage);
+    let inputs = if let Kind::Primitive(id) = stage.kind { graph[id].inputs.len() } else { 0 };
+    declare_load(kernel, Run::ALIGNED, inputs);
     let streams = if let Operator::Foreign(_, words) = operator { *words } else { 1 };
-    let segmented = stage.streams.len() > streams;
+    let segmented = inputs > streams;
     let head = if segmented { format!("item.m{streams}[lane]") } else { "false".to_owned() };
     let lines = match operator {
         Operator::Builtin(..) => vec![format!("return State(item.m0[lane], {head});")],
@@ -54,43 +52,39 @@ fn declare_words(kernel: &mut Kernel<'_>, id: Id, words: usize, reach: Reach) {
 
 pub(super) fn lower(
     mut kernel: Kernel<'_>,
-    stage: &Stage,
     id: Id,
     operator: &Operator<'_>,
     exclusive: bool,
 ) -> Result<Step> {
+    let stage = kernel.stage;
     let count = kernel.graph[kernel.graph[id].inputs[0]].count;
-    let segmented = declare_input(&mut kernel, stage, operator);
-    let store = |kernel: &mut Kernel<'_>, totals: String| {
-        let at = Variable { name: "at".to_owned(), lanes: Lanes::Run { aligned: true } };
-        let (totals, reach) =
-            (Variable { name: totals, lanes: Lanes::Free }, Reach::From(Domain::Body, Vec::new()));
-        stage.product(0).map_or(Vec::new(), |id| store::statements(kernel, id, &at, &totals, reach))
-    };
-    let (title, lines) = match *operator {
-        Operator::Builtin(function, _) => (function.name(), store(&mut kernel, "totals".to_owned())),
+    let segmented = declare_input(&mut kernel, operator);
+    let signature = "store(at: u32, room: u32, totals: array<Value, 4>)";
+    let title = match *operator {
+        Operator::Builtin(function, _) => {
+            declare_epilogue(&mut kernel, signature, (id, Domain::Body), Run::ALIGNED, |lane| {
+                format!("totals[{lane}]")
+            });
+            function.name()
+        }
         Operator::Scaled(dtype) => {
-            let plain = format!(
-                "let plain = {};",
-                quad(dtype, |lane| format!("product_finish_{dtype}(totals[{lane}])"))
-            );
-            (Function::Mul.name(), [vec![plain], store(&mut kernel, "plain".to_owned())].concat())
+            declare_epilogue(&mut kernel, signature, (id, Domain::Body), Run::ALIGNED, |lane| {
+                format!("product_finish_{dtype}(totals[{lane}])")
+            });
+            Function::Mul.name()
         }
         Operator::Foreign(code, words) => {
-            let reach = |word| {
-                Reach::From(
-                    Domain::Body,
-                    vec![Layout { offset: word as i64, ..Layout::of([(count, words)]) }],
-                )
-            };
-            declare_words(&mut kernel, id, words, reach(0));
-            kernel.bind_vertex(id, Access::Write, false, reach(words - 1));
-            let lane = |lane| format!("if room > {lane}u {{ store_value(at + {lane}u, totals[{lane}]); }}");
-            (&code.title[..], (0..4).map(lane).collect())
+            declare_words(&mut kernel, id, words, Reach::Span(Domain::Body, words));
+            kernel.function(
+                signature,
+                (0..4).map(|lane| {
+                    format!("if room > {lane}u {{ store_value(at + {lane}u, totals[{lane}]); }}")
+                }),
+            );
+            &code.title
         }
     };
-    kernel.function("store(at: u32, room: u32, totals: array<Value, 4>)", lines);
-    let (outgrows, report) = match (operator, stage.product(1)) {
+    let (outgrows, report) = match (operator, stage.output(1)) {
         (&Operator::Builtin(function, dtype), Some(mark)) => (
             format!("{}_outgrows_{}(a, b)", function.name(), register(dtype)),
             format!("{}(1u);", kernel.bind_mark(mark)),
@@ -100,8 +94,8 @@ pub(super) fn lower(
     kernel.line("outgrows(a: Value, b: Value) -> bool", format!("return {outgrows};"));
     kernel.line("report_wrap()", report);
     kernel.flag("EXCLUSIVE", exclusive);
-    let board = Board::declare(&mut kernel, &stage.body, count, operator, 0, 1)?;
-    let name = stage.body.titled(&format!("{}scan({title})", if segmented { "segmented " } else { "" }));
+    let board = Board::declare(&mut kernel, count, operator, 0, 1)?;
+    let name = stage.titled(&format!("{}scan({title})", if segmented { "segmented " } else { "" }));
     let files = [
         kernels::SCAN,
         kernel.target.entry(),
@@ -113,16 +107,17 @@ pub(super) fn lower(
     kernel.finish(name, &files, &[board.pass(0)], count)
 }
 
-pub(super) fn lower_fold(mut kernel: Kernel<'_>, stage: &Stage, id: Id, code: &Arc<Code>) -> Result<Step> {
-    let (count, words) = (kernel.graph[kernel.graph[id].inputs[0]].count, stage.streams.len());
+pub(super) fn lower_fold(mut kernel: Kernel<'_>, id: Id, code: &Arc<Code>) -> Result<Step> {
+    let stage = kernel.stage;
+    let (count, words) = (kernel.graph[kernel.graph[id].inputs[0]].count, kernel.graph[id].inputs.len());
     let operator = Operator::Foreign(code, words);
-    declare_input(&mut kernel, stage, &operator);
+    declare_input(&mut kernel, &operator);
     declare_words(&mut kernel, id, words, Reach::Anywhere);
     let threads = operator.threads(kernel.target);
     kernel.constant("WORKGROUP", threads);
     kernel.turns("QUADS", 1);
-    let mut pass = linear_pass(count, Op::FOLD_TILE);
-    pass.parameters.push(("parts", Op::FOLD_TILE / (4 * threads)));
+    let mut pass = linear_pass(count, Primitive::FOLD_TILE);
+    pass.parameters.push(("parts", Primitive::FOLD_TILE / (4 * threads)));
     let files = [kernels::FOLD, kernel.target.entry(), workgroup::QUAD, workgroup::TILE, workgroup::SCAN];
-    kernel.finish(stage.body.titled(&format!("reduce({})", code.title)), &files, &[pass], count)
+    kernel.finish(stage.titled(&format!("reduce({})", code.title)), &files, &[pass], count)
 }

@@ -2,12 +2,12 @@
 
 use wavefold_shaders::kernels;
 
-use super::emit::{read_element, register};
 use super::kernel::Kernel;
 use super::link::instantiate;
 use super::operand::{Access, Reach};
+use super::snippet::{read_element, register};
 use crate::DType;
-use crate::graph::{Id, Search};
+use wavefold_ir::{Id, Search};
 
 /// Returns the name of a function of a value, and the code for its second argument.
 pub(super) fn declare(kernel: &mut Kernel<'_>, how: Search, table: Id, length: &str) -> (String, String) {

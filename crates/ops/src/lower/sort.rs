@@ -5,18 +5,19 @@ use std::ops::Range;
 use wavefold_core::{Result, raise};
 use wavefold_shaders::{kernels, workgroup};
 
-use super::emit::{Emitter, Lanes, from_words, register, to_words};
 use super::grid::{Domain, Pass, Tiles, flat, floor_power, fold, unfold};
 use super::kernel::Kernel;
 use super::operand::{Access, Reach};
 use super::operator::Operator;
+use super::quads::{Run, declare_load};
+use super::snippet::{from_words, register, to_words};
+use super::step::Step;
 use super::store::{self, Given};
 use super::target::MOST_SWEEPS;
-use super::{Step, Target};
+use super::target::Target;
 use crate::DType;
-use crate::graph::{Digit, Function, Id, Order};
-use crate::schedule::Stage;
 use crate::tuning::Knob;
+use wavefold_ir::{Digit, Function, Id, Order};
 
 pub(super) const DIGIT_BITS: usize = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;
@@ -25,12 +26,12 @@ const SUMS: Operator<'_> = Operator::Builtin(Function::Add, DType::U32);
 const CELLS_PER_THREAD: usize = DIGITS / 16;
 
 /// The threads of a scatter, and the keys that each takes.
-pub(super) struct Tiling {
+pub(super) struct KeyTiles {
     threads: usize,
     keys: usize,
 }
 
-impl Tiling {
+impl KeyTiles {
     /// The largest tile that fits, since longer runs of one digit are written faster. `heavy` is for
     /// a payload or 64-bit keys.
     pub(super) fn of(target: &Target, heavy: bool, count: usize) -> Self {
@@ -59,13 +60,9 @@ pub(super) fn row_slots(target: &Target) -> usize {
 }
 
 /// Declares `load` for the stage's streams, and how to get at the keys in the first.
-fn declare_keys(kernel: &mut Kernel<'_>, stage: &Stage, streams: usize, position: Lanes, order: Order) {
-    Emitter::new(&stage.body, Domain::Body, position).declare_load(
-        kernel,
-        "at: u32",
-        &stage.streams[..streams],
-    );
-    let dtype = stage.body.instrs[stage.streams[0]].1;
+fn declare_keys(kernel: &mut Kernel<'_>, id: Id, streams: usize, run: Run, order: Order) {
+    declare_load(kernel, run, streams);
+    let dtype = kernel.graph[kernel.graph[id].inputs[0]].dtype;
     let (name, mut key) = (register(dtype), from_words(dtype, "key"));
     if order.descending {
         key = format!("mirror_{name}({key})");
@@ -99,31 +96,33 @@ fn radix_pass<'a>(count: usize, Digit { order: Order { bits, length, .. }, shift
     }
 }
 
-pub(super) fn lower_count(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: Digit) -> Result<Step> {
+pub(super) fn lower_count(mut kernel: Kernel<'_>, id: Id, digit: Digit) -> Result<Step> {
+    let stage = kernel.stage;
     let count = kernel.graph[kernel.graph[id].inputs[0]].count;
     let aligned = count == digit.order.length || digit.order.length.is_multiple_of(4);
-    declare_keys(&mut kernel, stage, 1, Lanes::Run { aligned }, digit.order);
+    declare_keys(&mut kernel, id, 1, Run::Quad { aligned }, digit.order);
     store::declare_one(
         &mut kernel,
         "store",
         Some(id),
         Given::Value(DType::U32),
-        Reach::From(Domain::Partials, Vec::new()),
+        Reach::Span(Domain::Partials, 1),
     );
     kernel.constant("WORKGROUP", kernel.target.widest(1).min((digit.tile / 16).max(32)));
     kernel.constant("TILE", digit.tile);
     kernel.finish(
-        stage.body.titled("sort count"),
+        stage.titled("sort count"),
         &[kernels::SORT_COUNT, kernels::SORT_DIGIT],
         &[radix_pass(count, digit)],
         count,
     )
 }
 
-pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit: Digit) -> Result<Step> {
+pub(super) fn lower_scatter(mut kernel: Kernel<'_>, id: Id, digit: Digit) -> Result<Step> {
+    let stage = kernel.stage;
     let (vertex, target) = (&kernel.graph[id], kernel.target);
-    let (count, [keys, payload]) = (vertex.count, [0, 1].map(|number| stage.product(number)));
-    let tiling = Tiling::of(target, stage.streams.len() > 1 || vertex.dtype.bytes() == 8, count);
+    let (count, [keys, payload]) = (vertex.count, [0, 1].map(|number| stage.output(number)));
+    let tiling = KeyTiles::of(target, vertex.streams().len() > 1 || vertex.dtype.bytes() == 8, count);
     if tiling.bytes() > target.workgroup_bytes {
         return Err(raise::limit(
             "a sort",
@@ -132,7 +131,7 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit
             target.workgroup_bytes as u64,
         ));
     }
-    declare_keys(&mut kernel, stage, 1 + usize::from(payload.is_some()), Lanes::Same, digit.order);
+    declare_keys(&mut kernel, id, 1 + usize::from(payload.is_some()), Run::One, digit.order);
     let carried = payload.map(|payload| kernel.graph[payload].dtype);
     let words = carried.map_or("u32x2()".to_owned(), |dtype| to_words(dtype, "item.m1[lane]"));
     kernel.line("payload_of(item: Item, lane: u32) -> u32x2", format!("return {words};"));
@@ -140,14 +139,14 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit
     kernel.flag("WIDE_PAYLOAD", carried.is_some_and(|dtype| dtype.bytes() == 8));
 
     let table = vertex.inputs[vertex.inputs.len() - 1];
-    let starts = kernel.bind_vertex(table, Access::Read, false, Reach::From(Domain::Partials, Vec::new()));
+    let starts = kernel.bind_vertex(table, Access::Read, false, Reach::Span(Domain::Partials, 1));
     kernel.line("start_of(at: u32) -> u32", format!("return read_{starts}(at);"));
     // A key may go anywhere in its row, so each sweep keeps those that land in the chunks that it binds.
     let widest = [keys, payload].into_iter().flatten().map(|id| kernel.graph[id].dtype.bytes() as u64).max();
     let places = (target.sweep_chunks() * target.chunk_bytes / widest.unwrap_or(4)) as usize;
     let places = Some(places).filter(|&places| target.sweeps && digit.order.length <= places * MOST_SWEEPS);
     for (name, id) in [("key", keys), ("payload", payload)] {
-        let (put, reach) = (format!("put_{name}"), Reach::From(Domain::Results, Vec::new()));
+        let (put, reach) = (format!("put_{name}"), Reach::Span(Domain::Results, 1));
         store::declare_one(&mut kernel, &put, id, Given::Words, reach);
         let kept = if places.is_some() { "at - params.first_place < params.places" } else { "true" };
         kernel.line(
@@ -169,7 +168,7 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, stage: &Stage, id: Id, digit
         }
         None => vec![radix_pass(count, digit)],
     };
-    kernel.finish(stage.body.titled("sort scatter"), &files, &passes, count)
+    kernel.finish(stage.titled("sort scatter"), &files, &passes, count)
 }
 
 /// The part of a pass that fills `places`.
@@ -184,15 +183,16 @@ fn sweep<'a>(count: usize, digit: Digit, places: Range<usize>) -> Pass<'a> {
     Pass { parameters, grid, spans }
 }
 
-pub(super) fn lower_rows(mut kernel: Kernel<'_>, stage: &Stage, id: Id, order: Order) -> Result<Step> {
+pub(super) fn lower_rows(mut kernel: Kernel<'_>, id: Id, order: Order) -> Result<Step> {
+    let stage = kernel.stage;
     let (count, length, slots) = (kernel.graph[id].count, order.length, row_slots(kernel.target));
-    declare_keys(&mut kernel, stage, 1, Lanes::Same, order);
+    declare_keys(&mut kernel, id, 1, Run::One, order);
     store::declare_one(
         &mut kernel,
         "store",
         Some(id),
         Given::Value(DType::U32),
-        Reach::From(Domain::Body, Vec::new()),
+        Reach::Span(Domain::Body, 1),
     );
     kernel.constant("WORKGROUP", kernel.target.threads);
     kernel.constant("SLOTS", slots);
@@ -207,7 +207,7 @@ pub(super) fn lower_rows(mut kernel: Kernel<'_>, stage: &Stage, id: Id, order: O
     let parameters =
         [("rows", rows), ("length", length), ("padded", padded)].into_iter().chain(masks).collect();
     kernel.finish(
-        stage.body.titled("sort rows"),
+        stage.titled("sort rows"),
         &[kernels::SORT_ROWS],
         &[Pass { parameters, grid: [x, y, 1], spans }],
         count,

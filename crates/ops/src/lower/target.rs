@@ -1,11 +1,11 @@
 use wavefold_core::{Cooperative, Pace, Result, Traits, raise, wgpu::Features};
 use wavefold_shaders::{probes, workgroup};
 
-use crate::schedule::Budget;
 use crate::tuning::{Class, Knob, Settings};
+use wavefold_ir::Program;
 
 /// The largest total weight of one kernel's functions.
-const MAX_WEIGHT: usize = 128;
+const MAX_WEIGHT: usize = 160;
 /// The same for slow compilers. SwiftShader compiles two sines in half a second, and four in half a minute.
 const LITTLE_WEIGHT: usize = 40;
 /// More bindings than this gain little, and make each bind group slow to create.
@@ -14,6 +14,8 @@ const MAX_BINDINGS: usize = 48;
 const MIN_BINDINGS: usize = 4;
 /// The state of `exact_sum`, which is the largest.
 const LARGEST_STATE: usize = 64;
+/// Some drivers silently stop a thread after 65,535 loop turns in all.
+const MOST_TURNS: usize = 8192;
 const THREADS: usize = 256;
 const MIN_THREADS: usize = 32;
 /// Work that reaches across more chunks than can be bound takes a pass for each few, up to this many.
@@ -49,6 +51,8 @@ pub(crate) struct Target {
     pub(crate) weight: usize,
     pub(crate) pace: Pace,
     pub(crate) settings: Settings,
+    /// What a test passes every kernel's source through.
+    pub(crate) rewrite: Option<fn(&str) -> String>,
 }
 
 impl Target {
@@ -118,6 +122,7 @@ impl Target {
             pace,
             weight: if compiles_slowly { LITTLE_WEIGHT } else { MAX_WEIGHT },
             settings: Settings::default(),
+            rewrite: None,
             subgroups,
             features,
         })
@@ -189,11 +194,11 @@ impl Target {
 
     /// Past this weight a kernel is bound by arithmetic, and unrolling only slows its compilation.
     pub(super) fn light(&self) -> usize {
-        self.weight / 4
+        self.weight / 5
     }
 
-    pub(super) fn budget(&self) -> Budget {
-        let state_bytes = self.workgroup_bytes / self.threads;
-        Budget { buffers: self.bindings, weight: self.weight, state_bytes, threads: self.threads }
+    /// Whether a patch's program is no more than a quad of the heaviest stage would be.
+    pub(super) fn suits_a_thread(&self, program: &Program) -> bool {
+        program.weight() <= 4 * self.weight && program.loop_turns() <= MOST_TURNS
     }
 }

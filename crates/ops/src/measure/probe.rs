@@ -10,8 +10,8 @@ use super::cpu::CpuProbe;
 use super::experiments::Laboratory;
 use super::rates::{self, keep, large_count};
 use crate::engine::Device;
-use crate::watch::Meter;
 use crate::{AnyArray, Array, Engine};
+use wavefold_base::Meter;
 
 /// The results of [`Engine::probe`]. Each figure is measured, unless it says that it is estimated.
 #[derive(Clone, Debug)]

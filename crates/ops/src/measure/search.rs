@@ -14,8 +14,8 @@ use super::rates::{self, large_count};
 use super::workloads::{Inputs, agrees};
 use crate::engine::{Destination, Device};
 use crate::tuning::{Algorithm, Class, LARGE, Settings};
-use crate::watch::Meter;
 use crate::{AnyArray, Engine, Tuning};
+use wavefold_base::Meter;
 
 /// Besides the scatter of their rounds, two times must differ by this share to count as different.
 const MARGIN: f64 = 0.015;
@@ -302,7 +302,7 @@ mod tests {
     fn a_faster_candidate_counts_only_if_it_is_right() -> Result<()> {
         // With two quads a thread the kernel does nothing.
         let plant = |wgsl: &str| match wgsl.contains("const UNROLL = 2u") {
-            true => wgsl.replace("first >= count", "first >= 0u"),
+            true => wgsl.replace("!is_seat(start)", "start >= 0u"),
             false => wgsl.to_owned(),
         };
         let (engine, cpu) = (rewrite_kernels(Engine::builder().untuned(), plant).gpu()?, &Engine::cpu()?);

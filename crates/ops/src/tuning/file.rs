@@ -1,9 +1,8 @@
 //! A profile on disk.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use wavefold_core::{Error, Result, raise};
 
@@ -32,11 +31,9 @@ fn place(key: &Key) -> Option<PathBuf> {
 }
 
 /// Nobody ever sees half of `text` under that name.
+#[cfg(not(target_family = "wasm"))]
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    static SERIAL: AtomicU64 = AtomicU64::new(0);
-    if cfg!(target_family = "wasm") {
-        return Err(io::ErrorKind::Unsupported.into());
-    }
+    use std::io::Write;
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return fs::write(path, text);
     }
@@ -45,11 +42,16 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     let target =
         std::iter::successors(Some(path.to_owned()), behind).take(40).find(|path| !path.is_symlink());
     let path = &target.ok_or_else(|| io::Error::other("its links form a loop"))?;
-    let draft =
-        path.with_extension(format!("{}-{}.tmp", std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed)));
-    let written = File::create(&draft)
-        .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()));
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+    let mut draft =
+        tempfile::Builder::new().make_in(path.with_file_name("."), |draft| File::create_new(draft))?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(path).map(drop)?)
+}
+
+#[cfg(target_family = "wasm")]
+fn replace(_: &Path, _: &str) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 impl Tuning {

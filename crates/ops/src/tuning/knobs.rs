@@ -81,7 +81,7 @@ knobs! {
     }
     Axis "reduce_axis" {
         AxisThreads "threads" 256 of [64, 128, 256];
-        AxisSpread "spread" 256 of SPREAD;
+        AxisSpread "spread" [256, 64] of SPREAD;
         AxisSubgroups "subgroups" 1 of SWITCH;
     }
     Rows "rows" {
@@ -92,7 +92,7 @@ knobs! {
     }
     Transpose "transpose" {
         TransposeThreads "threads" 256 of [32, 64, 128, 256];
-        /// The side of the tile in workgroup memory.
+        /// The width of a workgroup's tile, where each thread has a quad.
         TransposeSide "side" 32 of [32, 64];
     }
     Scan "scan" {

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use wavefold_core::wgpu::DeviceType;
 
 /// The figures by which [`Engine::new`](crate::Engine::new) places each job.
@@ -58,20 +59,51 @@ impl Speeds {
         }
     }
 
-    /// Whether every rate and the number of threads is positive.
-    pub(crate) fn is_possible(&self) -> bool {
-        let gpu = [
-            self.gpu_bytes_per_second,
-            self.gpu_operations_per_second,
-            self.upload_bytes_per_second,
-            self.download_bytes_per_second,
+    /// The name of a rate, or of the number of threads, that is not positive.
+    pub(crate) fn impossible(&self) -> Option<&'static str> {
+        let figures = [
+            ("gpu_bytes_per_second", self.gpu_bytes_per_second),
+            ("gpu_operations_per_second", self.gpu_operations_per_second),
+            ("upload_bytes_per_second", self.upload_bytes_per_second),
+            ("download_bytes_per_second", self.download_bytes_per_second),
+            ("cpu_threads", self.cpu_threads as f64),
+            ("core_cycles_per_second", self.core_cycles_per_second),
+            ("core_bytes_per_second", self.core_bytes_per_second),
+            ("cpu_bytes_per_second", self.cpu_bytes_per_second),
         ];
-        let cpu = [
-            self.cpu_threads as f64,
-            self.core_cycles_per_second,
-            self.core_bytes_per_second,
-            self.cpu_bytes_per_second,
-        ];
-        gpu.iter().chain(&cpu).all(|&rate| rate > 0.0)
+        figures.into_iter().find(|(_, figure)| figure.is_nan() || *figure <= 0.0).map(|(name, _)| name)
+    }
+}
+
+/// [`Speeds`] as a profile has them.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Speeds")]
+pub(super) struct Stored {
+    gpu_bytes_per_second: f64,
+    gpu_operations_per_second: f64,
+    upload_bytes_per_second: f64,
+    download_bytes_per_second: f64,
+    #[serde(rename = "launch_nanoseconds", with = "nanoseconds")]
+    launch: Duration,
+    #[serde(rename = "round_trip_nanoseconds", with = "nanoseconds")]
+    round_trip: Duration,
+    cpu_threads: usize,
+    core_cycles_per_second: f64,
+    core_bytes_per_second: f64,
+    cpu_bytes_per_second: f64,
+}
+
+mod nanoseconds {
+    use std::num::NonZeroU64;
+    use std::time::Duration;
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub(super) fn serialize<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(time.as_nanos() as u64)
+    }
+
+    pub(super) fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Duration, D::Error> {
+        NonZeroU64::deserialize(deserializer).map(|count| Duration::from_nanos(count.get()))
     }
 }

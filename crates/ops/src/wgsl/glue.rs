@@ -8,7 +8,7 @@ use super::rename::{prune, stand_apart};
 use super::{Leaf, Source, parse};
 use crate::DType;
 use crate::expr::Built;
-use crate::graph::Code;
+use wavefold_ir::Code;
 
 /// The most scalars in a value that an operator combines: a 4 x 4 matrix.
 const MAX_OPERATOR_WORDS: usize = 16;
@@ -69,7 +69,7 @@ impl Source {
         stand_apart(module, title, &text, "")
     }
 
-    /// Code with a function `wavefold_{n}_call` for each result, of a flag and then the arguments.
+    /// Code with `wavefold_call`, of a flag and then the arguments. Its result has a field `r{n}_value` for each scalar.
     pub(crate) fn function(&self, name: &str, arguments: &[DType], results: &[DType]) -> Built<Arc<Code>> {
         self.cached(format!("call {name:?} {arguments:?} {results:?}"), |_| {
             let (function, mut taken, mut given) = (self.named(name)?, Vec::new(), Vec::new());
@@ -85,15 +85,15 @@ impl Source {
             check(&format!("`{name}` returns"), &given, results)?;
             let parameters = listed(arguments, |number, dtype| format!("wavefold_{number}: {dtype}"));
             let zeros = listed(arguments, |_, dtype| format!("{dtype}()"));
-            let (mut glue, mut statements) = (String::new(), String::new());
-            for (number, Leaf { dtype, path, .. }) in given.iter().enumerate() {
-                glue += &format!(
-                    "fn wavefold_{number}_call(wavefold_valid: bool, {parameters}) -> {dtype} {{\n\
-                     if !wavefold_valid {{ return {dtype}(); }}\nreturn {name}({values}){path};\n}}\n"
-                );
-                statements += &format!("_ = wavefold_{number}_call(true, {zeros});");
-            }
-            self.functions(name, &glue, &statements)
+            let fields = listed(results, |number, dtype| format!("r{number}_value: {dtype}"));
+            let scalars = listed(&given, |_, leaf| format!("wavefold_value{}", leaf.path));
+            let glue = format!(
+                "struct wavefold_Results {{ {fields} }}\n\
+                 fn wavefold_call(wavefold_valid: bool, {parameters}) -> wavefold_Results {{\n\
+                 if !wavefold_valid {{ return wavefold_Results(); }}\n\
+                 let wavefold_value = {name}({values});\nreturn wavefold_Results({scalars});\n}}"
+            );
+            self.functions(name, &glue, &format!("_ = wavefold_call(true, {zeros});"))
         })
     }
 

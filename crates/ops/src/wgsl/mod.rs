@@ -15,7 +15,7 @@ use wavefold_core::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Vali
 use wavefold_core::{Error, Result, lock, naga, raise};
 
 use crate::expr::Built;
-use crate::graph::Code;
+use wavefold_ir::Code;
 
 pub(crate) struct Source {
     /// The caller's text, and then any blocks of ours that it uses.

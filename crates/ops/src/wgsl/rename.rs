@@ -10,7 +10,7 @@ use wavefold_core::wgpu::Features;
 
 use super::validate;
 use crate::expr::Built;
-use crate::graph::Code;
+use wavefold_ir::Code;
 
 /// What a compute shader may use only on a device with a feature.
 const OPTIONAL: &[(Capabilities, Features)] = &[
@@ -41,7 +41,7 @@ pub(super) fn stand_apart(mut module: naga::Module, title: &str, text: &str, pur
     }
     validate(&module, text, !Capabilities::RAY_QUERY).map_err(|error| error.to_string())?;
     let need = |&(capability, feature): &(Capabilities, Features)| {
-        Some((feature, validate(&module, text, !capability).err()?.to_string()))
+        Some((feature.bits().0, validate(&module, text, !capability).err()?.to_string()))
     };
     let needs = OPTIONAL.iter().filter_map(need).collect();
 

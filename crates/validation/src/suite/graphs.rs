@@ -126,7 +126,7 @@ fn describe(step: &Step, answer: &Tensor, arrays: &[AnyArray]) -> Result<AnyArra
         Step::Map(function, inputs) => {
             function.apply(&inputs.iter().map(|&input| &arrays[input]).collect::<Vec<_>>())
         }
-        Step::Cast(input, dtype) => under_test::cast(&arrays[*input], *dtype),
+        Step::Cast(input, dtype) => Some(arrays[*input].cast_to(*dtype)),
         Step::Rearrange(input, how) => how.apply(&arrays[*input]),
         Step::Concatenate(parts, axis) => under_test::concatenate(&parts.map(|part| &arrays[part]), *axis),
         Step::Reduce(input, statistic, axes) => statistic.apply(&arrays[*input], &Axes::keep(&axes[..])),

@@ -5,9 +5,7 @@ use wavefold::{Array, DType, Error};
 use super::Outcome;
 use super::bench::{Bench, Expectation, edge_sizes};
 use crate::compare::may_flush;
-use crate::{
-    DTYPES, Failure, Function, Generator, Tensor, Tolerance, Value, reference, under_test, with_type,
-};
+use crate::{DTYPES, Failure, Function, Generator, Tensor, Tolerance, Value, reference, with_type};
 
 /// Three operands: every pair of special values, then values that are ordinary, wild, on a boundary, and
 /// together at an end of the range.
@@ -82,7 +80,7 @@ pub(super) fn casts(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
         let tolerances = (0..want.values.len()).map(tolerance).collect();
         expectations.push(Expectation::new(
             format!("cast to {to}"),
-            under_test::cast(&array, to),
+            Some(array.cast_to(to)),
             want,
             tolerances,
         )?);

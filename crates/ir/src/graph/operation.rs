@@ -1,0 +1,273 @@
+//! The primitive operations. Everything public is composed of these.
+
+use std::sync::Arc;
+
+use super::{Code, Dispatch, Function, Layout, Reducer};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Data, on the device or the host.
+    Input,
+    /// Data in a host's buffer, after this many bytes of its storage. It is neither padded nor aligned.
+    Borrowed(usize),
+    /// The same value everywhere, given by the caller.
+    Scalar,
+    /// The same value everywhere, fixed by the structure. Equal constants are one vertex.
+    Constant(u64),
+    /// Each element's own index.
+    Iota,
+    /// A function of the inputs' elements at the same index.
+    Map(Function),
+    /// The input's element at the index that the layout gives. Unspecified if that is out of range.
+    View(Layout),
+    /// In each run of `row` elements, the input's element that is `ahead` places on, counted round the run.
+    Roll {
+        row: usize,
+        ahead: usize,
+    },
+    /// Each input is cut into `rows` runs. These are the first run of each in turn, then the second, and so on.
+    Join {
+        rows: usize,
+    },
+    /// The first input's element at the index that the second holds. Unspecified if that is out of range.
+    Take,
+    /// Reduces the first input, leaving out the elements where a second input, if any, is false.
+    Reduce(Reducer, Split),
+    /// The largest of the input's elements, which are zero unless something is wrong. It is found by
+    /// whichever kernel passes over them anyway.
+    Check,
+    /// The input, held in memory rather than fused into what reads it.
+    Stored,
+    /// Where the first input's element falls in the third, a sorted table whose length the second holds.
+    Search(Search),
+    /// A further result, with this number, of the kernel that computes the input.
+    ExtraResult(usize),
+    /// The input, put into a host's buffer. Nothing reads it.
+    Write(WriteSite),
+    /// The result with this number of the caller's function, or zero where the first input is false.
+    Call(Arc<Code>, usize),
+    Primitive(Primitive),
+}
+
+/// Work that is no loop nest. Each backend has an algorithm of its own for it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Primitive {
+    /// For each place, one more than the last index at which the input names it, or 0.
+    Scatter,
+    /// Running totals of the first input, which start again wherever a second input, if any, is true.
+    /// Its extra result is 1 if any of them has wrapped, and otherwise 0.
+    Scan { function: Function, exclusive: bool },
+    /// The first input's elements where the second is true, packed at the front. Its extra result is their count.
+    Filter,
+    /// For each place, how many of the input's elements name it.
+    Histogram,
+    /// The last input, with each row in the stable order of the first's.
+    Sort(Order),
+    /// What a backend may expand a sort into.
+    SortPass(SortPass),
+    /// Products of the first input's matrices with the second's, in the type that they are summed in.
+    Matmul(Box<Product>),
+    /// As `Scan`, by the caller's operator on values of several words. Each word is an input, and the
+    /// result has each total's words together.
+    UserScan { code: Arc<Code>, words: usize, exclusive: bool },
+    /// The total of each [`Primitive::FOLD_TILE`] values, with inputs and results as for `UserScan`.
+    UserFold(Arc<Code>),
+    /// The first array that the caller's kernel writes. Its extra results are the others.
+    UserKernel(Arc<Dispatch>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SortPass {
+    /// For each place of the sorted rows, the flat index of its key.
+    Rows(Order),
+    /// The table of how often each digit occurs in each tile of the keys.
+    Count(Digit),
+    /// The keys ordered by one digit, given last the exclusive sum of that table. Its extra result is a payload
+    /// given in between, moved with them.
+    Scatter(Digit),
+}
+
+impl Primitive {
+    pub const FOLD_TILE: usize = 4096;
+
+    /// For people to read.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Scatter => "scatter".to_owned(),
+            Self::Scan { function, .. } => format!("scan({})", function.name()),
+            Self::Filter => "filter".to_owned(),
+            Self::Histogram => "histogram".to_owned(),
+            Self::Sort(_) | Self::SortPass(_) => "sort".to_owned(),
+            Self::Matmul(_) => "matmul".to_owned(),
+            Self::UserScan { code, .. } => format!("scan({})", code.title),
+            Self::UserFold(code) => format!("reduce({})", code.title),
+            Self::UserKernel(dispatch) => dispatch.code.title.clone(),
+        }
+    }
+
+    fn tables(&self, inputs: usize) -> usize {
+        match self {
+            Self::UserKernel(_) => inputs,
+            Self::SortPass(SortPass::Scatter(_)) => 1,
+            Self::SortPass(SortPass::Rows(_) | SortPass::Count(_)) | Self::Sort(_) | Self::Matmul(_) => 0,
+            Self::Scatter
+            | Self::Scan { .. }
+            | Self::Filter
+            | Self::Histogram
+            | Self::UserScan { .. }
+            | Self::UserFold(_) => 0,
+        }
+    }
+
+    fn code(&self) -> Option<&Arc<Code>> {
+        match self {
+            Self::UserScan { code, .. } | Self::UserFold(code) => Some(code),
+            Self::UserKernel(dispatch) => Some(&dispatch.code),
+            Self::Scatter | Self::Scan { .. } | Self::Filter | Self::Histogram => None,
+            Self::Sort(_) | Self::SortPass(_) | Self::Matmul(_) => None,
+        }
+    }
+}
+
+impl From<Primitive> for Op {
+    fn from(primitive: Primitive) -> Self {
+        Self::Primitive(primitive)
+    }
+}
+
+impl From<SortPass> for Op {
+    fn from(pass: SortPass) -> Self {
+        Primitive::SortPass(pass).into()
+    }
+}
+
+impl Op {
+    /// Whether its data is there before anything runs.
+    pub fn is_source(&self) -> bool {
+        matches!(self, Self::Input | Self::Borrowed(_))
+    }
+
+    pub fn primitive(&self) -> Option<&Primitive> {
+        if let Self::Primitive(primitive) = self { Some(primitive) } else { None }
+    }
+
+    /// The caller's WGSL that it runs.
+    pub fn code(&self) -> Option<&Arc<Code>> {
+        if let Self::Call(code, _) = self { Some(code) } else { self.primitive()?.code() }
+    }
+
+    /// Whether it is the result of a primitive, and so is always in memory.
+    pub fn has_kernel(&self) -> bool {
+        matches!(self, Self::ExtraResult(_) | Self::Primitive(_))
+    }
+
+    /// How many of its `inputs`, counted from the last, are read at random and so must be in memory.
+    pub fn tables(&self, inputs: usize) -> usize {
+        match self {
+            Self::Search(_) | Self::ExtraResult(_) => 1,
+            Self::Primitive(primitive) => primitive.tables(inputs),
+            Self::Input
+            | Self::Borrowed(_)
+            | Self::Scalar
+            | Self::Constant(_)
+            | Self::Iota
+            | Self::Map(_)
+            | Self::Call(..) => 0,
+            Self::View(_) | Self::Roll { .. } | Self::Join { .. } | Self::Take => 0,
+            Self::Reduce(..) | Self::Check | Self::Stored | Self::Write(_) => 0,
+        }
+    }
+}
+
+/// Where the elements of a write go.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct WriteSite {
+    /// Equal for the writes of one graph that go to one buffer.
+    pub buffer: usize,
+    /// From each element's index to its place, counted in elements from `skipped` bytes into the storage.
+    pub layout: Layout,
+    pub skipped: usize,
+    /// Whether the graph also reads that buffer, so that this must follow everything else.
+    pub late: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Search {
+    /// How many entries are less.
+    Left,
+    /// How many entries are less or equal.
+    Right,
+    /// Which bin it lies in, when the entries are edges; a number past the last bin if none.
+    Bin,
+    /// The same, when the edges are evenly spaced.
+    EvenBin,
+}
+
+/// How rows of `length` keys are sorted: by the low `bits` of their sort keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Order {
+    pub descending: bool,
+    pub bits: usize,
+    pub length: usize,
+}
+
+/// One pass of a radix sort: the digit starts at bit `shift`, and a workgroup takes `tile` keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Digit {
+    pub order: Order,
+    pub shift: usize,
+    pub tile: usize,
+}
+
+/// An array seen as `[outer, length, inner]`, to be reduced along the middle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Split {
+    pub outer: usize,
+    pub length: usize,
+    pub inner: usize,
+}
+
+impl Split {
+    pub fn results(self) -> usize {
+        self.outer * self.inner
+    }
+
+    pub fn count(self) -> usize {
+        self.results() * self.length
+    }
+}
+
+/// One side of a matrix product: a run of dense matrices.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Factor {
+    /// For each of the product's batches, which matrix it takes.
+    pub batches: Layout,
+    /// The left factor's rows, or the right one's columns.
+    pub side: usize,
+    /// Whether the terms of each sum are neighbours in memory, rather than `side` apart.
+    pub along_terms: bool,
+}
+
+/// Matrix products, as `[batches, parts, left side, right side]`. Each part sums `part_length` of the terms.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Product {
+    pub factors: [Factor; 2],
+    pub terms: usize,
+    pub part_length: usize,
+}
+
+impl Product {
+    pub fn parts(&self) -> usize {
+        self.terms.div_ceil(self.part_length)
+    }
+
+    /// The matrices of the result.
+    pub fn sheets(&self) -> usize {
+        self.factors[0].batches.count() as usize * self.parts()
+    }
+
+    pub fn multiplications(&self) -> f64 {
+        let [left, right] = &self.factors;
+        left.batches.count() as f64 * left.side as f64 * right.side as f64 * self.terms as f64
+    }
+}

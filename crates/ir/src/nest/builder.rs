@@ -1,0 +1,217 @@
+//! Builds a program by pushing indices down through the graph, from what is wanted to whatever is stored.
+
+use foldhash::HashMap;
+
+use super::{Instr, Program, Value};
+use crate::DType;
+use crate::graph::{Function, Graph, Id, Op, Reducer, Split};
+use crate::index::{Atom, Index, Indices};
+
+/// An axis of up to this many may be written out, rather than looped over.
+pub const SHORT: usize = 16;
+
+/// How a vertex is computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// In registers, by each stage that needs it.
+    Fused,
+    /// In the same way, but by one stage, from which the others load it.
+    Stored,
+    /// It is there from the start, or it takes a stage of its own kind.
+    Apart,
+}
+
+pub struct Builder<'a> {
+    pub(crate) graph: &'a Graph,
+    roles: &'a [Role],
+    /// The vertices that this stage computes for others to load.
+    roots: &'a [Id],
+    /// How many terms a fold takes in each turn of its loop.
+    stride: usize,
+    program: Program,
+    numbered: HashMap<(Instr, DType), Value>,
+    computed: HashMap<(Id, Index), Value>,
+    /// The coordinate of each fold's loop, and the number of its axis.
+    loops: HashMap<Id, (Index, usize)>,
+    pinned: HashMap<Id, Index>,
+}
+
+impl<'a> Builder<'a> {
+    pub(crate) fn new(graph: &'a Graph, roles: &'a [Role], roots: &'a [Id], stride: usize) -> Self {
+        let (program, numbered, computed, loops, pinned) = Default::default();
+        Self { graph, roles, roots, stride, program, numbered, computed, loops, pinned }
+    }
+
+    pub fn indices(&mut self) -> &mut Indices {
+        &mut self.program.indices
+    }
+
+    pub fn finish(self) -> Program {
+        self.program
+    }
+
+    /// Has every load of `id` use `index`. A backend marks the results that it holds so, with the axes that it likes.
+    pub fn pin(&mut self, id: Id, index: Index) {
+        self.pinned.insert(id, index);
+    }
+
+    /// An index as an instruction holds it.
+    pub fn plain(&mut self, index: Index) -> Index {
+        self.program.wide |= !self.program.indices.divides_words(index);
+        self.program.indices.plain(index)
+    }
+
+    fn push(&mut self, instr: Instr, dtype: DType) -> Value {
+        let program = &mut self.program;
+        *self.numbered.entry((instr, dtype)).or_insert_with_key(|(instr, _)| {
+            let own = instr.index().map_or(0, |index| program.indices.axes(index));
+            let mut axes = instr.operands().into_iter().fold(own, |axes, value| axes | program.axes[value]);
+            if let Instr::Fold { axis: Some(axis), .. } = instr {
+                axes &= !(1 << axis);
+            }
+            program.instrs.push(instr.clone());
+            program.dtypes.push(dtype);
+            program.axes.push(axes);
+            program.instrs.len() - 1
+        })
+    }
+
+    pub fn coordinate(&mut self, index: Index) -> Value {
+        let index = self.plain(index);
+        self.push(Instr::Coordinate(index), DType::U32)
+    }
+
+    pub fn values(&mut self, ids: &[Id], at: Index) -> Vec<Value> {
+        ids.iter().map(|&id| self.value(id, at)).collect()
+    }
+
+    fn load(&mut self, id: Id, at: Index) -> Value {
+        let at = self.pinned.get(&id).copied().unwrap_or(at);
+        let at = self.plain(at);
+        self.push(Instr::Load(id, at), self.graph[id].dtype)
+    }
+
+    /// The element of vertex `id` at index `at`. The cuts bound how deep this recurses.
+    pub fn value(&mut self, id: Id, at: Index) -> Value {
+        if let Some(&value) = self.computed.get(&(id, at)) {
+            return value;
+        }
+        let value = match self.roles[id] {
+            Role::Fused => self.compute(id, at),
+            Role::Stored if self.roots.contains(&id) => self.compute(id, at),
+            Role::Stored | Role::Apart => self.load(id, at),
+        };
+        self.computed.insert((id, at), value);
+        value
+    }
+
+    pub(crate) fn compute(&mut self, id: Id, at: Index) -> Value {
+        let vertex = &self.graph[id];
+        let (inputs, dtype) = (&vertex.inputs[..], vertex.dtype);
+        match vertex.op {
+            Op::Input | Op::Borrowed(_) | Op::Check | Op::ExtraResult(_) | Op::Primitive(_) => {
+                self.load(id, at)
+            }
+            Op::Scalar | Op::Constant(_) => self.push(Instr::Parameter(id), dtype),
+            Op::Iota => self.coordinate(at),
+            Op::Stored | Op::Write(_) => self.value(inputs[0], at),
+            Op::Map(function) => {
+                let arguments = self.values(inputs, at);
+                self.push(Instr::Call(function, arguments), dtype)
+            }
+            Op::Call(ref code, result) => {
+                let mut arguments = self.values(inputs, at);
+                if code.has_loops {
+                    arguments[0] = self.if_promises_hold(arguments[0], at);
+                }
+                self.push(Instr::Foreign(code.clone(), result, arguments), dtype)
+            }
+            Op::Search(search) => {
+                let arguments = [self.value(inputs[0], at), self.value(inputs[1], at)];
+                self.push(Instr::Search(search, inputs[2], arguments), dtype)
+            }
+            Op::View(ref layout) => {
+                let moved = self.indices().through(layout, at);
+                self.value(inputs[0], moved)
+            }
+            Op::Roll { row, ahead } => {
+                let indices = &mut self.program.indices;
+                let (line, column) = indices.row_and_column(at, vertex.count / row, row);
+                let column = indices.round(column, ahead as i64, row as i64);
+                let moved = indices.sum(&[(line, row as i64), (column, 1)], 0);
+                self.value(inputs[0], moved)
+            }
+            Op::Take => {
+                let value = self.value(inputs[1], at);
+                let index = self.program.indices.data(value, self.program.axes[value]);
+                let index = self.program.indices.inside(index, self.graph[inputs[0]].count);
+                self.value(inputs[0], index)
+            }
+            Op::Join { rows } => self.choose(id, rows, at),
+            Op::Reduce(reducer, split) => self.fold(id, reducer, split, at),
+        }
+    }
+
+    /// `flag`, unless `at` is that of a lane which nobody uses. There a load may give anything.
+    fn if_promises_hold(&mut self, mut flag: Value, at: Index) -> Value {
+        let mut atoms = Vec::new();
+        self.program.indices.visit(at, &mut |atom| atoms.push(atom));
+        for atom in atoms {
+            let indices = self.indices();
+            let (index, end) = match indices[atom] {
+                Atom::Inside(index, end) => (index, end),
+                Atom::Axis(_) => (indices.lone(atom), indices.range_of(&[(atom, 1)], 0).1 + 1),
+                Atom::Data(_) | Atom::Div(..) | Atom::Mod(..) | Atom::Wrap(..) => continue,
+            };
+            let sides = [index, indices.constant(end)].map(|index| self.coordinate(index));
+            let holds = self.push(Instr::Call(Function::Lt, sides.to_vec()), DType::Bool);
+            flag = self.push(Instr::Call(Function::And, vec![flag, holds]), DType::Bool);
+        }
+        flag
+    }
+
+    fn choose(&mut self, join: Id, rows: usize, at: Index) -> Value {
+        let (graph, mut start) = (self.graph, 0);
+        let (row, column) = self.indices().row_and_column(at, rows, graph[join].count / rows);
+        let ((low, high), mut seams, mut arms) = (self.program.indices.range(column), Vec::new(), Vec::new());
+        for (number, &part) in graph[join].inputs.iter().enumerate() {
+            let (width, last) = ((graph[part].count / rows) as i64, number + 1 == graph[join].inputs.len());
+            if (low < start + width || last) && (start <= high || arms.is_empty()) {
+                let indices = self.indices();
+                let within = indices.sum(&[(column, 1)], -start);
+                let within = indices.inside(within, width as usize);
+                let moved = indices.sum(&[(row, width), (within, 1)], 0);
+                seams.extend((!arms.is_empty()).then_some(start));
+                arms.push(self.value(part, moved));
+            }
+            start += width;
+        }
+        if let [only] = arms[..] {
+            return only;
+        }
+        let (selector, step) = self.indices().coarsen(column, &seams);
+        let (selector, seams) = (self.plain(selector), seams.into_iter().map(|seam| seam / step).collect());
+        self.push(Instr::Choose { join, selector, seams, arms }, graph[join].dtype)
+    }
+
+    fn fold(&mut self, id: Id, reducer: Reducer, Split { outer, length, inner }: Split, at: Index) -> Value {
+        let (indices, inputs) = (&mut self.program.indices, &self.graph[id].inputs);
+        let (line, column) = indices.row_and_column(at, outer, inner);
+        let turn = (length > SHORT).then(|| {
+            let new = || (indices.axis(length.div_ceil(self.stride)), indices.axis_count() - 1);
+            *self.loops.entry(id).or_insert_with(new)
+        });
+        let first = Vec::from_iter(turn.map(|turn| (turn.0, self.stride as i64)));
+        let count = turn.map_or(length, |_| self.stride);
+        let term = |step: usize| {
+            let indices = self.indices();
+            let along = indices.sum(&first, step as i64);
+            let along = indices.inside(along, length);
+            let moved =
+                indices.sum(&[(line, length as i64 * inner as i64), (along, inner as i64), (column, 1)], 0);
+            (self.value(inputs[0], moved), inputs.get(1).map(|&mask| self.value(mask, moved)))
+        };
+        let terms = (0..count).map(term).collect();
+        self.push(Instr::Fold { reducer, terms, axis: turn.map(|turn| turn.1), length }, self.graph[id].dtype)
+    }
+}

@@ -1,0 +1,209 @@
+//! Writes a program's values as WGSL. This is the one place where a loop nest becomes text.
+
+use wavefold_ir::{AxisSet, Id, Index, Instr, Value};
+
+use super::blocks::{Block, Bundle, arrange, needed};
+use super::cells::cell_of;
+use super::kernel::Kernel;
+use super::operand::{Access, Reach};
+use super::scribe::Scribe;
+use super::search;
+use super::snippet::{call, each_lane, listed, padded_quad, read_element, reducer_item, register};
+
+impl Scribe {
+    /// Writes `roots`, and all that they need.
+    pub(super) fn compute(&mut self, kernel: &mut Kernel<'_>, roots: &[Value]) {
+        let frame = self.frame.clone();
+        kernel.too_wide |= frame.program.wide;
+        let blocks = arrange(kernel.graph, &frame.program, roots, |value| self.given.contains_key(&value));
+        self.block(kernel, &blocks, 0);
+    }
+
+    /// Of what `roots` need, the last values that depend on no axis but `axes`.
+    pub(super) fn invariants(&self, roots: &[Value], axes: AxisSet) -> Vec<Value> {
+        let (program, given) = (&self.frame.program, |value| self.given.contains_key(&value));
+        let fixed = |value: Value| program.axes[value] & !axes == 0;
+        let needed = needed(program, roots, |value| given(value) || fixed(value));
+        let worthwhile =
+            |value: Value| !given(value) && !matches!(program.instrs[value], Instr::Parameter(_));
+        (0..needed.len()).filter(|&value| needed[value] && fixed(value) && worthwhile(value)).collect()
+    }
+
+    /// Computes `values` into variables that later functions can use.
+    pub(super) fn hold(&mut self, kernel: &mut Kernel<'_>, values: &[Value]) {
+        self.compute(kernel, values);
+        for &value in values {
+            kernel.add(format!("var<private> held{value}: {};", register(self.frame.program.dtypes[value])));
+            self.line(format!("held{value} = v{value};"));
+            self.given.insert(value, format!("held{value}"));
+        }
+    }
+
+    pub(super) fn reach(&self, at: Index) -> Reach {
+        Reach::At(self.frame.clone(), at)
+    }
+
+    fn block(&mut self, kernel: &mut Kernel<'_>, blocks: &[Block], number: usize) {
+        for bundle in &blocks[number].bundles {
+            self.bundle(kernel, blocks, bundle);
+        }
+    }
+
+    fn define(&mut self, value: Value, code: String) {
+        self.line(format!("let v{value} = {code};"));
+    }
+
+    fn bundle(&mut self, kernel: &mut Kernel<'_>, blocks: &[Block], bundle: &Bundle) {
+        let (frame, first) = (self.frame.clone(), bundle.values[0]);
+        let (program, dtype) = (&frame.program, frame.program.dtypes[first]);
+        let code = match &program.instrs[first] {
+            &Instr::Coordinate(index) => self.index(kernel, index),
+            &Instr::Parameter(id) => format!("decode_{dtype}({})", kernel.scalar(id)),
+            Instr::Call(function, arguments) => {
+                call(*function, program.dtypes[arguments[0]], dtype, &listed(self.names(arguments)))
+            }
+            &Instr::Search(how, table, [value, length]) => {
+                let (function, bounds) = search::declare(kernel, how, table, &self.name(length));
+                format!("{function}({}, {})", self.name(value), self.shared(bounds))
+            }
+            Instr::Foreign(code, _, arguments) => {
+                kernel.include(code);
+                let results = self.shared(format!(
+                    "{}({})",
+                    code.symbol("wavefold_call"),
+                    listed(self.names(arguments))
+                ));
+                for &value in &bundle.values {
+                    if let Instr::Foreign(_, number, _) = program.instrs[value] {
+                        self.define(value, format!("{results}.r{number}_value"));
+                    }
+                }
+                return;
+            }
+            &Instr::Load(id, at) => return self.load(kernel, id, at, &bundle.values),
+            Instr::Choose { selector, seams, .. } => {
+                return self.branch(kernel, blocks, bundle, *selector, seams);
+            }
+            &Instr::Fold { axis, length, .. } => return self.fold(kernel, blocks, bundle, axis, length),
+        };
+        self.define(first, code);
+    }
+
+    /// Several `values` lie in one quad.
+    fn load(&mut self, kernel: &mut Kernel<'_>, id: Id, first: Index, values: &[Value]) {
+        let (frame, dtype) = (self.frame.clone(), kernel.graph[id].dtype);
+        for &value in values {
+            let at = frame.program.instrs[value].index().unwrap_or(first);
+            let cell = cell_of(&frame.program.indices, at).filter(|_| values.len() > 1);
+            let array = kernel.bind_vertex(id, Access::Read, cell.is_some(), self.reach(at));
+            let code = match cell {
+                Some(((terms, offset), lane)) => {
+                    let cell = self.sum(kernel, &terms, offset);
+                    format!(
+                        "decode_{dtype}({}[{lane}])",
+                        self.shared(format!("unpack_{}(quad_{array}({cell}))", dtype.bytes() * 8))
+                    )
+                }
+                None => read_element(&array, dtype, &self.index(kernel, at)),
+            };
+            self.define(value, code);
+        }
+    }
+
+    fn branch(
+        &mut self,
+        kernel: &mut Kernel<'_>,
+        blocks: &[Block],
+        bundle: &Bundle,
+        selector: Index,
+        seams: &[i64],
+    ) {
+        let (frame, place) = (self.frame.clone(), self.index(kernel, selector));
+        for &value in &bundle.values {
+            self.line(format!("var v{value}: {};", register(frame.program.dtypes[value])));
+        }
+        let beside =
+            Vec::from_iter(frame.program.indices[selector].terms.iter().map(|&(atom, _)| (atom, i64::MIN)));
+        for arm in 0..=seams.len() {
+            let test =
+                seams.get(arm).map(|&seam| format!("if {place} < {}", self.number(kernel, &beside, seam)));
+            self.open(Vec::from_iter((arm > 0).then(|| "else".to_owned()).into_iter().chain(test)).join(" "));
+            self.block(kernel, blocks, bundle.inner + arm);
+            for &value in &bundle.values {
+                self.line(format!("v{value} = {};", self.name(frame.program.instrs[value].operands()[arm])));
+            }
+            self.close();
+        }
+    }
+
+    fn fold(
+        &mut self,
+        kernel: &mut Kernel<'_>,
+        blocks: &[Block],
+        bundle: &Bundle,
+        axis: Option<usize>,
+        length: usize,
+    ) {
+        let frame = self.frame.clone();
+        let folds =
+            Vec::from_iter(bundle.values.iter().filter_map(|&value| match &frame.program.instrs[value] {
+                Instr::Fold { reducer, terms, .. } => {
+                    Some((value, *reducer, terms, frame.program.dtypes[terms[0].0]))
+                }
+                _ => None,
+            }));
+        for &(value, reducer, _, dtype) in &folds {
+            self.line(format!("var s{value} = {}();", reducer_item(reducer, "identity", dtype)));
+        }
+        // A loop takes a quad in each turn.
+        let turn = axis.map(|axis| (format!("a{axis} * 4u + LANES"), axis, kernel.parameter(length as i64)));
+        if let Some((_, axis, length)) = &turn {
+            self.open(format!("for (var a{axis} = 0u; a{axis} * 4u < {length}; a{axis}++)"));
+            self.block(kernel, blocks, bundle.inner);
+        }
+        for &(value, reducer, terms, dtype) in &folds {
+            for (number, terms) in terms.chunks(4).enumerate() {
+                let values = padded_quad(dtype, &Vec::from_iter(terms.iter().map(|term| self.name(term.0))));
+                let counts = |lane: usize| {
+                    terms.get(lane).map_or("false".to_owned(), |term| {
+                        term.1.map_or("true".to_owned(), |mask| self.name(mask))
+                    })
+                };
+                let (index, within) = match &turn {
+                    Some((index, _, length)) => (index.clone(), format!(" & ({index} < vec4({length}))")),
+                    None => (format!("{}u + LANES", 4 * number), String::new()),
+                };
+                let absorb = reducer_item(reducer, "absorb", dtype);
+                self.line(format!(
+                    "s{value} = {absorb}(s{value}, {values}, vec4({}){within}, {index});",
+                    each_lane(counts)
+                ));
+            }
+        }
+        if turn.is_some() {
+            self.close();
+        }
+        for &(value, reducer, _, dtype) in &folds {
+            self.define(value, format!("{}(s{value})", reducer_item(reducer, "finish", dtype)));
+        }
+    }
+
+    /// Writes the stage's checks of what some points have `found`. Each counts only if its code in `real` holds.
+    pub(super) fn check(
+        &mut self,
+        kernel: &mut Kernel<'_>,
+        found: &[&[Value]],
+        real: impl Fn(&mut Self, &mut Kernel<'_>, usize) -> String,
+    ) {
+        for (number, &id) in kernel.stage.checks.iter().enumerate() {
+            let (words, mark) =
+                (Vec::from_iter(found.iter().map(|point| self.name(point[number]))), kernel.bind_mark(id));
+            self.open(format!("if ({}) != 0u", words.join(" | ")));
+            for (point, word) in words.iter().enumerate() {
+                let real = real(self, kernel, point);
+                self.line(format!("if {real} {{ {mark}({word}); }}"));
+            }
+            self.close();
+        }
+    }
+}
