@@ -1,0 +1,33 @@
+"""Holds an everyday run against its floors. A ratio is the faster of PyTorch's two times over wavefold's.
+
+Usage: python3 compare.py OURS.tsv THEIRS.tsv, both from one run on one GPU.
+Exits 1 if a case is missing or under its floor.
+"""
+
+import statistics
+import sys
+from pathlib import Path
+
+
+def columns(path: Path) -> dict[str, list[str]]:
+    rows = (line.split("\t") for line in path.read_text().splitlines())
+    return {name: rest for name, *rest in rows if rest and rest[0][:1].isdigit()}
+
+
+def main() -> int:
+    ours, theirs = (columns(Path(path)) for path in sys.argv[1:3])
+    floors = {case: float(row[0]) for case, row in columns(Path(__file__).with_name("targets.tsv")).items()}
+    best = {case: min(float(time) for time in row if time != "-") for case, row in theirs.items()}
+    ratios = {case: best[case] / float(row[0]) for case, row in ours.items() if case in best}
+    for case in sorted(ratios, key=ratios.__getitem__):
+        print(
+            f"{case:24}{float(ours[case][0]):9.0f} us {best[case]:9.0f} us {ratios[case]:6.2f}x  floor {floors[case]}"
+        )
+    short = [case for case, floor in floors.items() if ratios.get(case, 0) < floor]
+    print(f"geometric mean {statistics.geometric_mean(ratios.values()):.2f}x over {len(ratios)} cases")
+    print(f"{len(floors) - len(short)} of {len(floors)} at their floor", *short, sep="; ")
+    return 1 if short else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
