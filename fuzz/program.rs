@@ -18,8 +18,8 @@ use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use bad_call::BadCall;
-use wavefold::{AnyArray, Array, Engine, f16};
 use wavefold::dynamic::Value;
+use wavefold::{AnyArray, Array, Engine, f16};
 
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| Engine::cpu().unwrap());
 
