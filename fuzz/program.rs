@@ -66,7 +66,7 @@ pub fn formula(text: &str) -> Result<()> {
 pub fn npy(bytes: &[u8]) -> Result<()> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
-    let tensor = compute(&npy::read(file.path())?.0)?;
-    assert!(tensor.values().len() * tensor.dtype().bytes() <= bytes.len());
+    let array = npy::read(file.path())?.0;
+    assert!(compute(&array)?.len() * array.dtype().bytes() <= bytes.len());
     Ok(())
 }

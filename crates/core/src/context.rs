@@ -173,7 +173,7 @@ impl Context {
     fn answers(&self) -> bool {
         let _quiet =
             FILTERS.map(|filter| self.device.push_error_scope(filter)).into_iter().rev().collect::<Vec<_>>();
-        let usage = wgpu::BufferUsages::MAP_WRITE;
+        let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
         let descriptor = wgpu::BufferDescriptor { label: None, size: 8, usage, mapped_at_creation: true };
         self.catch(|| self.device.create_buffer(&descriptor).get_mapped_range_mut(..).is_ok())
             .unwrap_or(false)
