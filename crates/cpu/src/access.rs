@@ -39,27 +39,42 @@ fn stride<T: Pod>(out: &mut [T], source: &[T], step: usize) {
         .for_each(|(out, &element)| *out = element);
 }
 
-simd::vectorised! {
-    /// Fills the lanes of a patch that runs down the memory, a square at a time. Returns how many rows it has done.
-    fn turn<T: Pod>(patch: &Patch, source: &[T], out: &mut [T]) -> usize {
-        const SIDE: usize = 8;
-        let (first, along, rows) = (patch.first as usize, patch.along as usize, patch.rows / SIDE * SIDE);
-        for column in (0..patch.columns).step_by(SIDE).map(|column| column.min(patch.columns - SIDE)) {
-            // Each column is too short for the processor to see coming.
-            let later = (2 * SIDE..3 * SIDE)
-                .filter_map(|line| source.get(first + (column + line) * along..)?.get(..rows));
-            later.for_each(|line| ahead::fetch(line.as_ptr().cast(), size_of_val(line)));
-            for row in (0..rows).step_by(SIDE) {
-                let lines: [&[T]; SIDE] =
-                    std::array::from_fn(|line| &source[first + (column + line) * along + row..][..SIDE]);
-                for step in 0..SIDE {
-                    out[patch.lane + (row + step) * patch.pitch + column..][..SIDE]
-                        .copy_from_slice(&lines.map(|line| line[step]));
-                }
+const SIDE: usize = 16;
+type Square<T> = [[T; SIDE]; SIDE];
+
+/// Weaves the two halves together. That turns the bits of each index round by one, so four rounds transpose.
+/// It is a function of its own because the compiler would join the rounds, and then move one element at a time.
+#[inline(never)]
+fn riffle<T: Copy>(from: &Square<T>, to: &mut Square<T>) {
+    let (front, back) = from.as_flattened().split_at(SIDE * SIDE / 2);
+    for ((pair, &a), &b) in to.as_flattened_mut().as_chunks_mut().0.iter_mut().zip(front).zip(back) {
+        *pair = [a, b];
+    }
+}
+
+/// Fills the lanes of a patch that runs down the memory, a square at a time. Returns how many rows it has done.
+fn turn<T: Pod>(patch: &Patch, source: &[T], out: &mut [T]) -> usize {
+    let (first, along, rows) = (patch.first as usize, patch.along as usize, patch.rows / SIDE * SIDE);
+    let [mut square, mut spare] = [[[T::zeroed(); SIDE]; SIDE]; 2];
+    for column in (0..patch.columns).step_by(SIDE).map(|column| column.min(patch.columns - SIDE)) {
+        // Each column is too short for the processor to see coming.
+        let later =
+            (SIDE..2 * SIDE).filter_map(|line| source.get(first + (column + line) * along..)?.get(..rows));
+        later.for_each(|line| ahead::fetch(line.as_ptr().cast(), size_of_val(line)));
+        for row in (0..rows).step_by(SIDE) {
+            for (at, line) in square.iter_mut().enumerate() {
+                line.copy_from_slice(&source[first + (column + at) * along + row..][..SIDE]);
+            }
+            for _ in 0..SIDE.ilog2() / 2 {
+                riffle(&square, &mut spare);
+                riffle(&spare, &mut square);
+            }
+            for (at, line) in square.iter().enumerate() {
+                out[patch.lane + (row + at) * patch.pitch + column..][..SIDE].copy_from_slice(line);
             }
         }
-        rows
     }
+    rows
 }
 
 /// The elements at the indices, and zero where one is out of range.
@@ -68,7 +83,7 @@ pub(super) fn load<T: Pod>(patches: &[Patch], source: &[u8], out: &mut [u8]) {
     for &(mut patch) in patches {
         if patch.down == 1
             && patch.along > 1
-            && patch.rows.min(patch.columns) >= 8
+            && patch.rows.min(patch.columns) >= SIDE
             && patch.lies_within(source.len())
         {
             let done = turn(&patch, source, out);

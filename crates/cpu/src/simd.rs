@@ -119,4 +119,4 @@ macro_rules! each {
     };
 }
 
-pub(super) use {each, vectorised};
+pub(super) use each;
