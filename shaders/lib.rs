@@ -12,14 +12,33 @@ pub struct Operators {
     pub source: &'static str,
     /// What `T` stands for. Empty when the file is not generic.
     pub types: &'static [&'static str],
+    /// If it needs something of the device. Where that works, each `native_x` in it takes the place of `x`.
+    pub native: Option<Native>,
+}
+
+/// Arithmetic that some devices have, and that gives the same bits as what stands in for it elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Native {
+    /// 64-bit integers.
+    Wide,
+    /// Conversions to and from `f16`.
+    Half,
 }
 
 const ALL: &[&str] = &["bool", "i32", "u32", "i32x2", "u32x2", "f32", "f64"];
 const INTEGERS: &[&str] = &["i32", "u32", "i32x2", "u32x2"];
+const WIDE: &[&str] = &["i32x2", "u32x2"];
+const FLOATS: &[&str] = &["f32", "f64"];
 
 macro_rules! operators {
-    ($($name:literal for $types:expr,)*) => {
-        &[$(Operators { source: include_str!(concat!("operators/", $name, ".wgsl")), types: $types }),*]
+    (@native) => { None };
+    (@native $native:ident) => { Some(Native::$native) };
+    ($($name:literal for $types:expr $(=> $native:ident)?,)*) => {
+        &[$(Operators {
+            source: include_str!(concat!("operators/", $name, ".wgsl")),
+            types: $types,
+            native: operators!(@native $($native)?),
+        }),*]
     };
 }
 
@@ -27,28 +46,32 @@ macro_rules! operators {
 pub const OPERATORS: &[Operators] = operators![
     "scalar" for ALL,
     "integer" for INTEGERS,
-    "wide" for &["i32x2", "u32x2"],
-    "float" for &["f32", "f64"],
+    "wide" for WIDE,
+    "float" for FLOATS,
     "types" for &[],
     "cast" for &[],
     "storage" for &[],
     "divide" for &[],
-    "exponential" for &[],
-    "logarithm" for &[],
-    "power" for &[],
-    "trigonometry" for &[],
-    "inverse_trigonometry" for &[],
+    "exponential" for FLOATS,
+    "logarithm" for FLOATS,
+    "power" for FLOATS,
+    "trigonometry" for FLOATS,
+    "inverse_trigonometry" for FLOATS,
+    "single" for &[],
+    "double" for &[],
     "random" for &[],
     "sum" for ALL,
     "narrow_sum" for &["i32", "u32"],
     "exact_sum" for &[],
     "product" for INTEGERS,
-    "scaled_product" for &["f32", "f64"],
+    "scaled_product" for FLOATS,
     "max" for ALL,
     "argmax" for ALL,
     "deviation" for ALL,
     "exp_sum" for &[],
     "index" for &[],
+    "native_wide" for WIDE => Wide,
+    "native_half" for &[] => Half,
 ];
 
 macro_rules! files {
@@ -77,10 +100,16 @@ pub mod workgroup {
         GUEST "guest"
         /// The total of one thread's four values. Needs [`SCAN`].
         QUAD "quad"
-        /// A tile's scan and its total. Needs [`SCAN`].
+        /// The scan of a part of a tile. Needs [`SCAN`].
         TILE "tile"
-        /// The total of all the tiles before one. Needs [`TILE`].
+        /// A tile's total. Needs [`TILE`].
+        TILE_TOTAL "tile_total"
+        /// Storing a tile's running totals. Needs [`TILE`].
+        TOTALS "totals"
+        /// The total of all the tiles before one. Needs [`TILE_TOTAL`].
         LOOK_BACK "look_back"
+        /// A sorting network for as many keys as fit on chip.
+        NETWORK "network"
     }
 }
 
@@ -91,8 +120,14 @@ pub mod kernels {
         GRID "grid"
         /// Zeroing a buffer. It stands alone.
         CLEAR "clear"
-        /// Whether subgroups work as the adapter says.
+        /// Whether something works as the adapter says. Needs one of the next three.
         SELF_CHECK "self_check"
+        /// Its subgroups.
+        CHECK_LANES "check_lanes"
+        /// Its 64-bit integers.
+        CHECK_WIDE "check_wide"
+        /// Its conversions to and from `f16`.
+        CHECK_HALF "check_half"
         /// Elementwise work.
         MAP "map"
         /// How [`MAP`] stores several quads for each seat. It is copied for each array, with `T` renamed.
@@ -107,8 +142,16 @@ pub mod kernels {
         ROWS "rows"
         /// Which element a scatter leaves in each place.
         SCATTER "scatter"
+        /// A scatter of few values, which have been sorted.
+        PUT "put"
         /// Running totals.
         SCAN "scan"
+        /// Running totals along rows that a workgroup can take whole.
+        SCAN_ROWS "scan_rows"
+        /// Running totals down columns.
+        SCAN_COLUMNS "scan_columns"
+        /// The totals of segments, a tile at a time.
+        SEGMENTS "segments"
         /// Keeping the elements that a mask marks.
         FILTER "filter"
         /// Counting the elements in each bin.
@@ -121,8 +164,14 @@ pub mod kernels {
         SORT_COUNT "sort_count"
         /// The second half of a pass: moving each key to its place.
         SORT_SCATTER "sort_scatter"
-        /// Sorting short rows on chip.
-        SORT_ROWS "sort_rows"
+        /// Sorting short runs on chip.
+        SORT_RUNS "sort_runs"
+        /// Sorting short segments on chip.
+        SORT_SEGMENTS "sort_segments"
+        /// Merging sorted runs.
+        SORT_MERGE "sort_merge"
+        /// The key at one place in each row's order.
+        SELECT "select"
         /// Which part of a matrix product a workgroup has.
         MATMUL_PLACE "matmul_place"
         /// A matrix product in registers. Needs [`MATMUL_PLACE`].

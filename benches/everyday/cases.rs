@@ -143,5 +143,6 @@ pub(crate) fn all() -> Vec<Case> {
         matmul_attention [a = data.floats(&[96, 512, 64]), b = data.floats(&[96, 512, 64])] a.matmul(&b.swap_axes(1, 2));
         matmul_16_queries [a = data.floats(&[200_000, 384]), b = data.floats(&[384, 16])] a.matmul(&b);
         matmul_f64 [a = data.doubles(&[2048, 2048]), b = data.doubles(&[2048, 2048])] a.matmul(&b);
+        exp_sin_f64 [a = data.doubles(&[N / 2])] a.exp() * a.sin();
     }
 }

@@ -24,7 +24,8 @@ def main() -> int:
             f"{case:24}{float(ours[case][0]):9.0f} us {best[case]:9.0f} us {ratios[case]:6.2f}x  floor {floors[case]}"
         )
     short = [case for case, floor in floors.items() if ratios.get(case, 0) < floor]
-    print(f"geometric mean {statistics.geometric_mean(ratios.values()):.2f}x over {len(ratios)} cases")
+    headline = [ratios[case] for case in list(floors)[:100] if case in ratios]
+    print(f"geometric mean {statistics.geometric_mean(headline):.2f}x over {len(headline)} of the first 100 cases")
     print(f"{len(floors) - len(short)} of {len(floors)} at their floor", *short, sep="; ")
     return 1 if short else 0
 

@@ -28,9 +28,9 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
     var first = look_back(tile, last, thread, lanes).value;
     for (var number = tile * params.parts; number < (tile + 1u) * params.parts; number++) {
         // Its barriers also keep the previous part's survivors until they have been read.
-        var part = scan_part(number, thread, lanes);
+        var part = scan_part(number * PART, thread, lanes);
         for (var k = 0u; k < QUADS; k++) {
-            let marked = marks(part.items[k], quad_start(number, thread, lanes, k));
+            let marked = marks(part.items[k], quad_start(number * PART, thread, lanes, k));
             var slot = part.before[k].value;
             for (var lane = 0u; lane < 4u; lane++) {
                 if marked[lane] {

@@ -1,5 +1,5 @@
 // The total of each tile of `params.count` values, in order.
-// Needs: store_value, `quad.wgsl` and `tile.wgsl`.
+// Needs: store_value, `quad.wgsl` and `tile_total.wgsl`.
 
 fn run(group: vec3<u32>, thread: u32, lanes: u32) {
     let tile = unfold(group.x, group.y);

@@ -44,7 +44,7 @@ fn ruler_T(length: u32) -> Ruler_T {
     let scale = bins / gap_T(high, low);
     let size = max(abs(gap_T(low, Entry_T())), abs(gap_T(high, Entry_T())));
     let doubt = (size * ROUNDING_T + SLACK_T) * scale + bins * 0x1p-20;
-    let trusted = magnitude_f32(doubt) < bits_f32(0.25) && is_ordinary(scale) && !negative_f32(scale);
+    let trusted = magnitude_f32(doubt) < bits_f32(0.25) && is_ordinary_f32(scale) && !negative_f32(scale);
     return Ruler_T(length, low, select(0.0, scale, trusted), select(1.0, doubt, trusted), trusted);
 }
 

@@ -1,14 +1,17 @@
-// Each thread marks its own word if shuffles gave it what they should. Needs: WORKGROUP.
+// Each thread marks its own word, which starts as zero, if the device gave it what it should.
+// Needs: is_right, WORKGROUP.
 
 @group(0) @binding(0) var<storage, read_write> marks: array<atomic<u32>>;
+
+struct Params {
+    zero: u32,
+}
+
+var<private> params: Params;
 
 fn tile_of(group: vec3<u32>) -> vec3<u32> { return group; }
 
 fn run(tile: vec3<u32>, thread: u32, lanes: u32) {
-    var right = (lanes & (lanes - 1u)) == 0u;
-    for (var distance = 1u; distance < min(lanes, WORKGROUP); distance *= 2u) {
-        let other = subgroupShuffle(thread, (thread ^ distance) & (lanes - 1u));
-        right &= other == (thread ^ distance);
-    }
-    atomicAdd(&marks[thread], select(2u, 1u, right));
+    params.zero = atomicLoad(&marks[thread]);
+    atomicAdd(&marks[thread], select(2u, 1u, is_right(thread, lanes)));
 }

@@ -17,8 +17,6 @@ fn parts_of(x: f32) -> Parts {
 // A mantissa with bit 23 set, as a number in [1, 2).
 fn significand(mantissa: u32) -> f32 { return bitcast<f32>(mantissa + (126u << 23u)); }
 
-fn is_ordinary(x: f32) -> bool { return magnitude_f32(x) - 1u < INF_f32 - 1u; }
-
 fn divide_in_integers(a: f32, b: f32) -> f32 {
     let top = parts_of(a);
     let bottom = parts_of(b);
@@ -33,7 +31,7 @@ fn divide_in_integers(a: f32, b: f32) -> f32 {
 
     let exponent = top.exponent - bottom.exponent + 126 - i32(smaller);
     var bits = (u32(exponent) << 23u) + mantissa;
-    if u32(exponent) > 253u || !is_ordinary(a) || !is_ordinary(b) {
+    if u32(exponent) > 253u || !is_ordinary_f32(a) || !is_ordinary_f32(b) {
         // A subnormal result is rounded from the mantissa and the side that the true quotient lies on.
         let side = sign(rest - nudge * i32(bottom.mantissa));
         let subnormal = round_bits_away(mantissa * 4u + u32(side), u32(clamp(2 - exponent, 3, 28)));
@@ -57,7 +55,7 @@ fn root_in_integers(x: f32) -> f32 {
     let rest = i32(scaled - root * root);
     root += u32(i32(rest > i32(root)) - i32(rest <= -i32(root)));
     let result = bitcast<f32>((u32(((parts.exponent - 127) >> 1u) + 126) << 23u) + root);
-    return select(select(x, result, is_ordinary(x)), nan_f32(), lt_f32(x, 0.0));
+    return select(select(x, result, is_ordinary_f32(x)), nan_f32(), lt_f32(x, 0.0));
 }
 
 fn mantissa_of(bits: u32) -> u32 { return (bits & 0x7fffffu) | 0x800000u; }
@@ -92,12 +90,4 @@ fn sqrt_f32(x: f32) -> f32 {
         return from_bits_f32(guess);
     }
     return root_in_integers(x);
-}
-
-fn hypot_f32(a: f32, b: f32) -> f32 {
-    // Scaling by a power of two keeps the squares in range, and is exact.
-    let exponent = clamp(i32(max(magnitude_f32(a), magnitude_f32(b)) >> 23u) - 127, -126, 126);
-    let scaled = vec2(mul_f32(a, two_to_the(-exponent)), mul_f32(b, two_to_the(-exponent)));
-    let length = sqrt_f32(scaled.x * scaled.x + scaled.y * scaled.y) * two_to_the(exponent);
-    return select(length, inf_f32(), isinf_f32(a) | isinf_f32(b));
 }

@@ -8,6 +8,11 @@ fn magnitude_T(x: T) -> Bits_T { return bits_T(x) & MAGNITUDE_MASK_T; }
 fn negative_T(x: T) -> bool { return bits_T(x) >= SIGN_T; }
 fn isnan_T(x: T) -> bool { return magnitude_T(x) > INF_T; }
 fn isinf_T(x: T) -> bool { return magnitude_T(x) == INF_T; }
+// Finite, and not zero.
+fn is_ordinary_T(x: T) -> bool { return magnitude_T(x) - 1 < INF_T - 1; }
+
+// For the exponent of a normal number.
+fn two_to_the_T(exponent: i32) -> T { return bitcast<T>(Bits_T(u32(exponent + BIAS_T)) << FRACTION_T); }
 
 // `params.zero` is 0, which no compiler can know: so it cannot fold these bits as a constant,
 // nor fuse or reassociate arithmetic across `opaque_T`. With an exclusive or, two in a row would cancel; and more
@@ -43,6 +48,14 @@ fn mul_T(a: T, b: T) -> T { return opaque_T(a * b); }
 fn div_T(a: T, b: T) -> T { return opaque_T(a / opaque_T(b)); }
 fn sqrt_T(x: T) -> T { return select(opaque_T(sqrt(x)), nan_T(), lt_T(x, T())); }
 fn difference_T(a: T, b: T) -> T { return sub_T(a, b); }
+
+fn hypot_T(a: T, b: T) -> T {
+    // Scaling by a power of two keeps the squares in range, and is exact.
+    let exponent = clamp(i32(max(magnitude_T(a), magnitude_T(b)) >> FRACTION_T) - BIAS_T, 1 - BIAS_T, BIAS_T - 1);
+    let scaled = vec2(mul_T(a, two_to_the_T(-exponent)), mul_T(b, two_to_the_T(-exponent)));
+    let length = sqrt_T(scaled.x * scaled.x + scaled.y * scaled.y) * two_to_the_T(exponent);
+    return select(length, inf_T(), isinf_T(a) | isinf_T(b));
+}
 
 fn floor_T(x: T) -> T { return copysign_T(floor(x), x); }
 fn ceil_T(x: T) -> T { return copysign_T(ceil(x), x); }

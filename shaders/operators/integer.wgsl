@@ -17,23 +17,34 @@ fn sign_T(x: T) -> T {
     return select(select(T(), one_T(), to_bool_T(x)), neg_T(one_T()), lt_T(x, T()));
 }
 
+struct Division_T {
+    quotient: T,
+    rest: T,
+}
+
 // Dividing magnitudes, since drivers disagree about signed division and remainder.
-fn unsigned_div_T(a: T, b: T) -> T { return T(u32(a) / u32(b)); }
-
-fn div_T(a: T, b: T) -> T {
-    let magnitude = select(T(), unsigned_div_T(abs_T(a), abs_T(b)), to_bool_T(b));
-    return select(magnitude, neg_T(magnitude), lt_T(a, T()) != lt_T(b, T()));
+fn unsigned_divide_T(a: T, b: T) -> Division_T {
+    let quotient = T(u32(a) / u32(b));
+    return Division_T(quotient, a - quotient * b);
 }
 
-fn rem_T(a: T, b: T) -> T { return select(T(), sub_T(a, mul_T(div_T(a, b), b)), to_bool_T(b)); }
-
-// Whether the truncated quotient is above the floored one.
-fn rounded_up_T(a: T, b: T) -> bool {
-    return to_bool_T(rem_T(a, b)) & (lt_T(a, T()) != lt_T(b, T()));
+fn divide_T(a: T, b: T) -> Division_T {
+    let sizes = unsigned_divide_T(abs_T(a), abs_T(b));
+    let quotient = select(sizes.quotient, neg_T(sizes.quotient), lt_T(a, T()) != lt_T(b, T()));
+    let rest = select(sizes.rest, neg_T(sizes.rest), lt_T(a, T()));
+    return Division_T(select(T(), quotient, to_bool_T(b)), select(T(), rest, to_bool_T(b)));
 }
 
-fn div_floor_T(a: T, b: T) -> T { return sub_T(div_T(a, b), select(T(), one_T(), rounded_up_T(a, b))); }
-fn mod_floor_T(a: T, b: T) -> T { return add_T(rem_T(a, b), select(T(), b, rounded_up_T(a, b))); }
+fn divide_floor_T(a: T, b: T) -> Division_T {
+    let cut = divide_T(a, b);
+    let rounded_up = to_bool_T(cut.rest) & (lt_T(a, T()) != lt_T(b, T()));
+    return Division_T(sub_T(cut.quotient, select(T(), one_T(), rounded_up)), add_T(cut.rest, select(T(), b, rounded_up)));
+}
+
+fn div_T(a: T, b: T) -> T { return divide_T(a, b).quotient; }
+fn rem_T(a: T, b: T) -> T { return divide_T(a, b).rest; }
+fn div_floor_T(a: T, b: T) -> T { return divide_floor_T(a, b).quotient; }
+fn mod_floor_T(a: T, b: T) -> T { return divide_floor_T(a, b).rest; }
 
 fn shl_T(x: T, count: T) -> T { return x << (u32(count) & 31u); }
 fn shr_T(x: T, count: T) -> T { return x >> (u32(count) & 31u); }

@@ -1,57 +1,50 @@
-// pow, as exp2(y * log2 x). The exponent reaches 128, so the logarithm needs about 30 bits: it is
-// carried as a 12-bit part, whose products are exact with or without fused multiply-add, and a rest.
+// pow, as exp2(y * log2 x). The exponent is large, so the logarithm needs more bits than its type has: it is
+// carried as a high part, whose products are exact with or without fused multiply-add, and a rest.
 
-// log2 of a positive, finite number, from the series of 2 atanh(s) with s = (m - 1) / (m + 1).
-fn split_log2(x: f32) -> vec2<f32> {
-    let power = power_form(x);
-    let f = power.fraction;
+// f / (2 + f), as a part without its last `dropped` bits, and the rest. log(1 + f) is twice its atanh.
+fn split_ratio_T(f: T, dropped: u32) -> vec2<T> {
     let inverse = 1.0 / (2.0 + f);
-    let s_high = high_part(f * inverse);
-    let f_high = high_part(f);
-    let residue = sub_f32(sub_f32(sub_f32(f, 2.0 * s_high), s_high * f_high), s_high * sub_f32(f, f_high));
-    let s_low = mul_f32(residue, inverse);
-    let s = add_f32(s_high, s_low);
-    let z = s * s;
-    let series = s * z * (1.0 / 3.0 + z * (1.0 / 5.0 + z * (1.0 / 7.0 + z * (1.0 / 9.0 + z / 11.0))));
-
-    let high = mul_f32(s_high, TWO_LOG2_E.x);
-    let low = opaque_f32((s_low + series) * (2.0 * LOG2_E) + s_high * TWO_LOG2_E.y);
-    let total = high_part(f32(power.exponent) + high + low);
-    return vec2(total, add_f32(add_f32(sub_f32(f32(power.exponent), total), high), low));
+    let high = without_bits_T(f * inverse, dropped);
+    let f_high = high_part_T(f);
+    let residue = sub_T(sub_T(sub_T(f, 2.0 * high), high * f_high), high * sub_T(f, f_high));
+    return vec2(high, mul_T(residue, inverse));
 }
 
-// For a positive, finite x and a finite y.
-fn positive_pow(x: f32, y: f32) -> f32 {
-    let log = split_log2(x);
-    let bounded = clamp(y, -0x1p40, 0x1p40);
-    let y_high = high_part(bounded);
-    let high = mul_f32(y_high, log.x);
-    let low = opaque_f32(sub_f32(bounded, y_high) * log.x + bounded * log.y);
-    let exponent = round(clamp(high + low, -192.0, 192.0));
-    let rest = clamp(add_f32(sub_f32(high, exponent), low), -0.6, 0.6);
-    let general = value_of(Power(expm1_near_zero(rest * LN_2), i32(exponent)));
-
-    // Small whole exponents multiply, so that 3^2 is 9 exactly.
-    let count = u32(abs(bounded));
-    if abs(bounded) > 8.0 || f32(count) != abs(bounded) || abs(exponent) > 120.0 {
-        return select(general, sqrt_f32(x), y == 0.5);
-    }
-    let square = mul_f32(x, x);
-    let fourth = mul_f32(square, square);
-    let factors = select(vec4(1.0), vec4(x, square, fourth, fourth * fourth), (vec4(count) & vec4(1u, 2u, 4u, 8u)) != vec4(0u));
-    let product = mul_f32(factors.x * factors.y, factors.z * factors.w);
-    return select(product, div_f32(1.0, product), y < 0.0);
+// A sum of three terms, each far smaller than the one before or exact, as a high part and the rest.
+fn split_sum_T(a: T, b: T, c: T) -> vec2<T> {
+    let total = high_part_T(a + b + c);
+    return vec2(total, add_T(add_T(sub_T(a, total), b), c));
 }
 
-// The special cases are C's.
-fn pow_f32(x: f32, y: f32) -> f32 {
-    let size = abs_f32(x);
-    let whole = eq_f32(trunc_f32(y), y);
-    let odd = whole & lt_f32(abs_f32(y), 0x1p24) & ((i32(y) & 1) == 1);
-    let limit = select(0.0, inf_f32(), lt_f32(1.0, size) != negative_f32(y));
-    var result = select(limit, positive_pow(size, y), is_ordinary(x) & !isinf_f32(y));
-    result = select(result, 1.0, eq_f32(size, 1.0));
-    result = select(result, neg_f32(result), negative_f32(x) & odd);
-    let undefined = isnan_f32(x) | isnan_f32(y) | (negative_f32(x) & is_ordinary(x) & !whole);
-    return select(select(result, nan_f32(), undefined), 1.0, eq_f32(y, 0.0) | eq_f32(x, 1.0));
+// y * log as a whole number, which has the low bits of `sum`, and two parts that total at most 1/2.
+struct Exponent_T {
+    sum: T,
+    high: T,
+    low: T,
 }
+
+fn binary_exponent_T(y: T, log: vec2<T>) -> Exponent_T {
+    let bounded = clamp(y, -0x1p70, 0x1p70);
+    let y_high = high_part_T(bounded);
+    let high = mul_T(y_high, log.x);
+    let low = opaque_T(sub_T(bounded, y_high) * log.x + bounded * log.y);
+    let sum = add_T(opaque_T(clamp(high + low, -1.5 * EXP_LIMIT_T, 1.5 * EXP_LIMIT_T)), ROUNDER_T);
+    let in_range = abs(high) < 1.5 * EXP_LIMIT_T;
+    return Exponent_T(sum, select(T(), sub_T(high, sum - ROUNDER_T), in_range), select(T(), low, in_range));
+}
+
+fn is_whole_T(x: T) -> bool { return bits_T(trunc_T(x)) == bits_T(x); }
+
+// The special cases are C's. Each precision has `positive_pow`, for a positive, finite x and a finite y.
+fn any_pow_T(x: T, y: T) -> T {
+    let size = abs_T(x);
+    let odd = is_whole_T(y) & !is_whole_T(0.5 * y);
+    let limit = select(T(), inf_T(), lt_T(1.0, size) != negative_T(y));
+    var result = select(limit, positive_pow_T(size, y), is_ordinary_T(x) & !isinf_T(y));
+    result = select(result, 1.0, eq_T(size, 1.0));
+    result = select(result, neg_T(result), negative_T(x) & odd);
+    let undefined = isnan_T(x) | isnan_T(y) | (negative_T(x) & is_ordinary_T(x) & !is_whole_T(y));
+    return select(select(result, nan_T(), undefined), 1.0, eq_T(y, 0.0) | eq_T(x, 1.0));
+}
+
+fn pow_T(x: T, y: T) -> T { return any_pow_T(x, y); }

@@ -15,20 +15,15 @@ fn plus_T(a: T, b: T) -> T { return T(a.x + b.x, a.y + b.y + u32(a.x + b.x < b.x
 fn sub_T(a: T, b: T) -> T { return T(a.x - b.x, a.y - b.y - u32(a.x < b.x)); }
 fn times_T(a: T, b: T) -> T { return multiply_wide(a.x, b.x) + T(0u, a.x * b.y + a.y * b.x); }
 
-fn unsigned_div_T(a: T, b: T) -> T {
-    if (a.y | b.y) == 0u {
-        return T(a.x / b.x, 0u);
-    }
-    // Long division: the dividend's bits leave `quotient` at the top as the result's enter below.
-    var quotient = a;
-    var rest = T();
-    for (var turn = 0u; turn < 64u; turn++) {
-        rest = shift_left_wide(rest, 1u) | T(quotient.y >> 31u, 0u);
-        let fits = !key_less_T(rest, b);
-        rest = select(rest, sub_T(rest, b), fits);
-        quotient = shift_left_wide(quotient, 1u) | T(u32(fits), 0u);
-    }
-    return quotient;
+// The reciprocal depends on the divisor alone, so a thread finds that of a scalar once for all its elements.
+fn unsigned_divide_T(a: T, b: T) -> Division_T {
+    let quotient = high_product(a, reciprocal_of(b));
+    return step_up_T(step_up_T(Division_T(quotient, sub_T(a, times_T(quotient, b))), b), b);
+}
+
+fn step_up_T(near: Division_T, b: T) -> Division_T {
+    let fits = !key_less_T(near.rest, b);
+    return Division_T(plus_T(near.quotient, T(u32(fits), 0u)), sub_T(near.rest, select(T(), b, fits)));
 }
 
 fn shl_T(x: T, count: T) -> T { return shift_left_wide(x, count.x & 63u); }
@@ -47,7 +42,7 @@ fn unsigned_to_f32_T(x: T) -> f32 {
     let dropped = 32u - countLeadingZeros(x.y);
     let top = shift_right_wide(x, dropped);
     let sticky = u32(any(shift_left_wide(top, dropped) != x));
-    return unsigned_to_f32_u32(top.x | sticky) * two_to_the(i32(dropped));
+    return unsigned_to_f32_u32(top.x | sticky) * two_to_the_f32(i32(dropped));
 }
 
 fn to_f32_T(x: T) -> f32 { return difference_T(x, T()); }

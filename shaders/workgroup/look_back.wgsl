@@ -10,7 +10,7 @@
 // A thread polls a bounded number of times. If an entry is still missing, this workgroup computes and
 // publishes it itself, with the same bits that its owner would: the decoupled fallback of Smith,
 // Levien and Owens (SPAA 2025). Atomics are relaxed, so each 16 bits travel with their own ready flag.
-// Needs: `tile.wgsl`, Words, to_words, from_words, the board's functions, WORDS, RADIX, POLLS, STALLS.
+// Needs: `tile_total.wgsl`, Words, to_words, from_words, the board's functions, WORDS, RADIX, POLLS, STALLS.
 
 const HALVES = 2u * WORDS;
 const LEVELS = 4u;

@@ -1,12 +1,12 @@
-// A tile is `params.parts` parts, and a workgroup scans one part at a time.
-// Needs: Item, load, quad_total, QUADS, COMMUTES, and `scan.wgsl`.
+// A workgroup scans one part of its tile at a time.
+// Needs: Item, load, quad_total, QUADS, and `scan.wgsl`.
 
 const PART = WORKGROUP * QUADS * 4u;
 
 // A subgroup takes consecutive quads side by side, QUADS times over.
-fn quad_start(part: u32, thread: u32, lanes: u32, k: u32) -> u32 {
+fn quad_start(first: u32, thread: u32, lanes: u32, k: u32) -> u32 {
     let lane = thread & (lanes - 1u);
-    return part * PART + ((thread - lane) * QUADS + k * lanes + lane) * 4u;
+    return first + ((thread - lane) * QUADS + k * lanes + lane) * 4u;
 }
 
 struct Part {
@@ -16,14 +16,15 @@ struct Part {
     total: State,
 }
 
-fn scan_part(number: u32, thread: u32, lanes: u32) -> Part {
+// The part that starts at `first`, which is a multiple of four.
+fn scan_part(first: u32, thread: u32, lanes: u32) -> Part {
     var part: Part;
     for (var k = 0u; k < QUADS; k++) {
-        part.items[k] = load(quad_start(number, thread, lanes, k));
+        part.items[k] = load(quad_start(first, thread, lanes, k));
     }
     var carry = identity();
     for (var k = 0u; k < QUADS; k++) {
-        let scanned = subgroup_scan(quad_total(part.items[k], quad_start(number, thread, lanes, k)), thread, lanes);
+        let scanned = subgroup_scan(quad_total(part.items[k], quad_start(first, thread, lanes, k)), thread, lanes);
         part.before[k] = combine(carry, scanned.before);
         carry = combine(carry, scanned.total);
     }
@@ -33,23 +34,4 @@ fn scan_part(number: u32, thread: u32, lanes: u32) -> Part {
     }
     part.total = across.total;
     return part;
-}
-
-fn tile_total(tile: u32, thread: u32, lanes: u32) -> State {
-    var total = identity();
-    for (var part = tile * params.parts; part < (tile + 1u) * params.parts; part++) {
-        if !COMMUTES {
-            total = combine(total, scan_part(part, thread, lanes).total);
-        } else {
-            // Order does not matter, so each thread keeps its own total.
-            for (var k = 0u; k < QUADS; k++) {
-                let at = quad_start(part, thread, lanes, k);
-                total = combine(total, quad_total(load(at), at));
-            }
-        }
-    }
-    if !COMMUTES {
-        return total;
-    }
-    return workgroup_scan(total, thread, lanes).total;
 }

@@ -85,6 +85,8 @@ fn the_maths_is_within_its_bounds_on_a_sample() {
     {
         let worst = accuracy::sweep(engine, function, NonZeroU32::new(20_011).unwrap()).unwrap();
         assert!(worst.ulps > 0.0 && worst.ulps <= worst.allowed, "{function:?}: {worst:?}");
+        let worst = accuracy::sweep_doubles(engine, function, NonZeroU32::new(20_011).unwrap()).unwrap();
+        assert!(worst.ulps <= worst.allowed, "{function:?}: {worst:?}");
     }
 }
 

@@ -86,7 +86,6 @@ fn a_missing_adapter_or_feature_is_named() -> Result<()> {
     assert_fails(Engine::builder().limits(tiny).gpu(), &["max_storage_buffers_per_shader_stage", "4", "2"]);
     let plain = Engine::builder().disable_features(Features::SHADER_F64).gpu()?;
     assert_fails(plain.read(&Array::<f64>::arange(3)), &["f64", "SHADER_F64"]);
-    assert_fails(ENGINE.read(&Array::<f64>::arange(3).exp()), &["f64"]);
     Ok(())
 }
 

@@ -115,6 +115,7 @@ fn refusals(limits: Limits, cases: Vec<(&'static str, AnyArray)>) -> Vec<String>
         cooperative: None,
         pace: Pace { slice_bytes: 1 << 40, operations_per_byte: 1000.0 },
         compiles_slowly: false,
+        compiles_late: false,
         in_browser: false,
     };
     let refusal = |(name, array): &(&str, AnyArray)| {

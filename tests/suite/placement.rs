@@ -85,7 +85,8 @@ fn what_the_gpu_cannot_do_goes_to_the_cpu_unless_only_the_gpu_was_asked_for() ->
         ));
     }
 
-    let engine = with_a_card(Engine::builder());
+    let without_doubles = || Engine::builder().disable_features(wavefold::wgpu::Features::SHADER_F64);
+    let engine = with_a_card(without_doubles());
     let wrapped =
         engine.wrap::<f32>(&engine.to_buffer(&Array::full([3], 1.0_f32), BufferUsages::empty())?, 3)?;
     let powers = (engine.upload(&[0.0_f32, 1.0, -1.0])? * wrapped).cast::<f64>().exp();
@@ -95,7 +96,10 @@ fn what_the_gpu_cannot_do_goes_to_the_cpu_unless_only_the_gpu_was_asked_for() ->
             && got.iter().zip([0.0, 1.0, -1.0]).all(|(got, x)| (got - f64::exp(x)).abs() < 1e-15)
     );
     assert_eq!(engine.estimate(&powers)?.gpu, None);
-    assert!(matches!(ENGINE.read(&Array::scalar(1.0_f64).exp()), Err(Error::Unsupported { .. })));
+    assert!(matches!(
+        without_doubles().gpu()?.read(&Array::scalar(1.0_f64).exp()),
+        Err(Error::Unsupported { .. })
+    ));
     Ok(())
 }
 

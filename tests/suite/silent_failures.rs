@@ -120,3 +120,16 @@ fn a_self_check_that_is_refused_costs_only_the_subgroups() -> Result<()> {
     assert_eq!(engine.scalar(&Array::<u32>::arange(1000).sum())?, 499_500);
     Ok(())
 }
+
+#[test]
+fn arithmetic_that_fails_its_check_is_not_used() -> Result<()> {
+    let engine = rewrite_kernels(Engine::builder(), |wgsl| {
+        wgsl.replace("u64(a) * u64(b)", "u64(a * b)")
+            .replace("pack2x16float(vec2(x, 0.0))", "pack2x16float(vec2(x, 0.0)) / 2u * 2u")
+    })
+    .gpu()?;
+    assert_eq!(engine.read(&(Array::from_vec(vec![1_u64 << 31]) * (1 << 31)))?, [1 << 62]);
+    let odd = wavefold::f16::from_bits(0x3c01);
+    assert_eq!(engine.read(&(Array::from_vec(vec![odd]) * wavefold::f16::ONE))?, [odd]);
+    Ok(())
+}

@@ -45,7 +45,7 @@ fn algorithms<T: Sample + Number>() -> Vec<Vec<AnyArray>> {
     let (x, square, odd, indices) =
         (data::<T>(&[40_000]), data::<T>(&[64, 64]), data::<T>(&[33, 35]), data::<u32>(&[9]));
     let kept = x.filter(&x.gt(x.mean().cast::<T>()));
-    let arrays: [AnyArray; 17] = [
+    let arrays: [AnyArray; 24] = [
         x.cumprod().into(),
         square.sum_axis(0).into(),
         odd.max_axis(1).into(),
@@ -63,6 +63,13 @@ fn algorithms<T: Sample + Number>() -> Vec<Vec<AnyArray>> {
         square.matmul(&square).into(),
         odd.transpose().matmul(&odd).into(),
         odd.matmul(&odd.transpose()).into(),
+        odd.cumsum_with(Scan::exclusive().axis(0)).into(),
+        square.cumprod_with(Scan::inclusive().axis(1)).into(),
+        x.max_segments(&indices).into(),
+        square.sort_with(Order::ascending().segments(&indices)).into(),
+        Array::<T>::zeros([1 << 20]).scatter(&indices, x.gather(&indices)).into(),
+        x.slice(0, ..9000).argsort().into(),
+        x.reshape([40, 1000]).median_axis(1).into(),
     ];
     arrays.into_iter().map(|array| vec![array]).collect()
 }
@@ -114,6 +121,7 @@ fn traits(
         cooperative,
         pace,
         compiles_slowly: false,
+        compiles_late: false,
         in_browser,
     }
 }
@@ -121,9 +129,9 @@ fn traits(
 /// By source, each kernel's name.
 fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
     let extra = if in_browser {
-        Features::empty()
+        Features::SHADER_F16
     } else {
-        Features::IMMEDIATES | Features::SHADER_F64 | Features::SHADER_INT64
+        Features::IMMEDIATES | Features::SHADER_F16 | Features::SHADER_F64 | Features::SHADER_INT64
     };
     let plain = traits(Features::empty(), [4, 128], None, in_browser);
     let [fixed, varying] =
@@ -136,14 +144,14 @@ fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
     let narrow = [algorithms::<i8>(), algorithms::<f16>()].concat();
     let mut jobs = vec![
         (fixed.clone(), false, each_type.chain(common.clone()).collect::<Vec<_>>()),
-        (plain, false, [common, narrow].concat()),
+        (plain, false, [common, narrow, operators(DType::F16), operators(DType::I64)].concat()),
         (varying, true, algorithms::<i32>()),
     ];
     if !in_browser {
         jobs.push((fixed.clone(), false, algorithms::<f64>()));
         for (side, takes_vectors) in [(16, true), (8, false)] {
             let cooperative = Some(Cooperative { side, lanes: 32, takes_vectors });
-            jobs.push((Traits { cooperative, ..fixed.clone() }, false, algorithms::<f16>().split_off(14)));
+            jobs.push((Traits { cooperative, ..fixed.clone() }, false, algorithms::<f16>()[14..17].to_vec()));
         }
     }
     let computed = jobs.iter().flat_map(|(traits, stalls, jobs)| {

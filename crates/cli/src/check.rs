@@ -1,13 +1,16 @@
 //! `wavefold check`.
 
 use std::cell::LazyCell;
+use std::fmt::Debug;
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
+use wavefold::Error;
+use wavefold_validation::accuracy::{self, Worst};
 use wavefold_validation::suite::{Profile, checks};
-use wavefold_validation::{Failure, accuracy, repeat};
+use wavefold_validation::{Failure, Function, repeat};
 
 use crate::BadCall;
 use crate::device::{Choice, describe};
@@ -23,7 +26,7 @@ pub(crate) struct Options {
     /// Draw the test data from this seed
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// Instead, find each f32 function's worst error over every STRIDE-th bit pattern; 1 tries them all
+    /// Instead, find each function's worst error over every STRIDE-th f32, and an eighth as many f64; 1 tries every f32
     #[arg(long, value_name = "STRIDE")]
     sweep: Option<NonZeroU32>,
     /// Instead, run each kernel whose workgroups cooperate this many times on 2^24 elements, to catch a race
@@ -41,6 +44,15 @@ fn verdict(outcome: Result<(), Failure>) -> (bool, String) {
     outcome.map_or_else(|failure| (false, failure.to_string()), |()| (true, String::new()))
 }
 
+fn swept<T: Debug>(worst: Result<Worst<T>, Failure>, function: Function) -> (bool, String) {
+    match worst {
+        Ok(Worst { ulps, inputs, allowed, .. }) => {
+            (ulps <= allowed, format!("{ulps:.2} ULP at {:?}", &inputs[..function.arity()]))
+        }
+        Err(failure) => (false, failure.to_string()),
+    }
+}
+
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
     // The profiles differ only in what they ask of an adapter.
     let profiles = if device.is_cpu() { &[Profile::Best] } else { Profile::ALL };
@@ -52,14 +64,14 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     let mut jobs: Vec<Job<'_>> = Vec::new();
     if let Some(stride) = options.sweep {
         for function in accuracy::functions() {
-            let job = move || match accuracy::sweep(best, function, stride) {
-                Ok(worst) => (
-                    worst.ulps <= worst.allowed,
-                    format!("{:.2} ULP at {:?}", worst.ulps, &worst.inputs[..function.arity()]),
-                ),
-                Err(failure) => (false, failure.to_string()),
+            let name = format!("{function:?}").to_lowercase();
+            let singles = move || Some(swept(accuracy::sweep(best, function, stride), function));
+            let doubles = move || match accuracy::sweep_doubles(best, function, stride) {
+                Err(Failure::Engine(Error::Unsupported { .. })) => None,
+                worst => Some(swept(worst, function)),
             };
-            jobs.push((format!("{function:?}").to_lowercase(), Box::new(move || Some(job()))));
+            jobs.push((format!("{name}/f32"), Box::new(singles)));
+            jobs.push((format!("{name}/f64"), Box::new(doubles)));
         }
     } else if let Some(seconds) = options.soak {
         let job = move || crate::soak::run(best, Duration::from_secs(seconds.get().into()), options.seed);

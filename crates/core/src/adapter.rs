@@ -55,6 +55,7 @@ impl Adapter {
             ("parameters without a buffer", has(Features::IMMEDIATES)),
             ("uploads without staging", has(Features::MAPPABLE_PRIMARY_BUFFERS)),
             ("kernel timing", has(Features::TIMESTAMP_QUERY)),
+            ("native 64-bit integers", has(Features::SHADER_INT64)),
             ("f64", has(Features::SHADER_F64 | Features::SHADER_INT64)),
             ("f16 products on cooperative matrices (opt-in)", Cooperative::of(&self.0).is_some()),
         ];

@@ -1,6 +1,10 @@
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::Duration;
+
+use foldhash::HashSet;
 
 use crate::adapter::Extras;
 use crate::context::Context;
@@ -113,6 +117,7 @@ impl Gpu {
             cooperative,
             pace: Pace::of(info.device_type, guest),
             compiles_slowly: fxc || (info.vendor, info.device_type) == (GOOGLE, wgpu::DeviceType::Cpu),
+            compiles_late: info.device_type == wgpu::DeviceType::Cpu,
             in_browser: info.backend == wgpu::Backend::BrowserWebGpu,
         };
         let (sharing, context) = (Sharing::of(&context.device), Arc::new(context));
@@ -287,6 +292,32 @@ impl Gpu {
             Arc::new(self.twice(|| Pipeline::compile(&self.context, parameters, label, source, interface))?);
         lock(&self.pipelines).insert(source.to_owned(), pipeline.clone());
         Ok(pipeline)
+    }
+
+    /// The [`pipeline`](Self::pipeline) for each label, source and interface. New ones are compiled side by side.
+    pub fn pipelines(&self, kernels: &[(&str, &str, Interface)]) -> Result<Vec<Arc<Pipeline>>> {
+        let compile =
+            |&(label, source, interface): &(&str, &str, Interface)| self.pipeline(label, source, interface);
+        let mut seen = HashSet::default();
+        let new =
+            Vec::from_iter(kernels.iter().filter(|(_, source, _)| {
+                lock(&self.pipelines).get(*source).is_none() && seen.insert(source)
+            }));
+        let next = AtomicUsize::new(0);
+        let work = || {
+            std::iter::from_fn(|| new.get(next.fetch_add(1, Relaxed)))
+                .try_for_each(|kernel| compile(kernel).map(drop))
+        };
+        // Not rayon's threads, one of which may be the caller: while it waited it would run others of the host's jobs.
+        thread::scope(|scope| {
+            let cores = || thread::available_parallelism().map_or(1, usize::from);
+            for _ in (1..new.len()).take_while(|&helper| helper < cores()) {
+                // Whatever a helper does not achieve is done again below.
+                let _ = thread::Builder::new().name("wavefold compiler".to_owned()).spawn_scoped(scope, work);
+            }
+            work()
+        })?;
+        kernels.iter().map(compile).collect()
     }
 
     /// Prepares a launch of `pipeline` on `buffers`, which are in the order of its bindings.

@@ -130,11 +130,6 @@ impl Readback {
     /// As [`arrived`](Self::arrived), as of the last time that anybody polled the device or submitted work.
     pub fn has_arrived(&mut self) -> Result<bool> {
         let context = &*self.context;
-        if let Some(audit) = &mut self.audit {
-            let Some(fate) = audit.fate(context)? else { return context.check().map(|()| false) };
-            audit.0.vouch(context, fate)?;
-            self.audit = None;
-        }
         for (parcel, ..) in &mut self.parcels {
             let reason = match parcel.fate(context)? {
                 None => return context.check().map(|()| false),
@@ -145,6 +140,11 @@ impl Readback {
                 }
             };
             return Err(context.failure("reading a result", reason));
+        }
+        if let Some(audit) = &mut self.audit {
+            let Some(fate) = audit.fate(context)? else { return context.check().map(|()| false) };
+            audit.0.vouch(context, fate)?;
+            self.audit = None;
         }
         context.check().map(|()| context.has_heard_all())
     }

@@ -60,6 +60,11 @@ impl Chunk {
         Self { buffer: buffer.clone(), offset, bytes, lease: None }
     }
 
+    /// Whether it is a whole buffer from the pool.
+    pub fn is_pooled(&self) -> bool {
+        self.lease.is_some()
+    }
+
     /// Its first `bytes`.
     pub fn front(&self, bytes: u64) -> Self {
         Self::part(&self.buffer, self.offset, bytes)

@@ -17,6 +17,8 @@ pub struct Traits {
     pub pace: Pace,
     /// Whether its compiler takes very long over a kernel of the usual size, as SwiftShader and FXC do.
     pub compiles_slowly: bool,
+    /// Whether its driver finishes compiling a kernel only when that is first dispatched, as lavapipe does.
+    pub compiles_late: bool,
     /// Whether a browser compiles the WGSL, rather than naga.
     pub in_browser: bool,
 }

@@ -200,6 +200,10 @@ fn by_library<T: Lane<Total = f64>>(function: Function) -> Option<Loop> {
         let decay = libm::exp(-x.abs());
         (if x < 0.0 { decay } else { 1.0 }) / (1.0 + decay)
     }
+    /// The C library makes an exception of a signalling NaN.
+    fn power(x: f64, y: f64) -> f64 {
+        if x == 1.0 || y == 0.0 { 1.0 } else { x.powf(y) }
+    }
     fn acosh(x: f64) -> f64 {
         if x >= 1.0 { libm::acosh(x) } else { f64::NAN }
     }
@@ -208,7 +212,7 @@ fn by_library<T: Lane<Total = f64>>(function: Function) -> Option<Loop> {
         Exp exp, Exp2 exp2, Expm1 expm1, Sigmoid sigmoid, Erf erf, Log log, Log2 log2, Log10 log10, Log1p log1p,
         Sin sin, Cos cos, Tan tan, Asin asin, Acos acos, Atan atan, Sinh sinh, Cosh cosh, Tanh tanh,
         Asinh asinh, Acosh acosh, Atanh atanh;
-        Pow f64::powf, Hypot hypot, Atan2 atan2
+        Pow power, Hypot hypot, Atan2 atan2
     )
 }
 

@@ -1,6 +1,6 @@
 //! One stage, compiled for the CPU.
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use wavefold_base::{Result, raise};
 use wavefold_ir::{Builder, Graph, Id, Index, Kind, Primitive, Product, Split, Stage, Store, Survey};
 
@@ -14,7 +14,7 @@ use super::space::Space;
 use super::tally::Reducing;
 use super::translate::Wanted;
 use super::workers::{TASK, Workers};
-use super::{filter, functions, histogram, map, matmul, reduce};
+use super::{filter, functions, histogram, map, matmul, reduce, select};
 
 /// Each byte that is not in a register costs a core about this much.
 const CYCLES_PER_BYTE: f64 = 0.1;
@@ -46,7 +46,8 @@ impl Nest {
     fn of_body(graph: &Graph, stage: &Stage, space: Space) -> Result<Self> {
         Self::new(graph, stage, space, |builder, [row, at], wanted| {
             let mut point = stage.point(builder, at);
-            if let (Some(Primitive::Filter), Kind::Primitive(id)) = (stage.kind.primitive(graph), stage.kind)
+            if let (Some(Primitive::Filter | Primitive::PutSorted), Kind::Primitive(id)) =
+                (stage.kind.primitive(graph), stage.kind)
             {
                 point.stores.push(Store { id, at, value: point.streams.remove(0) });
             }
@@ -195,7 +196,13 @@ impl Work {
             }
             Primitive::Scatter => 20.0,
             Primitive::Scan { .. } | Primitive::Histogram => 3.0,
+            Primitive::Select { .. } => 6.0,
+            Primitive::PutSorted => 0.0,
             Primitive::SortPass(_)
+            | Primitive::SortSegments(_)
+            | Primitive::Put
+            | Primitive::Segments(_)
+            | Primitive::SegmentParts { .. }
             | Primitive::UserScan { .. }
             | Primitive::UserFold(_)
             | Primitive::UserKernel(_) => return Err(for_gpus()),
@@ -385,7 +392,7 @@ impl Job {
                 outputs.into_iter().for_each(|out| cast_slice_mut(out).fill(total as u32));
                 Ok(())
             }
-            Primitive::Scan { function, exclusive } => {
+            Primitive::Scan { function, exclusive, .. } => {
                 let (scan, checked) =
                     (Scan { routine: body, inputs, function, exclusive }, !outputs.is_empty());
                 let wrapped = match (first, functions::encode(dtype)) {
@@ -415,7 +422,24 @@ impl Job {
             Primitive::Scatter => {
                 histogram::last_writers(body, inputs, count, first.map_or(&mut [], cast_slice_mut), workers)
             }
-            Primitive::Matmul(_) | Primitive::SortPass(_) => Err(for_gpus()),
+            Primitive::Select { length, rank } => {
+                let out = first.unwrap_or_default();
+                with_bits!(B = size => select::run::<B>(body, inputs, [length, rank], cast_slice_mut(out), workers))
+            }
+            Primitive::Matmul(_) | Primitive::SortPass(_) | Primitive::SortSegments(_) => Err(for_gpus()),
+            Primitive::PutSorted => {
+                let (out, [places, values]) =
+                    (first.unwrap_or_default(), [1, 2].map(|at| inputs.vertices.bytes(vertex.inputs[at])));
+                map::run((body, false), inputs, count, vec![&mut *out], workers)?;
+                for (&place, value) in cast_slice::<u8, u32>(places).iter().zip(values.chunks(size)) {
+                    out.chunks_mut(size)
+                        .nth(place as usize)
+                        .into_iter()
+                        .for_each(|out| out.copy_from_slice(value));
+                }
+                Ok(())
+            }
+            Primitive::Put | Primitive::Segments(_) | Primitive::SegmentParts { .. } => Err(for_gpus()),
             Primitive::UserScan { .. } | Primitive::UserFold(_) | Primitive::UserKernel(_) => Err(for_gpus()),
         }
     }

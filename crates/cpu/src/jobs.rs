@@ -43,7 +43,10 @@ impl Jobs {
         let Rewriter { graph, origins } = Rewriter::apply(graph, |new, vertex| {
             let other =
                 new.split_terms(&vertex, ENOUGH_RESULTS).or_else(|| new.transpose_join(&vertex, SHORT));
-            other.unwrap_or_else(|| new.add(vertex))
+            let other =
+                other.or_else(|| new.scan_rows(&vertex, |_| false)).or_else(|| new.scan_segments(&vertex));
+            let other = other.or_else(|| new.sort_segments(&vertex));
+            other.or_else(|| new.put(&vertex, new.puts_few(&vertex))).unwrap_or_else(|| new.add(vertex))
         });
         let stages = schedule(&graph, BUDGET)
             .map_err(|large| raise::unsupported(large.to_string(), TooLarge::NEEDS))?;

@@ -23,6 +23,7 @@ mod reduce;
 mod routine;
 mod scaled;
 mod scan;
+mod select;
 mod shared;
 mod simd;
 mod sort;

@@ -37,7 +37,7 @@ pub(super) struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     fn scalar(&self, id: Id) -> u64 {
-        if let Op::Constant(bits) = self.graph[id].op { bits } else { (self.scalars)(id) }
+        if let Op::Constant(bits) | Op::Literal(bits) = self.graph[id].op { bits } else { (self.scalars)(id) }
     }
 
     fn get(&self, source: Source) -> &'a [u8] {

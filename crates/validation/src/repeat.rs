@@ -4,6 +4,8 @@ use wavefold::{Array, Bins, Engine, Scan};
 
 use crate::{Failure, Generator};
 
+const ROW: usize = 1000;
+
 /// What to repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -20,12 +22,30 @@ pub enum Kind {
     Sort,
     /// Keys with their indices.
     Argsort,
+    /// Each row of 1,000 keys.
+    RowSort,
+    /// The least of each such row, as a quantile.
+    RowSelect,
+    /// Running maxima down columns of 1,000.
+    ColumnScan,
+    /// The maximum of each row, as a segment.
+    Segments,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: &[Self] =
-        &[Self::Scan, Self::FloatScan, Self::Filter, Self::Histogram, Self::Sort, Self::Argsort];
+    pub const ALL: &[Self] = &[
+        Self::Scan,
+        Self::FloatScan,
+        Self::Filter,
+        Self::Histogram,
+        Self::Sort,
+        Self::Argsort,
+        Self::RowSort,
+        Self::RowSelect,
+        Self::ColumnScan,
+        Self::Segments,
+    ];
 }
 
 /// Checks every one of `times` runs on `count` random elements. The comparing is done on the device.
@@ -38,6 +58,7 @@ pub fn run(engine: &Engine, kind: Kind, count: usize, times: u32, seed: u64) -> 
         order.sort_by_key(|&index| keys[index as usize]);
         order
     };
+    let (rows, table) = (keys.chunks_exact(ROW), x.slice(0, ..count / ROW * ROW).reshape([count / ROW, ROW]));
     let (array, want): (Array<u32>, Vec<u32>) = match kind {
         Kind::Scan => {
             let mut totals = keys.clone();
@@ -60,6 +81,24 @@ pub fn run(engine: &Engine, kind: Kind, count: usize, times: u32, seed: u64) -> 
         }
         Kind::Sort => (x.sort(), order().iter().map(|&index| keys[index as usize]).collect()),
         Kind::Argsort => (x.argsort(), order()),
+        Kind::RowSort => {
+            let mut sorted = keys[..count / ROW * ROW].to_vec();
+            sorted.chunks_mut(ROW).for_each(<[u32]>::sort_unstable);
+            (table.sort().flatten(), sorted)
+        }
+        Kind::RowSelect => {
+            let least = rows.filter_map(|row| Some(row.iter().min()? >> 8));
+            ((table >> 8).quantiles_axis([0.0], 1).flatten().cast(), least.collect())
+        }
+        Kind::ColumnScan => {
+            let (width, mut most) = (count / ROW, keys[..count / ROW * ROW].to_vec());
+            (width..most.len()).for_each(|index| most[index] = most[index].max(most[index - width]));
+            (table.reshape([ROW, width]).cummax_with(Scan::inclusive().axis(0)).flatten(), most)
+        }
+        Kind::Segments => {
+            let offsets = Array::<u32>::arange(count / ROW + 1) * ROW as u32;
+            (x.max_segments(&offsets), rows.filter_map(|row| row.iter().max().copied()).collect())
+        }
     };
     let want = engine.upload(&want)?;
     for turn in 0..times {

@@ -8,7 +8,7 @@ mod summary;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use runner::Runner;
 use serde_json::Value;
 use wavefold::with_type;
@@ -63,17 +63,6 @@ fn load_inputs(options: &Options) -> Result<(HashMap<&str, AnyArray>, Vec<npy::S
     paths.into_iter().map(load).collect()
 }
 
-/// The library's advice names Rust's type, which a formula does not know.
-fn in_formula_terms(error: anyhow::Error) -> anyhow::Error {
-    match error.root_cause().to_string().strip_suffix("cast to f32 first") {
-        Some(cause) => anyhow!(
-            "{}convert with float32(...) first, or use --device auto",
-            cause.replace("f64", "float64")
-        ),
-        None => error,
-    }
-}
-
 /// Computes `array` straight into a file.
 fn save(engine: &Engine, array: &AnyArray, file: Output) -> Result<Draft> {
     // A file's bytes need not be valid as `bool`, so those are written as numbers.
@@ -85,7 +74,7 @@ fn save(engine: &Engine, array: &AnyArray, file: Output) -> Result<Draft> {
 }
 
 pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> {
-    let (summaries, draft) = evaluate(options, device, json).map_err(in_formula_terms)?;
+    let (summaries, draft) = evaluate(options, device, json)?;
     // The inputs have been closed by now, and it may replace one of them.
     draft.map_or(Ok(()), Draft::commit)?;
     if json {

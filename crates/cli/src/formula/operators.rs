@@ -10,9 +10,6 @@ use super::value::{shape_of, typed};
 use super::{Compute, Value, promote};
 use crate::npy::type_name;
 
-/// Whole powers of a `float64` up to this are products, since GPUs have no `pow` for that type.
-const LARGEST_PRODUCT: f64 = 64.0;
-
 const NEGATIVE_POWER: &str = "integers cannot be raised to a negative power; convert to a float first";
 
 /// Besides the transcendental ones, the functions that keep a known `float64` known.
@@ -32,7 +29,7 @@ fn of_known(function: Function, a: f64, b: f64) -> Result<f64> {
 
 /// `function` of operands that are first converted to `dtype`.
 pub(super) fn apply(function: Function, dtype: DType, operands: &[&Value]) -> Result<Value> {
-    // GPUs lack most functions of float64, and a known number needs no GPU.
+    // Many GPUs lack float64, and a known number needs no GPU.
     if dtype == DType::F64
         && (function.is_transcendental() || FOLDED.contains(&function))
         && let Some(numbers) = operands.iter().map(|operand| operand.known()).collect::<Option<Vec<_>>>()
@@ -178,16 +175,7 @@ fn power(dtype: DType, base: &Value, exponent: &Value) -> Result<Value> {
         _ if base.known().and(exponent.known()).is_some() => apply(Function::Pow, dtype, &[base, exponent]),
         Some(2.0) => apply(Function::Square, dtype, &[base]),
         Some(0.5) => apply(Function::Sqrt, dtype, &[base]),
-        Some(count) if dtype == DType::F64 && count.fract() == 0.0 && count.abs() <= LARGEST_PRODUCT => {
-            let mut product = apply(Function::Select, dtype, &[base, &Value::Int(1), &Value::Int(1)])?;
-            for bit in (0..u32::BITS - (count.abs() as u32).leading_zeros()).rev() {
-                product = apply(Function::Square, dtype, &[&product])?;
-                if count.abs() as u32 >> bit & 1 == 1 {
-                    product = apply(Function::Mul, dtype, &[&product, base])?;
-                }
-            }
-            if count < 0.0 { apply(Function::Recip, dtype, &[&product]) } else { Ok(product) }
-        }
+        Some(-1.0) => apply(Function::Recip, dtype, &[base]),
         _ => apply(Function::Pow, dtype, &[base, exponent]),
     }
 }

@@ -81,10 +81,14 @@ fn with_no_adapter_auto_uses_the_cpu_and_gpu_does_not() {
 }
 
 #[test]
-fn only_the_gpu_lacks_double_precision_functions() {
+fn both_sides_have_double_precision_functions() {
     let folder = Folder::stocked();
-    folder.expect_on("auto", &[("exp(d - d)", "float64 [2] [1.0,1.0]")]);
-    folder.eval(&["exp(d)", "--device", "gpu"]).fails(1, "float32(...)");
+    for device in ["cpu", "gpu"] {
+        folder.expect_on(
+            device,
+            &[("(exp(d - d) * 3)**33", "float64 [2] [5559060566555523.0,5559060566555523.0]")],
+        );
+    }
 }
 
 #[test]

@@ -126,8 +126,6 @@ impl Function {
         match (self, dtype) {
             (Self::Rem | Self::ModFloor | Self::DivFloor, DType::F64) => 190,
             (Self::Rem | Self::ModFloor | Self::DivFloor, DType::F32 | DType::F16) => 35,
-            (Self::Div | Self::Rem, DType::I64 | DType::U64) => 65,
-            (Self::ModFloor | Self::DivFloor, DType::I64 | DType::U64) => 130,
             (Self::Pow, _) if !dtype.is_float() => 65,
             _ => 0,
         }
@@ -135,7 +133,13 @@ impl Function {
 
     /// What it counts towards a kernel's size: its code, and its loops so that they too are bounded.
     pub fn weight(self, dtype: DType) -> usize {
-        self.row().1 + self.loop_turns(dtype) / 4
+        let (_, size, accuracy) = self.row();
+        let code = match (self, dtype) {
+            (Self::Div | Self::Rem | Self::DivFloor | Self::ModFloor, DType::I64 | DType::U64) => 32,
+            (_, DType::F64) if matches!(accuracy, Accuracy::Ulps(_)) => size * 3 / 2,
+            _ => size,
+        };
+        code + self.loop_turns(dtype) / 4
     }
 
     /// The bits of the value that changes nothing, for the functions that can be scanned.
@@ -145,11 +149,6 @@ impl Function {
             Self::Mul => dtype.encode(1.0),
             _ => 0,
         }
-    }
-
-    /// Whether GPUs have it only at single precision.
-    pub fn is_transcendental(self, dtype: DType) -> bool {
-        dtype.is_float() && matches!(self.row().2, Accuracy::Ulps(_))
     }
 
     /// Whether, on narrow `dtype` values widened to 32 bits, it gives a value of that narrow type.

@@ -12,8 +12,10 @@ pub enum Op {
     Borrowed(usize),
     /// The same value everywhere, given by the caller.
     Scalar,
-    /// The same value everywhere, fixed by the structure. Equal constants are one vertex.
+    /// The same value everywhere, which follows from the shapes. Equal constants are one vertex.
     Constant(u64),
+    /// An integer constant that is the same for every shape, so that it can be part of a kernel's source.
+    Literal(u64),
     /// Each element's own index.
     Iota,
     /// A function of the inputs' elements at the same index.
@@ -54,15 +56,29 @@ pub enum Op {
 pub enum Primitive {
     /// For each place, one more than the last index at which the input names it, or 0.
     Scatter,
+    /// The first input, with each element of the third put where the second says. The last wins. A backend expands it.
+    Put,
+    /// The same, where the second is sorted.
+    PutSorted,
     /// Running totals of the first input, which start again wherever a second input, if any, is true.
-    /// Its extra result is 1 if any of them has wrapped, and otherwise 0.
-    Scan { function: Function, exclusive: bool },
+    /// With `along`, they go along the middle of that. Its extra result is 1 if any has wrapped, and otherwise 0.
+    Scan { function: Function, exclusive: bool, along: Option<Split> },
+    /// The total of the first input from each of the second's offsets to the next. Unspecified if that is empty.
+    Segments(Function),
+    /// What a backend may expand that into: the total of each segment's part in the tile where it ends. A third input
+    /// says how many offsets lie at or before each tile's start. Its extra result totals the rest of each tile.
+    SegmentParts { function: Function, tile: usize },
     /// The first input's elements where the second is true, packed at the front. Its extra result is their count.
     Filter,
     /// For each place, how many of the input's elements name it.
     Histogram,
     /// The last input, with each row in the stable order of the first's.
     Sort(Order),
+    /// The flat indices that sort each segment of the first input. The second has their bounds, from 0 to the end.
+    /// A backend expands it.
+    SortSegments(Order),
+    /// What a sort would leave at place `rank` of each row of `length` unsigned keys.
+    Select { length: usize, rank: usize },
     /// What a backend may expand a sort into.
     SortPass(SortPass),
     /// Products of the first input's matrices with the second's, in the type that they are summed in.
@@ -78,8 +94,13 @@ pub enum Primitive {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SortPass {
-    /// For each place of the sorted rows, the flat index of its key.
-    Rows(Order),
+    /// The keys, with each run of as many as fit on chip in order. Its extra result is a payload, moved with them.
+    Runs(Order),
+    /// The same, from sorted runs of this many, with each four merged. The keys are given again last.
+    Merge(Order, usize),
+    /// The same as `Runs` for the segments that fit, given last: their numbers by class, their bounds, and how many
+    /// each class has. A class is the least power of two that is no shorter.
+    Segments(Order),
     /// The table of how often each digit occurs in each tile of the keys.
     Count(Digit),
     /// The keys ordered by one digit, given last the exclusive sum of that table. Its extra result is a payload
@@ -94,10 +115,15 @@ impl Primitive {
     pub fn name(&self) -> String {
         match self {
             Self::Scatter => "scatter".to_owned(),
+            Self::Put | Self::PutSorted => "put".to_owned(),
             Self::Scan { function, .. } => format!("scan({})", function.name()),
+            Self::Segments(function) | Self::SegmentParts { function, .. } => {
+                format!("segments({})", function.name())
+            }
+            Self::Select { .. } => "select".to_owned(),
             Self::Filter => "filter".to_owned(),
             Self::Histogram => "histogram".to_owned(),
-            Self::Sort(_) | Self::SortPass(_) => "sort".to_owned(),
+            Self::Sort(_) | Self::SortSegments(_) | Self::SortPass(_) => "sort".to_owned(),
             Self::Matmul(_) => "matmul".to_owned(),
             Self::UserScan { code, .. } => format!("scan({})", code.title),
             Self::UserFold(code) => format!("reduce({})", code.title),
@@ -108,8 +134,12 @@ impl Primitive {
     fn tables(&self, inputs: usize) -> usize {
         match self {
             Self::UserKernel(_) => inputs,
-            Self::SortPass(SortPass::Scatter(_)) => 1,
-            Self::SortPass(SortPass::Rows(_) | SortPass::Count(_)) | Self::Sort(_) | Self::Matmul(_) => 0,
+            Self::SegmentParts { .. } | Self::Put | Self::PutSorted => 2,
+            Self::SortPass(SortPass::Scatter(_) | SortPass::Merge(..)) | Self::Segments(_) => 1,
+            Self::SortPass(SortPass::Segments(_)) => 3,
+            Self::SortSegments(_) => 1,
+            Self::Select { .. } => 0,
+            Self::SortPass(SortPass::Runs(_) | SortPass::Count(_)) | Self::Sort(_) | Self::Matmul(_) => 0,
             Self::Scatter
             | Self::Scan { .. }
             | Self::Filter
@@ -124,7 +154,12 @@ impl Primitive {
             Self::UserScan { code, .. } | Self::UserFold(code) => Some(code),
             Self::UserKernel(dispatch) => Some(&dispatch.code),
             Self::Scatter | Self::Scan { .. } | Self::Filter | Self::Histogram => None,
-            Self::Sort(_) | Self::SortPass(_) | Self::Matmul(_) => None,
+            Self::Put
+            | Self::PutSorted
+            | Self::Segments(_)
+            | Self::SegmentParts { .. }
+            | Self::Select { .. } => None,
+            Self::Sort(_) | Self::SortSegments(_) | Self::SortPass(_) | Self::Matmul(_) => None,
         }
     }
 }
@@ -170,6 +205,7 @@ impl Op {
             | Self::Borrowed(_)
             | Self::Scalar
             | Self::Constant(_)
+            | Self::Literal(_)
             | Self::Iota
             | Self::Map(_)
             | Self::Call(..) => 0,

@@ -112,7 +112,7 @@ impl<'a> Builder<'a> {
             Op::Input | Op::Borrowed(_) | Op::Check | Op::ExtraResult(_) | Op::Primitive(_) => {
                 self.load(id, at)
             }
-            Op::Scalar | Op::Constant(_) => self.push(Instr::Parameter(id), dtype),
+            Op::Scalar | Op::Constant(_) | Op::Literal(_) => self.push(Instr::Parameter(id), dtype),
             Op::Iota => self.coordinate(at),
             Op::Stored | Op::Write(_) => self.value(inputs[0], at),
             Op::Map(function) => {

@@ -86,7 +86,13 @@ fn costs(graph: &Graph, roles: &[Role]) -> Vec<f64> {
             Op::Join { .. } => 1.0 + inputs / vertex.inputs.len() as f64,
             Op::Reduce(_, split) if split.length > SHORT => SHARED_WEIGHT,
             Op::Reduce(reducer, split) => (inputs + reducer.weight() as f64) * split.length as f64,
-            Op::Scalar | Op::Constant(_) | Op::Iota | Op::Roll { .. } | Op::Write(_) | Op::Stored => inputs,
+            Op::Scalar
+            | Op::Constant(_)
+            | Op::Literal(_)
+            | Op::Iota
+            | Op::Roll { .. }
+            | Op::Write(_)
+            | Op::Stored => inputs,
             Op::Input | Op::Borrowed(_) | Op::Check | Op::ExtraResult(_) | Op::Primitive(_) => 1.0,
         });
     }
@@ -107,6 +113,7 @@ fn own_role(vertex: &Vertex) -> Role {
         Op::Join { .. } if vertex.inputs.len() > SHORT => Role::Apart,
         Op::Scalar
         | Op::Constant(_)
+        | Op::Literal(_)
         | Op::Iota
         | Op::Map(_)
         | Op::Call(..)
@@ -150,7 +157,7 @@ fn passed_on(graph: &Graph, id: Id, number: usize, own: Use) -> Use {
         | Op::Stored
         | Op::ExtraResult(_)
         | Op::Write(_) => own,
-        Op::Input | Op::Borrowed(_) | Op::Scalar | Op::Constant(_) | Op::Iota => own,
+        Op::Input | Op::Borrowed(_) | Op::Scalar | Op::Constant(_) | Op::Literal(_) | Op::Iota => own,
     }
 }
 

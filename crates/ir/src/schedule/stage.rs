@@ -58,7 +58,8 @@ impl Kind {
     /// That count, if a check can go along.
     pub(super) fn sweep(self, graph: &Graph) -> Option<usize> {
         use Primitive::{Filter, Histogram, Scan, Scatter};
-        let in_order = matches!(self.primitive(graph), Some(Scan { .. } | Filter | Histogram | Scatter));
+        let in_order =
+            matches!(self.primitive(graph), Some(Scan { along: None, .. } | Filter | Histogram | Scatter));
         (in_order || matches!(self, Self::Map { .. } | Self::Reduce(_))).then(|| self.count(graph))
     }
 
@@ -66,7 +67,7 @@ impl Kind {
     pub(super) fn has_epilogue(self, graph: &Graph, budget: &Budget) -> bool {
         match self.primitive(graph) {
             Some(Primitive::Matmul(_)) => true,
-            Some(Primitive::Scan { .. }) => budget.scan_epilogue,
+            Some(Primitive::Scan { .. } | Primitive::PutSorted) => budget.scan_epilogue,
             _ => matches!(self, Self::Reduce(_)),
         }
     }

@@ -51,7 +51,7 @@ impl<T: Float> Array<T> {
 }
 
 /// Transcendental functions: within 4 units in the last place on every device, and right at zero,
-/// infinity and NaN. GPUs have none for `f64`, so there the engine returns an error.
+/// infinity and NaN.
 impl<T: Float> Array<T> {
     unary! {
         /// e to the power of each element.

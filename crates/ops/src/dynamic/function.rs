@@ -86,7 +86,8 @@ impl Function {
         matches!(self.row().accuracy, Accuracy::Ulps(_))
     }
 
-    fn is_defined(self, dtype: DType) -> bool {
+    /// Whether it is defined for `dtype`.
+    pub fn accepts(self, dtype: DType) -> bool {
         match self.row().types {
             Types::Element => true,
             Types::Number => dtype != DType::Bool,
@@ -95,11 +96,6 @@ impl Function {
             Types::Integer => dtype != DType::Bool && !dtype.is_float(),
             Types::Float => dtype.is_float(),
         }
-    }
-
-    /// Whether GPUs run it on `dtype`.
-    pub fn accepts(self, dtype: DType) -> bool {
-        self.is_defined(dtype) && !(self.is_transcendental() && dtype == DType::F64)
     }
 
     /// The type that it gives from `dtype`.
@@ -116,6 +112,7 @@ impl Function {
     pub fn tolerance(self, dtype: DType) -> Tolerance {
         match (self.row().accuracy, dtype) {
             (Accuracy::Ulps(_), DType::F16) => Tolerance::Ulps(0.51),
+            (Accuracy::Ulps(_), DType::F64) => Tolerance::Ulps(4.0),
             (Accuracy::Ulps(most), _) => Tolerance::Ulps(most.into()),
             (Accuracy::Quotient, DType::F64) => Tolerance::Ulps(1.0),
             (Accuracy::Quotient | Accuracy::Rounded, _) => Tolerance::Rounded,
@@ -140,7 +137,7 @@ impl Function {
     pub fn apply(self, inputs: &[&AnyArray]) -> Option<AnyArray> {
         use wavefold_ir::Function::{Div, Eq, Le, Lt, Not};
         let dtype = Some(inputs.first()?.dtype())
-            .filter(|&dtype| inputs.len() == self.arity() && self.is_defined(dtype))?;
+            .filter(|&dtype| inputs.len() == self.arity() && self.accepts(dtype))?;
         let inputs: Vec<Expr> = inputs.iter().map(|input| input.0.cast(dtype)).collect();
         let result = match (self, &inputs[..]) {
             (Self::Ne, [a, b]) => a.binary(Eq, b).unary(Not),

@@ -180,18 +180,7 @@ impl EngineBuilder {
     async fn on(&self, wait: Wait, mut gpu: Gpu, policy: Policy) -> Result<Engine> {
         let (speeds, mut target) = (self.checked_speeds()?, Target::new(gpu.traits(), self.stalls)?);
         target.rewrite = self.rewrite;
-        if target.subgroups
-            && let Some(objection) = self_check::objection(&gpu, &target, wait).await?
-        {
-            let info = gpu.device().adapter_info();
-            log::warn!(
-                "{} failed a check of its subgroups of {} to {} lanes, so kernels will use workgroup memory instead: {objection}",
-                info.name,
-                info.subgroup_min_size,
-                info.subgroup_max_size
-            );
-            target = target.without_subgroups();
-        }
+        let target = self_check::proven(&gpu, target, wait).await?;
         gpu.start_afresh();
         let device = Arc::new(Device { gpu, target });
         let settings = self.scrambled.map_or_else(Settings::default, Settings::scrambled);

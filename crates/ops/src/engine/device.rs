@@ -110,6 +110,9 @@ impl Device {
         if at_once {
             self.gpu.try_out(borrowed())?;
         }
+        if matches!(&call.destination, Destination::Tape(tape) if tape.lasts) {
+            prepared.compile_for_any_length(&self.gpu, &self.target)?;
+        }
         let results = self.whole_or_streamed(prepared, payloads, pool, call).await;
         if at_once {
             self.gpu.flush()?;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use wavefold_core::{Error, Gpu, Pipeline, Result, Wait};
+use wavefold_core::{Error, Gpu, Interface, Pipeline, Result, Wait};
 
 use super::run::{Destination, Run};
 use crate::lower::{Lowered, Memory, Step, Target, lower};
@@ -31,16 +31,15 @@ impl Kernels {
         Ok(Self { graph, origins, steps, spent, pipelines: OnceLock::new() })
     }
 
+    pub(super) fn sources(&self) -> impl Iterator<Item = (&str, &str, Interface)> {
+        self.steps.iter().map(|step| (&step.name[..], &*step.source, step.interface))
+    }
+
     /// Each step's, compiled when they are first asked for.
     pub(super) fn pipelines(&self, gpu: &Gpu) -> Result<&[Arc<Pipeline>]> {
         let compiled = match self.pipelines.get() {
             Some(compiled) => compiled,
-            None => match self
-                .steps
-                .iter()
-                .map(|step| gpu.pipeline(&step.name, &step.source, step.interface))
-                .collect()
-            {
+            None => match gpu.pipelines(&Vec::from_iter(self.sources())) {
                 lasting @ (Ok(_) | Err(Error::Backend { .. })) => self.pipelines.get_or_init(|| lasting),
                 Err(error) => return Err(error),
             },

@@ -103,13 +103,13 @@ impl PlanBuilder {
         block_on(self.build_with(Wait::Block))
     }
 
-    /// As [`build`](Self::build), without waiting for the GPU. It still compiles on the calling thread.
+    /// As [`build`](Self::build), without blocking on the GPU. The calling thread still waits for the compiler.
     pub async fn build_async(self) -> Result<Plan> {
         self.build_with(Wait::Yield).await
     }
 
     async fn build_with(self, wait: Wait) -> Result<Plan> {
-        let (Self { engine, writes }, mut tape) = (self, Tape::default());
+        let (Self { engine, writes }, mut tape) = (self, Tape::lasting());
         let gpu = engine.0.gpu(WHAT)?;
         let arranged = writes::arrange(gpu, &writes?)?;
         let nodes: Vec<_> = arranged.nodes.iter().collect();

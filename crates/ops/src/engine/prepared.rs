@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use wavefold_core::{Result, lock};
+use wavefold_core::{Error, Gpu, Result, lock};
 
 use super::kernels::Kernels;
-use crate::lower::Target;
+use crate::lower::{Extent, Target, goes_by_extent};
 use crate::tuning::Settings;
 use wavefold_cpu::Jobs;
 use wavefold_ir::Graph;
@@ -42,6 +42,25 @@ impl Prepared {
                 })
             });
         lowered.as_ref().map_err(Clone::clone)
+    }
+
+    /// Compiles its kernels, and beside them those that other lengths of its flat arrays would take. So a host can
+    /// build a plan again in mid-frame.
+    pub(super) fn compile_for_any_length(&self, gpu: &Gpu, target: &Target) -> Result<()> {
+        if !goes_by_extent(&self.graph) {
+            return Ok(());
+        }
+        let tuned = |as_if| Target { as_if, settings: Settings::clone(&self.settings), ..target.clone() };
+        let extents = [Extent::Short, Extent::Middling, Extent::Long];
+        let others = Vec::from_iter(
+            extents.into_iter().flat_map(|extent| Kernels::new(&self.graph, &tuned(Some(extent)))),
+        );
+        let all = [self.kernels(target)?].into_iter().chain(&others).flat_map(Kernels::sources);
+        match gpu.pipelines(&Vec::from_iter(all)) {
+            // If that is one which it needs now, the run says so.
+            Err(Error::Backend { .. }) => Ok(()),
+            compiled => compiled.map(drop),
+        }
     }
 
     /// Whether the device can run it, as far as is known without compiling.

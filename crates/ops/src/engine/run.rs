@@ -36,6 +36,14 @@ pub(crate) struct Tape {
     /// Each kernel, and the number of its first dispatch.
     pub(super) kernels: Vec<(KernelReport, usize)>,
     pub(super) dispatches: usize,
+    /// Whether it is a plan's, so that all compiling is to be done now.
+    pub(super) lasts: bool,
+}
+
+impl Tape {
+    pub(super) fn lasting() -> Self {
+        Self { lasts: true, ..Self::default() }
+    }
 }
 
 /// Where a run's commands go.
@@ -182,15 +190,21 @@ impl Run<'_, '_> {
         let front =
             |(chunk, &(place, _)): (&&Chunk, &(usize, usize))| Some(chunk.front(step.places[place].bytes?));
         let fronts: Option<Vec<Chunk>> = chunks.iter().zip(&launch.bindings).map(front).collect();
-        let chunks = fronts.as_ref().map_or(chunks, |fronts| fronts.iter().collect());
-        let dispatch = self.gpu.dispatch(pipeline, &chunks, parameters, launch.groups)?;
+        let bound = fronts.as_ref().map(Vec::from_iter);
+        let dispatch =
+            self.gpu.dispatch(pipeline, bound.as_ref().unwrap_or(&chunks), parameters, launch.groups)?;
         match &mut self.destination {
             Destination::Timed(_) => {
                 *time =
                     time.zip(self.gpu.time(self.wait, dispatch).await?).map(|(before, this)| before + this);
                 return Ok(());
             }
-            Destination::Tape(tape) => tape.dispatches += 1,
+            Destination::Tape(tape) => {
+                tape.dispatches += 1;
+                if tape.lasts && self.gpu.traits().compiles_late {
+                    self.rehearse(pipeline, &chunks, launch).await?;
+                }
+            }
             Destination::Stream => {}
         }
         self.record(dispatch.into(), step.effort / step.launches.len() as u64)?;
@@ -200,6 +214,26 @@ impl Run<'_, '_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Dispatches no workgroups now, so that the driver compiles now. A host's buffer may be mapped, and is left out.
+    async fn rehearse(&self, pipeline: &Arc<Pipeline>, chunks: &[&Chunk], launch: &Launch) -> Result<()> {
+        let mut stand_ins = Vec::new();
+        for chunk in chunks {
+            stand_ins.push(if chunk.is_pooled() {
+                None
+            } else {
+                Some(self.gpu.allocate(self.wait, 256).await?)
+            });
+        }
+        let bound = chunks
+            .iter()
+            .zip(&stand_ins)
+            .map(|(&own, other)| other.as_ref().map_or(own, |other| &other.chunks()[0]));
+        let nothing =
+            self.gpu.dispatch(pipeline, &Vec::from_iter(bound), launch.parameters.clone(), [0; 3])?;
+        self.gpu.record(nothing.into(), 0)?;
+        self.gpu.finish(self.wait).await
     }
 
     /// Gives new storage what it must hold.

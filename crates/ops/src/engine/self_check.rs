@@ -1,33 +1,62 @@
-//! Some drivers report one size of subgroup and compute with another. One workgroup finds them out.
+//! Before kernels rely on a feature that has a portable twin, one workgroup finds out whether it works.
 
 use wavefold_core::{Error, Gpu, Inbox, Interface, Result, Wait};
-use wavefold_shaders::kernels;
+use wavefold_shaders::{Native, kernels};
 
 use crate::lower::Target;
 
-/// Why kernels must do without subgroups, if they must.
-pub(super) async fn objection(gpu: &Gpu, target: &Target, wait: Wait) -> Result<Option<String>> {
-    let source = target.stand_alone(kernels::SELF_CHECK);
+/// The source of the check of some arithmetic, or else of subgroups.
+pub(super) fn source(target: &Target, native: Option<Native>) -> String {
+    let file = match native {
+        None => kernels::CHECK_LANES,
+        Some(Native::Wide) => kernels::CHECK_WIDE,
+        Some(Native::Half) => kernels::CHECK_HALF,
+    };
+    Target { natives: Vec::new(), ..target.clone() }.stand_alone(&[kernels::SELF_CHECK, file].join("\n"))
+}
+
+/// `target`, without whatever fails its check.
+pub(super) async fn proven(gpu: &Gpu, mut target: Target, wait: Wait) -> Result<Target> {
+    let info = gpu.device().adapter_info();
+    if target.subgroups
+        && let Some(objection) = objection(gpu, &target, None, wait).await?
+    {
+        log::warn!(
+            "{} failed a check of its subgroups of {} to {} lanes, so kernels will use workgroup memory instead: {objection}",
+            info.name,
+            info.subgroup_min_size,
+            info.subgroup_max_size
+        );
+        target = target.without_subgroups();
+    }
+    for native in std::mem::take(&mut target.natives) {
+        match objection(gpu, &target, Some(native), wait).await? {
+            // This is no fault of a driver's: WGSL leaves it the choice of how to round an f16.
+            Some(objection) => {
+                log::info!("kernels will not use {}'s {native:?} arithmetic: {objection}", info.name)
+            }
+            None => target.natives.push(native),
+        }
+    }
+    Ok(target)
+}
+
+async fn objection(gpu: &Gpu, target: &Target, native: Option<Native>, wait: Wait) -> Result<Option<String>> {
+    let source = source(target, native);
     // Under a budget of a few bytes there is no room to find out.
     let outcome = async {
         gpu.admit(4096)?;
-        subgroups_work(
-            gpu,
-            &target.rewrite.map_or(source.clone(), |rewrite| rewrite(&source)),
-            target.threads,
-            wait,
-        )
-        .await
+        passes(gpu, &target.rewrite.map_or(source.clone(), |rewrite| rewrite(&source)), target.threads, wait)
+            .await
     };
     match outcome.await {
-        Ok(right) => Ok((!right).then(|| "its lanes gave wrong values".to_owned())),
+        Ok(right) => Ok((!right).then(|| "it gave other values than it should".to_owned())),
         Err(error @ (Error::Backend { .. } | Error::OverBudget { .. })) => Ok(Some(error.to_string())),
         Err(error) => Err(error),
     }
 }
 
-/// Whether every thread can reach the lanes that the kernels would expect it to.
-async fn subgroups_work(gpu: &Gpu, source: &str, threads: usize, wait: Wait) -> Result<bool> {
+async fn passes(gpu: &Gpu, source: &str, threads: usize, wait: Wait) -> Result<bool> {
     let bytes = threads as u64 * 4;
     gpu.try_source(source).await?;
     let pipeline = gpu.pipeline("self-check", source, Interface { writes: 1, ..Interface::default() })?;

@@ -56,7 +56,9 @@ pub fn other_sources(traits: &Traits) -> Result<Vec<(String, String)>> {
         .iter()
         .filter(|file| file.1 != probes::COMMON)
         .map(|&(name, file)| (name, target.probe(file, 4)));
-    let check = target.subgroups.then(|| ("self-check", target.stand_alone(kernels::SELF_CHECK)));
+    let checked =
+        target.subgroups.then_some(None).into_iter().chain(target.natives.iter().copied().map(Some));
+    let check = checked.map(|native| ("self-check", super::self_check::source(&target, native)));
     Ok(probes
         .chain(check)
         .chain([("clear", kernels::CLEAR.to_owned())])

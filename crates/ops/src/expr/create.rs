@@ -39,6 +39,11 @@ impl Expr {
         Self::derive(Op::Constant(bits), &[], dtype, &[])
     }
 
+    /// An integer of the same type as this, which follows from the operation alone. A compiler can fold it.
+    pub(super) fn literal(&self, bits: u64) -> Self {
+        Self::derive(Op::Literal(bits), &[], self.dtype, &[])
+    }
+
     /// An index or a count.
     pub(super) fn index(value: usize) -> Self {
         Self::constant_bits(DType::U32, value as u64)

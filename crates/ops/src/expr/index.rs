@@ -30,7 +30,7 @@ impl Expr {
     }
 
     /// The length of an axis, as a scalar.
-    fn extent(&self, axis: isize) -> Built {
+    pub(super) fn extent(&self, axis: isize) -> Built {
         let (axis, shape) = (self.axis(axis)?, self.shape()?);
         Ok(if shape.len() == 1 { self.size() } else { Self::index(shape[axis]) })
     }
@@ -80,7 +80,6 @@ impl Expr {
         Self::attempt(self.dtype, || self.scatter_or_drop(indices, values).if_within(indices, &self.size()))
     }
 
-    /// Finds who writes last to each place, and then gathers: so the result does not depend on timing.
     pub(crate) fn scatter_or_drop(&self, indices: &Self, values: &Self) -> Self {
         Self::attempt(self.dtype, || {
             Self::common_length(&[indices, values])?;
@@ -88,8 +87,15 @@ impl Expr {
             if values.count()? == 0 {
                 return Ok(self.clone());
             }
-            let writer = indices.last_writers(shape)?.with_length(self.length()?);
-            values.take(&writer.binary(Function::Sub, &writer.like(1.0)), &writer.cast(DType::Bool), self)
+            let put = Self::derive(
+                Primitive::Put.into(),
+                &[&self.whole(), &indices.whole(), &values],
+                self.dtype,
+                shape,
+            );
+            let put = put.bounded(indices.length()?).with_length(self.length()?);
+            // Only elementwise work stops at a length.
+            Ok(if self.length()?.is_some() { put.stored() } else { put })
         })
     }
 }

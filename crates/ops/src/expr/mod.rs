@@ -105,7 +105,10 @@ impl Expr {
         let build = || {
             let (inputs, unstored) = (
                 inputs?,
-                matches!(op, Op::View(_) | Op::Map(_) | Op::Reduce(..) | Op::Scalar | Op::Constant(_)),
+                matches!(
+                    op,
+                    Op::View(_) | Op::Map(_) | Op::Reduce(..) | Op::Scalar | Op::Constant(_) | Op::Literal(_)
+                ),
             );
             let shape = if unstored { Shape::unstored(shape)? } else { Shape::new(shape)? };
             if let Some(vast) = inputs.iter().find(|input| !unstored && input.count > MAX_ELEMENTS) {

@@ -9,12 +9,12 @@ use wavefold_ir::Function::{Add, Cos, Log, Lt, Mul, Shr, Sqrt, Threefry};
 /// 64 random bits for each element. Each `draw` is an independent stream.
 fn bits(shape: &[usize], seed: u64, draw: u32) -> Expr {
     let counter = Expr::iota(shape).cast(U64);
-    let counter = counter.binary(Add, &counter.like(f64::from(draw) * 2_f64.powi(32)));
+    let counter = counter.binary(Add, &counter.literal(u64::from(draw) << 32));
     counter.binary(Threefry, &Expr::full(U64, &[], seed))
 }
 
 fn high_half(x: &Expr) -> Expr {
-    x.binary(Shr, &x.like(32.0))
+    x.binary(Shr, &x.literal(32))
 }
 
 fn low_half(x: &Expr) -> Expr {
@@ -31,7 +31,7 @@ fn high_product(a: &Expr, b: &Expr) -> Expr {
 
 /// The top `width` of 64 bits, as a fraction of one.
 fn fraction(bits: &Expr, width: i32, dtype: DType) -> Expr {
-    let top = bits.binary(Shr, &bits.like(f64::from(64 - width)));
+    let top = bits.binary(Shr, &bits.literal(64 - width as u64));
     let whole = if width <= 32 { top.cast(U32) } else { top }.cast(dtype);
     whole.binary(Mul, &whole.like(2_f64.powi(-width)))
 }

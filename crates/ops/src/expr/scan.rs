@@ -3,8 +3,7 @@
 use super::{Built, Expr};
 use crate::DType;
 use crate::node::{Fault, Range};
-use wavefold_ir::Primitive;
-use wavefold_ir::{Function, Op};
+use wavefold_ir::{Function, Op, Primitive, Split};
 
 /// The stretches that a scan or a sort works on, each apart from the others.
 #[derive(Clone)]
@@ -27,7 +26,10 @@ impl Expr {
 
     /// The same array, in the engine's own memory by the time that it is used.
     pub(crate) fn settled(&self) -> Self {
-        let in_memory = |op: &Op| op.has_kernel() || matches!(op, Op::Input | Op::Stored);
+        // A backend may make elementwise work of a put.
+        let in_memory = |op: &Op| {
+            (op.has_kernel() && *op != Primitive::Put.into()) || matches!(op, Op::Input | Op::Stored)
+        };
         if self.get().is_ok_and(|shaped| in_memory(&shaped.node.op)) { self.clone() } else { self.stored() }
     }
 
@@ -44,20 +46,48 @@ impl Expr {
         Ok(if axis + 1 == rank { self.clone() } else { self.swap_axes(axis as isize, -1).stored() })
     }
 
-    /// Scans the flat elements, starting again wherever `heads` is true.
-    pub(super) fn scan_from(&self, function: Function, exclusive: bool, heads: Option<&Self>) -> Built {
+    fn running(
+        &self,
+        function: Function,
+        exclusive: bool,
+        heads: Option<&Self>,
+        along: Option<Split>,
+    ) -> Built {
         let (values, heads) = (self.whole(), heads.map(Self::whole));
         let inputs: Vec<&Self> = [&values].into_iter().chain(&heads).collect();
-        let totals =
-            Self::derive(Primitive::Scan { function, exclusive }.into(), &inputs, self.dtype, self.shape()?);
+        let totals = Self::derive(
+            Primitive::Scan { function, exclusive, along }.into(),
+            &inputs,
+            self.dtype,
+            self.shape()?,
+        );
         Ok(totals.bounded(self.length()?).with_length(self.length()?))
+    }
+
+    /// Scans the flat elements, starting again wherever `heads` is true.
+    pub(super) fn scan_from(&self, function: Function, exclusive: bool, heads: Option<&Self>) -> Built {
+        self.running(function, exclusive, heads, None)
+    }
+
+    /// What a scan goes over: the values, and either where they start again or an axis, unless they are all one stretch.
+    fn stretches(&self, along: &Along) -> Built<(Self, Option<Self>, Option<Split>)> {
+        let Along::Axis(axis) = *along else {
+            return Ok((self.flatten(), along.heads(&self.flatten())?, None));
+        };
+        let (axis, shape) = (self.axis(axis)?, self.shape()?);
+        let [outer, inner] = [&shape[..axis], &shape[axis + 1..]].map(|sizes| sizes.iter().product());
+        Ok((
+            self.clone(),
+            None,
+            Some(Split { outer, length: shape[axis], inner }).filter(|split| split.results() > 1),
+        ))
     }
 
     /// `dtype` is the type to total in.
     pub(crate) fn scan(&self, function: Function, exclusive: bool, along: &Along, dtype: DType) -> Self {
         Self::attempt(dtype, || {
-            let rows = along.arrange(self)?.cast(dtype);
-            Ok(along.restore(rows.scan_from(function, exclusive, along.heads(&rows)?.as_ref())?))
+            let (values, heads, split) = self.cast(dtype).stretches(along)?;
+            values.running(function, exclusive, heads.as_ref(), split)
         })
     }
 
@@ -70,9 +100,9 @@ impl Expr {
         dtype: DType,
     ) -> Self {
         Self::attempt(dtype, || {
-            let mut rows = along.arrange(self)?.cast(dtype);
-            let (heads, values) = (along.heads(&rows)?, rows.range_of_values()?);
-            let terms = Range { low: 0, high: rows.shape()?.last().map_or(1, |&length| length as i128) };
+            let (mut rows, heads, split) = self.cast(dtype).stretches(along)?;
+            let values = rows.range_of_values()?;
+            let terms = Range { low: 0, high: split.map_or(rows.count()?, |split| split.length) as i128 };
             let fits = match function {
                 _ if dtype.sum() == dtype || rows.count()? == 0 => true,
                 Function::Add => Range::whole(dtype).holds(values.corners(terms, i128::saturating_mul)),
@@ -80,7 +110,7 @@ impl Expr {
                 _ => true,
             };
             if fits {
-                return Ok(along.restore(rows.scan_from(function, exclusive, heads.as_ref())?));
+                return rows.running(function, exclusive, heads.as_ref(), split);
             }
             if exclusive {
                 // No total has the last element of a stretch.
@@ -90,12 +120,16 @@ impl Expr {
                 if let Some(heads) = &heads {
                     last = last.binary(Function::Or, &heads.flatten().neighbours(1)?);
                 }
+                if let Some(Split { outer, length, inner }) = split {
+                    let ends = Self::iota(&[length, 1]).binary(Function::Eq, &Self::index(length - 1));
+                    last = ends.broadcast_to(&[outer, length, inner]).flatten();
+                }
                 let neutral = Self::constant_bits(dtype, function.neutral(dtype));
                 rows = last.select(&neutral, &flat).reshape(rows.shape()?);
             }
-            let totals = rows.scan_from(function, exclusive, heads.as_ref())?;
+            let totals = rows.running(function, exclusive, heads.as_ref(), split)?;
             let wrapped = Self::derive(Op::ExtraResult(1), &[&totals.whole()], DType::U32, &[]);
-            Ok(along.restore(totals.marked(&wrapped, Fault::Outgrown(function, dtype))?))
+            totals.marked(&wrapped, Fault::Outgrown(function, dtype))
         })
     }
 }

@@ -1,12 +1,10 @@
 //! Segments of a flat array, given by offsets: segment `i` is from `offsets[i]` up to `offsets[i + 1]`.
-//!
-//! Everything here works element by element, so how the lengths are spread does not matter.
 
-use super::{Along, Built, Expr};
+use super::{Built, Expr};
 use crate::DType;
 use crate::node::Fault;
-use wavefold_ir::Function::{self, And, Le, Lt, Or, Sub};
-use wavefold_ir::{Op, Search};
+use wavefold_ir::Function::{self, And, Le, Lt, Or};
+use wavefold_ir::{Op, Primitive, Search};
 
 /// Checks what the host can see of the offsets, and says whether that is all of them.
 fn check(offsets: &Expr, count: usize) -> Built<bool> {
@@ -39,8 +37,23 @@ impl Expr {
         starts.if_segments(self, offsets)
     }
 
+    /// All the memory of these offsets, with `end` past any length.
+    fn rising(&self, end: &Self) -> Built {
+        Ok(match self.length()? {
+            Some(_) => Self::iota(self.shape()?).binary(Lt, &self.size()).select(&self.whole(), end),
+            None => self.clone(),
+        })
+    }
+
+    /// The offsets between 0 and this flat array's length, so that every element is in a segment.
+    pub(super) fn segment_bounds(&self, offsets: &Self) -> Built {
+        check(offsets, self.count()?)?;
+        let [start, end] = [Self::index(0), self.size()].map(|bound| bound.reshape(&[1]));
+        Ok(Self::concatenate(DType::U32, &[start, offsets.rising(&end)?, end], 0))
+    }
+
     /// The same array, which is in error unless `offsets` cut `values` into segments.
-    fn if_segments(self, values: &Self, offsets: &Self) -> Built {
+    pub(super) fn if_segments(self, values: &Self, offsets: &Self) -> Built {
         if check(offsets, values.count()?)? && values.length()?.is_none() {
             return Ok(self);
         }
@@ -50,18 +63,23 @@ impl Expr {
         self.checked(&falls.binary(Or, &values.size().binary(Lt, offsets)).positions_found()?, fault)
     }
 
-    /// Each segment's total, which is the last of its running totals.
+    /// Each segment's total.
     pub(crate) fn reduce_segments(&self, offsets: &Self, function: Function, dtype: DType) -> Self {
         Self::attempt(dtype, || {
-            let running = self.scan(function, false, &Along::Segments(offsets.clone()), dtype);
-            running.get()?;
+            let (values, neutral) =
+                (self.cast(dtype).flatten(), Self::constant_bits(dtype, function.neutral(dtype)));
+            check(offsets, values.count()?)?;
             let ends = offsets.range(0, 1, offsets.count()?);
             let starts = offsets.whole().range(0, 0, ends.count()?).with_length(ends.length()?);
-            let filled = starts.binary(Lt, &ends).binary(And, &ends.binary(Le, &running.size()));
-            let neutral = Self::constant_bits(dtype, function.neutral(dtype));
-            let totals = running.take(&ends.binary(Sub, &Self::index(1)), &filled, &neutral)?;
-            // An empty array has no history to carry the mark.
-            if running.count()? == 0 { totals.if_segments(&running, offsets) } else { Ok(totals) }
+            let filled = starts.binary(Lt, &ends).binary(And, &ends.binary(Le, &values.size()));
+            let mut totals = neutral.clone();
+            if values.count()? > 0 {
+                let inputs = [&values.whole(), &offsets.rising(&Self::index(u32::MAX as usize))?];
+                totals = Self::derive(Primitive::Segments(function).into(), &inputs, dtype, ends.shape()?)
+                    .bounded(values.length()?)
+                    .with_length(ends.length()?);
+            }
+            filled.select(&totals, &neutral).if_segments(&values, offsets)
         })
     }
 

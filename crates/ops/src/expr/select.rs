@@ -2,25 +2,28 @@
 
 use super::{Along, Axes, Built, Expr, Length, Measure, Nans, Sorting};
 use crate::DType::{self, U32, U64};
-use wavefold_ir::Dim;
+use crate::MAX_ELEMENTS;
 use wavefold_ir::Function::{
-    Add, Div, Eq, IsNan, Le, Lt, Maximum, Minimum, Mirror, Mul, Not, Rem, Shl, Shr, SortKey, Sub,
+    Add, Eq, IsNan, Le, Lt, Maximum, Minimum, Mirror, Mul, Not, Shl, Shr, SortKey, Sub,
 };
+use wavefold_ir::{Dim, Primitive};
 
-/// Smaller groups would not pay for their extra pass.
-const MIN_GROUP: usize = 8;
+/// Up to this many values are put in order by a network of minima and maxima, which is elementwise work.
+const MOST_COMPARED: usize = 12;
+/// Shorter rows are sorted as fast as they are selected from.
+const FEWEST_SELECTED: usize = 512;
 /// Each pass of a selection finds this many bits of the answer.
 const SELECT_BITS: usize = 11;
 /// For more quantiles than this, one sort is cheaper than a selection for each.
 const MOST_SELECTED: usize = 4;
 
 /// A place in the sorted order: a rank, and how far it is from there towards the next.
-struct Memory {
+struct Place {
     rank: Expr,
     fraction: Expr,
 }
 
-impl Memory {
+impl Place {
     /// NumPy's `q * (n - 1)`. Where `n` is on the device, `q` is rounded up to a multiple of 2^-32.
     fn of(quantile: f64, size: usize, length: Option<&Length>, real: DType) -> Self {
         let Some(length) = length else {
@@ -58,30 +61,48 @@ impl Expr {
         self.reduce(statistic, &Axes::all(), Nans::Keep, dtype)
     }
 
-    /// The indices of the `k` smallest of these flat, unsigned keys, in order.
+    /// The indices of the `k` smallest of these unsigned keys along the last axis, in order.
     ///
     /// They lie in the `k` groups with the smallest minima, so one pass finds those and only they are sorted.
     fn smallest(&self, k: usize) -> Built {
-        let count = self.count()?;
-        let (group, last) =
-            (1 << (count / k).ilog2().div_ceil(2), Self::constant_bits(self.dtype, self.dtype.extreme(true)));
-        let order = Sorting::default();
-        if group < MIN_GROUP {
-            return Ok(self.argsort(&order).whole().first(k));
+        let (&length, others) = self.shape()?.split_last().unwrap_or((&1, &[]));
+        let shaped = |last: &[usize]| [others, last].concat();
+        let best = |keys: &Self, of: Option<&Self>| {
+            let order = Sorting::default();
+            of.map_or_else(|| keys.argsort(&order), |of| keys.sort(Some(of), &order)).whole().range(
+                others.len(),
+                0,
+                k,
+            )
+        };
+        let group = 1 << (length / k).ilog2().div_ceil(2);
+        let (groups, rows) = (length.div_ceil(group), self.count()? / length);
+        if groups + k * group > length / 2 || rows * groups * group > MAX_ELEMENTS {
+            return Ok(best(self, None));
         }
         // Padding has the last key and later indices, so it loses every tie.
-        let groups = count.div_ceil(group);
-        let mut padded = self.whole().view(&[Dim { size: (groups * group) as i64, stride: 1 }], 0)?;
-        if groups * group != count || self.length()?.is_some() {
-            padded = Self::iota(&[groups * group]).binary(Lt, &self.size()).select(&padded, &last);
+        let mut dims = self.whole().dims()?;
+        dims[others.len()] = Dim { size: (groups * group) as i64, stride: 1 };
+        let mut padded = self.whole().view(&dims, 0)?;
+        if groups * group != length || self.length()?.is_some() {
+            let real = Self::iota(&[groups * group]).binary(Lt, &self.extent(-1)?);
+            padded = real.select(&padded, &Self::constant_bits(self.dtype, self.dtype.extreme(true)));
         }
-        let minima = padded.reshape(&[groups, group]).reduce(Measure::Min, &1.into(), Nans::Keep, self.dtype);
+        let by_group = padded.reshape(&[rows, groups, group]);
+        let minima =
+            by_group.reduce(Measure::Min, &(-1).into(), Nans::Keep, self.dtype).reshape(&shaped(&[groups]));
         let group_bits = Sorting { bits: Some(groups.ilog2() + 1), ..Sorting::default() };
-        let chosen = minima.argsort(&order).first(k).sort(None, &group_bits);
-        let (index, width) = (Self::iota(&[k * group]), Self::index(group));
-        let candidates =
-            chosen.at(&index.binary(Div, &width)).binary(Mul, &width).binary(Add, &index.binary(Rem, &width));
-        Ok(padded.at(&candidates).stored().sort(Some(&candidates), &order).first(k))
+        let chosen = best(&minima, None).sort(None, &group_bits).reshape(&[rows, k, 1]);
+        let candidates = chosen.binary(Mul, &Self::index(group)).binary(Add, &Self::iota(&[group]));
+        let candidates = candidates.reshape(&shaped(&[k * group]));
+        Ok(best(&padded.along_rows(&candidates)?.stored(), Some(&candidates)))
+    }
+
+    /// The elements at `indices` along the last axis, which has the same rows.
+    fn along_rows(&self, indices: &Self) -> Built {
+        let (&length, others) = self.shape()?.split_last().unwrap_or((&1, &[]));
+        let starts = Self::iota(&[others, &[1]].concat()).binary(Mul, &Self::index(length));
+        Ok(self.at(&starts.binary(Add, indices)))
     }
 
     /// The first `k` along the last axis of a stable sort, and their indices.
@@ -94,20 +115,14 @@ impl Expr {
                     shape[axis]
                 ))?;
             }
-            if shape.len() > 1 || k == 0 {
+            if k == 0 || self.count()? == 0 {
                 return Ok(self.argsort(&Sorting { descending, ..Sorting::default() }).range(axis, 0, k));
             }
             let keys = if descending { self.unary(Mirror) } else { self.clone() }.unary(SortKey);
-            Ok(keys.smallest(k)?.with_length(self.first(k).length()?))
+            let indices = keys.smallest(k)?;
+            Ok(if shape.len() == 1 { indices.with_length(self.first(k).length()?) } else { indices })
         });
-        let values = Self::attempt(self.dtype, || {
-            let (shape, mut rows) = (self.shape()?, indices.shape()?.to_vec());
-            rows[shape.len() - 1] = 1;
-            Ok(self.at(&Self::iota(&rows)
-                .binary(Mul, &Self::index(shape[shape.len() - 1]))
-                .binary(Add, &indices)))
-        });
-        (values, indices)
+        (Self::attempt(self.dtype, || self.along_rows(&indices)), indices)
     }
 
     /// The sort key at `rank` in the order of these keys, found a digit at a time by counting.
@@ -131,17 +146,37 @@ impl Expr {
         Ok(found)
     }
 
-    fn select_quantile(&self, place: &Memory) -> Built {
-        let keys = self.unary(SortKey);
-        let reached = keys.binary(Le, &keys.key_at(&place.rank)?);
+    /// The quantile along the last axis, given the sort key at its rank there.
+    fn quantile_from(&self, key: &Self, place: &Place) -> Self {
+        let reached = self.unary(SortKey).binary(Le, key);
+        let along = |values: &Self, measure, dtype| values.reduce(measure, &(-1).into(), Nans::Keep, dtype);
         let [lowest, highest] =
             [false, true].map(|end| Self::constant_bits(self.dtype, self.dtype.extreme(end)));
-        let below = reached.select(self, &lowest).total(Measure::Max, self.dtype);
+        let below = along(&reached.select(self, &lowest), Measure::Max, self.dtype);
         // A NaN is past every number, so it shows in this unless it is `below` already.
-        let beyond = reached.unary(Not).select(self, &highest).total(Measure::Min, self.dtype);
+        let beyond = along(&reached.unary(Not).select(self, &highest), Measure::Min, self.dtype);
         let repeats =
-            place.rank.binary(Add, &Self::index(1)).binary(Lt, &reached.total(Measure::CountTrue, U32));
-        Ok(place.between(&below, &repeats.select(&below, &beyond), &below.binary(Minimum, &beyond)))
+            place.rank.binary(Add, &Self::index(1)).binary(Lt, &along(&reached, Measure::CountTrue, U32));
+        place.between(&below, &repeats.select(&below, &beyond), &below.binary(Minimum, &beyond))
+    }
+
+    /// The elements at each place along the last axis once that is sorted, by Batcher's merge exchange. What is not
+    /// used is never computed. A NaN spreads to them all.
+    fn ranked_by_network(&self, size: usize) -> Vec<Self> {
+        let mut ranked = Vec::from_iter((0..size).map(|index| self.index_axis(-1, index)));
+        let halvings =
+            |from: usize| std::iter::successors(Some(from), |bit| Some(bit / 2)).take_while(|&bit| bit > 0);
+        let top = size.next_power_of_two() / 2;
+        for bit in halvings(top) {
+            let later = halvings(top).take_while(|&far| far > bit).map(|far| (far - bit, bit));
+            for (apart, side) in [(bit, 0)].into_iter().chain(later) {
+                for low in (0..size - apart).filter(|low| low & bit == side) {
+                    [ranked[low], ranked[low + apart]] =
+                        [Minimum, Maximum].map(|function| ranked[low].binary(function, &ranked[low + apart]));
+                }
+            }
+        }
+        ranked
     }
 
     /// Linear quantiles of all elements, or along an axis. The result's first axis is for the quantiles.
@@ -163,16 +198,36 @@ impl Expr {
                 return Ok(nothing.broadcast_to(&[&[quantiles.len()], others].concat()));
             }
 
-            let sorted = rows.sort(None, &Sorting::default());
-            let last =
-                if others.is_empty() { rows.size() } else { Self::index(size) }.binary(Sub, &Self::index(1));
+            let few = quantiles.len() <= MOST_SELECTED;
+            let network = (!others.is_empty() && size <= MOST_COMPARED).then(|| rows.ranked_by_network(size));
+            let (sorted, settled) = (rows.sort(None, &Sorting::default()), rows.settled());
+            let last = rows.extent(-1)?.binary(Sub, &Self::index(1));
             let ranked =
                 |rank: &Self| sorted.gather_axis_or(-1, &rank.binary(Minimum, &last), &sorted.like(0.0));
             let each = quantiles.iter().map(|&quantile| {
-                let place = Memory::of(quantile, size, rows.length()?, real);
-                let value = match others.is_empty() && quantiles.len() <= MOST_SELECTED {
-                    true => rows.select_quantile(&place)?,
-                    false => place.between(
+                let (place, exact) =
+                    (Place::of(quantile, size, rows.length()?, real), quantile * (size - 1) as f64);
+                let value = match &network {
+                    Some(ranked) if exact.fract() == 0.0 => ranked[exact as usize].cast(real),
+                    Some(ranked) => place.between(
+                        &ranked[exact as usize],
+                        &ranked[exact as usize + 1],
+                        &ranked[exact as usize],
+                    ),
+                    None if few && others.is_empty() => {
+                        rows.quantile_from(&rows.unary(SortKey).key_at(&place.rank)?, &place)
+                    }
+                    None if few && size >= FEWEST_SELECTED => {
+                        let (keys, select) = (
+                            settled.unary(SortKey),
+                            Primitive::Select { length: size, rank: exact as usize },
+                        );
+                        settled.quantile_from(
+                            &Self::derive(select.into(), &[&keys], keys.dtype, &[others, &[1]].concat()),
+                            &place,
+                        )
+                    }
+                    None => place.between(
                         &ranked(&place.rank),
                         &ranked(&place.rank.binary(Add, &Self::index(1))),
                         &ranked(&last),

@@ -2,7 +2,7 @@
 
 use super::{Along, Built, Expr};
 use crate::DType;
-use wavefold_ir::Function::{Maximum, Xor};
+use wavefold_ir::Function::Xor;
 use wavefold_ir::Order;
 use wavefold_ir::Primitive;
 
@@ -85,13 +85,19 @@ impl Expr {
                         .sort_rows(payload.as_ref(), how.descending, bits)?
                         .swap_axes(axis, -1))
                 }
-                // By key and then, stably, by segment: the cost does not depend on the segments' lengths.
                 Along::Segments(ref offsets) => {
                     let (keys, moved) = (self.flatten(), payload.unwrap_or(self).flatten());
-                    let segments = keys.segment_starts(offsets)?.scan_from(Maximum, false, None)?;
-                    let by_key = keys.sort_rows(Some(&keys.indices()?), how.descending, bits)?;
-                    let segment_bits = offsets.count()?.ilog2() as usize + 1;
-                    Ok(moved.at(&segments.at(&by_key).sort_rows(Some(&by_key), false, segment_bits)?))
+                    let order = Order { descending: how.descending, bits, length: keys.count()? };
+                    let inputs = [&keys.whole().widened(), &keys.segment_bounds(offsets)?];
+                    let indices = Self::derive(
+                        Primitive::SortSegments(order).into(),
+                        &inputs,
+                        DType::U32,
+                        keys.shape()?,
+                    );
+                    moved
+                        .at(&indices.bounded(keys.length()?).with_length(keys.length()?))
+                        .if_segments(&keys, offsets)
                 }
             }
         })

@@ -48,7 +48,7 @@ impl Expr {
     /// If it has one value everywhere, that value in another shape.
     fn refilled(&self, shape: &[usize]) -> Built<Option<Self>> {
         let node = &self.fixed()?.node;
-        let uniform = matches!(node.op, Op::Scalar | Op::Constant(_)) && !node.marked;
+        let uniform = matches!(node.op, Op::Scalar | Op::Constant(_) | Op::Literal(_)) && !node.marked;
         Ok(uniform.then(|| Self::node(node.op.clone(), &[], self.dtype, shape, node.payload.clone())))
     }
 

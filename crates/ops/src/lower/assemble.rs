@@ -122,6 +122,7 @@ impl Kernel<'_> {
     fn source(&self, files: &[&str]) -> String {
         let own = link(
             [&unroll(&files.join("\n"), &self.unrolled), kernels::GRID, &self.text].join("\n"),
+            &self.target.natives,
             self.target.in_browser,
         );
         let directives = self.foreign.iter().map(|code| &code.directives[..]);

@@ -6,55 +6,56 @@ use wavefold_ir::{
     Budget, Digit, Function, Graph, Id, Op, Order, Primitive, Rewriter, SHORT, SortPass, Split, Vertex,
 };
 
-use super::sort::{DIGIT_BITS, KeyTiles, row_slots};
-use super::target::Target;
+use super::scan_axis::Slabs;
+use super::sort::{DIGIT_BITS, KeyTiles, WAYS, run_slots};
+use super::target::{Extent, Target};
+use super::{segments, select, sort_segments};
 use crate::DType;
 
 /// A matrix product with fewer results also shares out its terms, to fill a large GPU.
 const ENOUGH_RESULTS: usize = 1 << 20;
 
-/// Appends the passes of `sort`, whose inputs are already in `vertices`. Returns each input, sorted.
-fn expand_sort(vertices: &mut Vec<Vertex>, sort: &Vertex, order: Order, target: &Target) -> Vec<Id> {
-    let (rows, keys_dtype) = (sort.count / order.length, vertices[sort.inputs[0]].dtype);
-    let mut push = |op, inputs, dtype, count, live_count| {
-        vertices.push(Vertex { op, inputs, dtype, count, live_count });
-        vertices.len() - 1
+/// Up to this many keys, a few merges take less time than the many dispatches of radix passes.
+const MOST_MERGED: usize = 1 << 18;
+/// Where a single radix pass would do, it is faster on rows longer than this.
+const SHORT_ROW: usize = 1024;
+
+/// Appends the passes of `sort`, whose inputs are already in `new`. Returns each input, sorted.
+fn expand_sort(new: &mut Rewriter, sort: &Vertex, order: Order, target: &Target) -> Vec<Id> {
+    let (dtype, slots) = (new.graph[sort.inputs[0]].dtype, run_slots(target));
+    let pass = |new: &mut Rewriter, pass: SortPass, inputs: Vec<Id>| {
+        let keys = new.add(Vertex { op: pass.into(), inputs, dtype, ..*sort });
+        let payload =
+            sort.inputs.get(1).map(|_| new.push(Op::ExtraResult(1), &[keys], sort.dtype, sort.count));
+        Vec::from_iter([keys].into_iter().chain(payload))
     };
-    // A lone row is left out, so that kernels for one-dimensional arrays do not depend on the length.
-    if rows > 1 && order.length <= row_slots(target) {
-        let sources = push(SortPass::Rows(order).into(), vec![sort.inputs[0]], DType::U32, sort.count, None);
-        let take = |(&input, dtype)| push(Op::Take, vec![input, sources], dtype, sort.count, None);
-        return sort.inputs.iter().zip([keys_dtype, sort.dtype]).map(take).collect();
+    let merges = sort.count <= MOST_MERGED.min(target.chunk_bytes as usize / 8);
+    // A first merge and a last one may differ.
+    let (length, compares) = match target.as_if.filter(|_| sort.count == order.length) {
+        None => (order.length, order.length <= slots || merges),
+        Some(Extent::Short) => (1, true),
+        Some(Extent::Middling) => (slots * WAYS * WAYS, true),
+        Some(Extent::Long) => (order.length, false),
+    };
+    if compares && (order.bits > DIGIT_BITS || length <= SHORT_ROW) {
+        let runs = std::iter::successors(Some(slots), |run| Some(run * WAYS)).take_while(|&run| run < length);
+        return runs.fold(pass(new, SortPass::Runs(order), sort.inputs.clone()), |moving, run| {
+            pass(new, SortPass::Merge(order, run), [&moving[..], &moving[..1]].concat())
+        });
     }
-    let tile = KeyTiles::of(target, sort.inputs.len() > 1 || keys_dtype.bytes() == 8, sort.count).tile();
-    let table = (rows * order.length.div_ceil(tile)) << DIGIT_BITS;
-    let mut moving = sort.inputs.clone();
-    for shift in (0..order.bits).step_by(DIGIT_BITS) {
-        let digit = Digit { order, shift, tile };
-        let counts = push(SortPass::Count(digit).into(), vec![moving[0]], DType::U32, table, sort.live_count);
-        let starts = push(
-            Primitive::Scan { function: Function::Add, exclusive: true }.into(),
-            vec![counts],
-            DType::U32,
-            table,
-            None,
-        );
-        let keys = push(
-            SortPass::Scatter(digit).into(),
-            [&moving[..], &[starts]].concat(),
-            keys_dtype,
-            sort.count,
-            sort.live_count,
-        );
-        moving[0] = keys;
-        if let Some(payload) = moving.get_mut(1) {
-            *payload = push(Op::ExtraResult(1), vec![keys], sort.dtype, sort.count, None);
-        }
-    }
-    moving
+    let tile = KeyTiles::of(target, sort.inputs.len() > 1 || dtype.bytes() == 8, sort.count).tile();
+    let count = (sort.count / order.length * order.length.div_ceil(tile)) << DIGIT_BITS;
+    (0..order.bits).step_by(DIGIT_BITS).fold(sort.inputs.clone(), |moving, shift| {
+        let (digit, inputs) = (Digit { order, shift, tile }, vec![moving[0]]);
+        let counts =
+            new.add(Vertex { op: SortPass::Count(digit).into(), inputs, dtype: DType::U32, count, ..*sort });
+        let sums = Primitive::Scan { function: Function::Add, exclusive: true, along: None };
+        let starts = new.push(sums, &[counts], DType::U32, count);
+        pass(new, SortPass::Scatter(digit), [&moving[..], &[starts]].concat())
+    })
 }
 
-fn without_sorts(graph: &Graph, target: &Target) -> Rewriter {
+fn without_sorts(Rewriter { graph, origins }: &Rewriter, target: &Target) -> Rewriter {
     // A sort by some keys sorts the keys too, so a sort of those alone is left to it.
     let mut carriers: HashMap<(Order, Id, Option<Id>), Id> = HashMap::default();
     for (id, vertex) in graph.vertices.iter().enumerate().rev() {
@@ -69,7 +70,7 @@ fn without_sorts(graph: &Graph, target: &Target) -> Rewriter {
         _ => None,
     };
 
-    let (mut vertices, mut origins) = (Vec::new(), Vec::new());
+    let mut new = Rewriter::default();
     // For each vertex, what it has become: for a sort, its keys and then any payload.
     let mut renamed: Vec<Vec<Id>> = vec![Vec::new(); graph.vertices.len()];
     let mut opened = vec![false; graph.vertices.len()];
@@ -97,23 +98,44 @@ fn without_sorts(graph: &Graph, target: &Target) -> Rewriter {
             Vertex { inputs, live_count: vertex.live_count.map(result), op: vertex.op.clone(), ..*vertex };
         renamed[id] = match (&vertex.op, carrier.and_then(|carrier| renamed[carrier].first())) {
             (_, Some(&keys)) => vec![keys],
-            (&Op::Primitive(Primitive::Sort(order)), _) => expand_sort(&mut vertices, &vertex, order, target),
+            (&Op::Primitive(Primitive::Sort(order)), _) => expand_sort(&mut new, &vertex, order, target),
             _ => {
-                vertices.push(vertex);
-                vec![vertices.len() - 1]
+                let same = new.add(vertex);
+                new.origins[same] = origins[id];
+                vec![same]
             }
         };
-        origins.resize(vertices.len(), Some(id));
     }
-    let outputs = graph.outputs.iter().filter_map(|&output| renamed[output].last().copied()).collect();
-    Rewriter { graph: Graph { vertices, outputs }, origins }
+    new.graph.outputs = graph.outputs.iter().filter_map(|&output| renamed[output].last().copied()).collect();
+    new
+}
+
+/// Whether it would take other kernels if its flat arrays were of another [`Extent`].
+pub(crate) fn goes_by_extent(graph: &Graph) -> bool {
+    graph.vertices.iter().any(|vertex| match vertex.op.primitive() {
+        Some(Primitive::Sort(order) | Primitive::SortSegments(order)) => order.length == vertex.count,
+        primitive => primitive == Some(&Primitive::Put),
+    })
 }
 
 pub(super) fn expand(graph: &Graph, target: &Target, budget: &Budget) -> Rewriter {
     let is_held =
         |Split { outer, length, inner }| length <= SHORT || (outer > 1 && inner == 1 && length <= budget.row);
     let most = SHORT.min(budget.buffers - 2);
-    let suited = without_sorts(graph, target).then(|new, vertex| {
+    let chosen = Rewriter::apply(graph, |new, vertex| {
+        let other = new.scan_rows(&vertex, |split| Slabs::new(split, target).is_some());
+        let other =
+            other.or_else(|| segments::expand(new, &vertex, target)).or_else(|| new.scan_segments(&vertex));
+        let other = other
+            .or_else(|| sort_segments::expand(new, &vertex, target))
+            .or_else(|| new.sort_segments(&vertex));
+        let sorts = target.as_if.map_or(new.puts_few(&vertex), |extent| extent != Extent::Long);
+        other
+            .or_else(|| new.put(&vertex, sorts))
+            .or_else(|| select::expand(new, &vertex, target))
+            .unwrap_or_else(|| new.add(vertex))
+    });
+    let suited = without_sorts(&chosen, target).then(|new, vertex| {
         let other = new.split_terms(&vertex, ENOUGH_RESULTS).or_else(|| new.transpose_join(&vertex, most));
         other.or_else(|| new.sum_online(&vertex, |split| !is_held(split))).unwrap_or_else(|| new.add(vertex))
     });

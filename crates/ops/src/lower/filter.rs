@@ -55,8 +55,14 @@ pub(super) fn lower(mut kernel: Kernel<'_>, id: Id) -> Result<Step> {
         });
         Pass { parameters, grid, spans }
     };
-    let files =
-        [kernels::FILTER, kernel.target.entry(), workgroup::LOOK_BACK, workgroup::TILE, workgroup::SCAN];
+    let files = [
+        kernels::FILTER,
+        kernel.target.entry(),
+        workgroup::LOOK_BACK,
+        workgroup::TILE,
+        workgroup::TILE_TOTAL,
+        workgroup::SCAN,
+    ];
     let passes: Vec<_> = (0..sweeps).map(pass).collect();
     Ok(Step { running_count, ..kernel.finish(stage.titled("filter"), &files, &passes, count)? })
 }

@@ -119,6 +119,13 @@ impl<'a> Kernel<'a> {
     pub(super) fn scalar(&mut self, id: Id) -> String {
         let (wide, known) =
             (self.graph[id].dtype.bytes() == 8, self.scalars.iter().find(|scalar| scalar.0 == id));
+        if let Op::Literal(bits) = self.graph[id].op {
+            return if wide {
+                format!("vec2({}u, {}u)", bits as u32, bits >> 32)
+            } else {
+                format!("{bits}u")
+            };
+        }
         let low = known.map_or(self.parameters.len(), |scalar| scalar.1);
         if known.is_none() {
             let (word, bits) = if let Op::Constant(bits) = self.graph[id].op {

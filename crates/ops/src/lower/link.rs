@@ -4,7 +4,9 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 use wavefold_core::F64_EXTENSION;
-use wavefold_shaders::OPERATORS;
+use wavefold_shaders::{Native, OPERATORS};
+
+const NATIVE: &str = "native_";
 
 fn is_word(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
@@ -41,8 +43,21 @@ fn declarations(file: &str) -> Vec<String> {
     found
 }
 
-/// By name: each declaration, and the type to instantiate it for if it is generic.
-type Library = HashMap<String, (&'static str, Option<&'static str>)>;
+#[derive(Clone, Copy)]
+struct Declaration {
+    text: &'static str,
+    /// What to instantiate it for, if it is generic.
+    ty: Option<&'static str>,
+}
+
+impl Declaration {
+    fn written(self) -> String {
+        self.ty.map_or_else(|| self.text.to_owned(), |ty| instantiate(self.text, ty))
+    }
+}
+
+/// By name: each declaration, and any that takes its place on some devices.
+type Library = HashMap<String, (Declaration, Option<(Native, Declaration)>)>;
 
 fn library() -> &'static Library {
     static FILES: OnceLock<Vec<Vec<String>>> = OnceLock::new();
@@ -51,13 +66,14 @@ fn library() -> &'static Library {
         let files = FILES.get_or_init(|| OPERATORS.iter().map(|file| declarations(file.source)).collect());
         let mut library = Library::default();
         for (file, declarations) in OPERATORS.iter().zip(files) {
-            for text in declarations {
-                let name = words(text).nth(1).unwrap_or_default();
-                if file.types.is_empty() {
-                    library.insert(name.to_owned(), (text, None));
+            let types = file.types.iter().copied().map(Some).chain(file.types.is_empty().then_some(None));
+            for (ty, text) in types.flat_map(|ty| declarations.iter().map(move |text| (ty, text))) {
+                let name = Declaration { text: words(text).nth(1).unwrap_or_default(), ty }.written();
+                let declaration = Declaration { text, ty };
+                if let Some(twin) = name.strip_prefix(NATIVE).and_then(|name| library.get_mut(name)) {
+                    twin.1 = file.native.map(|native| (native, declaration));
                 }
-                library
-                    .extend(file.types.iter().map(|&ty| (instantiate(name, ty), (text.as_str(), Some(ty)))));
+                library.insert(name, (declaration, None));
             }
         }
         library
@@ -90,15 +106,20 @@ fn without_aliases(source: &str) -> String {
     out
 }
 
-pub(super) fn link(mut source: String, in_browser: bool) -> String {
+pub(super) fn link(mut source: String, natives: &[Native], in_browser: bool) -> String {
     let library = library();
     let mut linked: HashSet<&str> = HashSet::default();
     let mut scanned = 0;
     while scanned < source.len() {
         let mut added = String::new();
-        for (name, &(text, ty)) in words(&source[scanned..]).filter_map(|word| library.get_key_value(word)) {
+        for (name, &(portable, twin)) in
+            words(&source[scanned..]).filter_map(|word| library.get_key_value(word))
+        {
             if linked.insert(name) {
-                added.push_str(&ty.map_or_else(|| text.to_owned(), |ty| instantiate(text, ty)));
+                added.push_str(&match twin.filter(|twin| natives.contains(&twin.0)) {
+                    Some((_, native)) => native.written().replacen(NATIVE, "", 1),
+                    None => portable.written(),
+                });
             }
         }
         scanned = source.len();
@@ -143,8 +164,15 @@ mod tests {
 
     #[test]
     fn adds_what_is_mentioned_once_and_prefers_the_special_case() {
-        let linked = link("// sin_f32\nlet x = div_f32(div_f32(a, b), c);\n".to_owned(), false);
+        let linked = link("// sin_f32\nlet x = div_f32(div_f32(a, b), c);\n".to_owned(), &[], false);
         assert_eq!(linked.matches("fn div_f32").count(), 1);
         assert!(linked.contains("fn parts_of") && !linked.contains("fn sin_f32"));
+    }
+
+    #[test]
+    fn native_arithmetic_is_used_only_where_it_is_allowed() {
+        let linked = |natives| link("let x = mul_i32x2(a, b);\n".to_owned(), natives, false);
+        assert!(linked(&[Native::Wide]).contains("u64") && !linked(&[Native::Wide]).contains(NATIVE));
+        assert!(!linked(&[Native::Half]).contains("u64"));
     }
 }

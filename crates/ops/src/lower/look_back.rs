@@ -20,6 +20,17 @@ const POLLS: usize = 256;
 const SCAN: [Knob; 4] = [Knob::ScanThreads, Knob::ScanQuads, Knob::ScanTile, Knob::ScanLead];
 const FILTER: [Knob; 4] = [Knob::FilterThreads, Knob::FilterQuads, Knob::FilterTile, Knob::FilterLead];
 
+/// Whether the work on each element is too much to write out for several quads.
+pub(super) fn is_heavy(kernel: &Kernel<'_>, operator: &Operator<'_>) -> bool {
+    kernel.stage.body.work().max(kernel.stage.epilogue.work()) > kernel.target.light()
+        || !matches!(operator, Operator::Builtin(..))
+}
+
+/// The most loop turns that an element takes.
+pub(super) fn loop_turns(kernel: &Kernel<'_>, operator: &Operator<'_>) -> usize {
+    kernel.stage.body.loop_turns() + kernel.stage.epilogue.loop_turns() + operator.loop_turns()
+}
+
 /// How a kernel that looks back is tiled.
 pub(super) struct Board {
     count: usize,
@@ -39,21 +50,21 @@ impl Board {
         staged: usize,
         sweeps: usize,
     ) -> Result<Self> {
-        let (target, body) = (kernel.target, &kernel.stage.body);
+        let target = kernel.target;
         let window = kernel.window(Domain::Body).min(kernel.window(Domain::Results));
         let [threads, of_part, of_tile, lead_kib] =
             (if staged == 0 { SCAN } else { FILTER }).map(|knob| target.knob(knob, count));
         let threads = operator.threads(target).min(threads);
         let room = (target.workgroup_bytes / threads - operator.thread_bytes()) / (4 * staged).max(1);
-        let heavy = body.work().max(kernel.stage.epilogue.work()) > kernel.target.light()
-            || !matches!(operator, Operator::Builtin(..));
-        let quads = floor_power(if heavy { 1 } else { of_part.min(room).min(4 / operator.words()) });
+        let quads = floor_power(if is_heavy(kernel, operator) {
+            1
+        } else {
+            of_part.min(room).min(4 / operator.words())
+        });
         let radix = (threads / LEVELS as usize).min(MAX_RADIX);
         let fewest = (count / (4 * threads)).div_ceil(radix.pow(LEVELS)).next_power_of_two();
         // A workgroup reads up to three tiles, and one more to stand in for a late one.
-        let most = (most_turns(
-            16 * (body.loop_turns() + kernel.stage.epilogue.loop_turns() + operator.loop_turns()),
-        ) / 2)
+        let most = (most_turns(16 * loop_turns(kernel, operator)) / 2)
             .min(window / (4 * threads))
             .min(count / (4 * threads * MIN_TILES));
         let parts = floor_power(fewest.max(of_tile).min(most) / quads);

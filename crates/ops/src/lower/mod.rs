@@ -23,11 +23,15 @@ mod quads;
 mod reduce;
 mod rows;
 mod scan;
+mod scan_axis;
 mod scatter;
 mod scribe;
 mod search;
+mod segments;
+mod select;
 mod snippet;
 mod sort;
+mod sort_segments;
 mod state;
 mod step;
 mod store;
@@ -39,13 +43,14 @@ mod unroll;
 mod user_kernel;
 
 pub(crate) use cost::operations;
+pub(crate) use expand::goes_by_extent;
 use operator::Operator;
 pub(crate) use step::{Bound, Fill, Launch, Memory, Step};
-pub(crate) use target::Target;
+pub(crate) use target::{Extent, Target};
 use wavefold_core::wgpu::Features;
 use wavefold_core::wgpu::wgt::FeatureBits;
 use wavefold_core::{Error, Result, raise};
-use wavefold_ir::{Budget, Graph, Id, Kind, Op, Primitive, Rewriter, SortPass, Stage, TooLarge, schedule};
+use wavefold_ir::{Budget, Graph, Id, Kind, Primitive, Rewriter, SortPass, Stage, TooLarge, schedule};
 
 use crate::DType;
 use crate::tuning::Knob;
@@ -59,19 +64,11 @@ fn check_support(graph: &Graph, target: &Target) -> Result<()> {
             return Err(raise::unsupported(format!("the WGSL `{}`", code.title), needs));
         }
     }
-    for vertex in graph.vertices.iter().filter(|vertex| vertex.dtype == DType::F64) {
-        match vertex.op {
-            _ if !target.features.contains(Features::SHADER_F64 | Features::SHADER_INT64) => {
-                let needs =
-                    "the device features SHADER_F64 and SHADER_INT64; every other type works on this device";
-                return Err(raise::unsupported("f64", needs));
-            }
-            Op::Map(function) if function.is_transcendental(DType::F64) => {
-                let needs = "double-precision transcendental functions, which GPUs lack; cast to f32 first";
-                return Err(raise::unsupported(format!("{} of f64", function.name()), needs));
-            }
-            _ => {}
-        }
+    if graph.vertices.iter().any(|vertex| vertex.dtype == DType::F64)
+        && !target.features.contains(Features::SHADER_F64 | Features::SHADER_INT64)
+    {
+        let needs = "the device features SHADER_F64 and SHADER_INT64; every other type works on this device";
+        return Err(raise::unsupported("f64", needs));
     }
     Ok(())
 }
@@ -103,21 +100,28 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
         (Kind::Reduce(split), _) => reduce::lower(kernel, split),
         (Kind::Primitive(id), Some(primitive)) => match *primitive {
             Primitive::Matmul(ref product) => matmul::lower(kernel, id, product),
-            Primitive::Scan { function, exclusive } => {
-                scan::lower(kernel, id, &Operator::of(function, graph[id].dtype), exclusive)
+            Primitive::Scan { function, exclusive, along } => {
+                scan::lower(kernel, id, &Operator::of(function, graph[id].dtype), exclusive, along)
             }
+            Primitive::SegmentParts { function, tile } => segments::lower(kernel, id, function, tile),
+            Primitive::Select { length, rank } => select::lower(kernel, id, length, rank),
             Primitive::UserScan { ref code, words, exclusive } => {
-                scan::lower(kernel, id, &Operator::Foreign(code, words), exclusive)
+                scan::lower(kernel, id, &Operator::Foreign(code, words), exclusive, None)
             }
             Primitive::UserFold(ref code) => scan::lower_fold(kernel, id, code),
             Primitive::UserKernel(ref dispatch) => user_kernel::lower(graph, stage, id, dispatch, target),
             Primitive::Filter => filter::lower(kernel, id),
             Primitive::Histogram => histogram::lower(kernel, id),
             Primitive::Scatter => scatter::lower(kernel, id),
-            Primitive::SortPass(SortPass::Rows(order)) => sort::lower_rows(kernel, id, order),
+            Primitive::PutSorted => scatter::lower_sorted(kernel, id),
+            Primitive::SortPass(SortPass::Runs(order)) => sort::lower_runs(kernel, id, order),
+            Primitive::SortPass(SortPass::Segments(order)) => sort_segments::lower(kernel, id, order),
+            Primitive::SortPass(SortPass::Merge(order, run)) => sort::lower_merge(kernel, id, order, run),
             Primitive::SortPass(SortPass::Count(digit)) => sort::lower_count(kernel, id, digit),
             Primitive::SortPass(SortPass::Scatter(digit)) => sort::lower_scatter(kernel, id, digit),
-            Primitive::Sort(_) => Err(raise::unsupported("a sort", "to be expanded into passes")),
+            Primitive::Sort(_) | Primitive::SortSegments(_) | Primitive::Segments(_) | Primitive::Put => {
+                Err(raise::unsupported(primitive.name(), "to be expanded"))
+            }
         },
         (Kind::Primitive(_), None) => {
             Err(raise::unsupported("a further result", "the kernel that computes it"))

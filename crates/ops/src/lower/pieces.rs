@@ -2,9 +2,9 @@
 //! piece of the array at a time, and the results are put together elementwise.
 
 use super::target::{MOST_SWEEPS, Target};
-use crate::DType::{Bool, U32};
+use crate::DType::U32;
 use crate::MAX_ELEMENTS;
-use wavefold_ir::Function::{self, Add, And, Cast, Eq, Le, Lt, Maximum, Minimum, Select, Sub};
+use wavefold_ir::Function::{Add, And, Cast, Eq, Le, Lt, Maximum, Minimum, Select, Sub};
 use wavefold_ir::{Dim, Factor, Id, Layout, Op, Primitive, Product, Rewriter, Search, Vertex};
 
 /// The most rows or columns in a tile of a matrix product.
@@ -16,38 +16,13 @@ struct Cutter<'a> {
 }
 
 impl Cutter<'_> {
-    fn map(&mut self, function: Function, inputs: &[Id]) -> Id {
-        let Vertex { dtype, count, .. } = self.new.graph[inputs[inputs.len() - 1]];
-        self.new.push(
-            Op::Map(function),
-            inputs,
-            if matches!(function, Eq | Lt | Le) { Bool } else { dtype },
-            count,
-        )
-    }
-
-    /// `function` of some indices and a number.
-    fn with(&mut self, function: Function, indices: Id, number: usize) -> Id {
-        let number = self.new.push(Op::Constant(number as u64), &[], U32, self.new.graph[indices].count);
-        self.map(function, &[indices, number])
-    }
-
-    fn stored(&mut self, id: Id) -> Id {
-        self.new.push(Op::Stored, &[id], self.new.graph[id].dtype, self.new.graph[id].count)
-    }
-
-    fn slice(&mut self, id: Id, start: i64, count: usize) -> Id {
-        let layout = Layout::new([Dim { size: count as i64, stride: 1 }], start);
-        self.new.push(Op::View(layout), &[id], self.new.graph[id].dtype, count)
-    }
-
     /// The start and length of each piece of an array like `vertex`, unless it is better left whole. A kernel
     /// also binds the indices, the result so far and the next.
     fn pieces(&self, vertex: &Vertex) -> Option<Vec<(usize, usize)>> {
         let chunks = self.target.bindings.saturating_sub(3).max(1);
         let each = chunks * self.target.chunk_bytes as usize / vertex.dtype.bytes();
         let pieces = (0..vertex.count).step_by(each).map(|start| (start, each.min(vertex.count - start)));
-        let in_memory = !matches!(vertex.op, Op::Iota | Op::Scalar | Op::Constant(_));
+        let in_memory = !matches!(vertex.op, Op::Iota | Op::Scalar | Op::Constant(_) | Op::Literal(_));
         (in_memory && (2..=MOST_SWEEPS).contains(&pieces.len())).then(|| pieces.collect())
     }
 
@@ -60,11 +35,11 @@ impl Cutter<'_> {
     ) -> Id {
         let mut result = piece(self, 0, pieces[0].1);
         for &(start, count) in &pieces[1..] {
-            let earlier = self.stored(result);
-            let (before, own) = (self.with(Lt, indices, start), piece(self, start, count));
-            result = self.map(Select, &[before, earlier, own]);
+            let earlier = self.new.stored(result);
+            let (before, own) = (self.new.with(Lt, indices, start), piece(self, start, count));
+            result = self.new.map(Select, &[before, earlier, own]);
         }
-        self.stored(result)
+        self.new.stored(result)
     }
 
     fn take(&mut self, source: Id, indices: Id) -> Id {
@@ -73,8 +48,8 @@ impl Cutter<'_> {
             return self.new.push(Op::Take, &[source, indices], dtype, count);
         };
         self.choose(indices, &pieces, |graph, start, length| {
-            let piece = graph.slice(source, start as i64, length);
-            let inputs = [graph.stored(piece), graph.with(Sub, indices, start)];
+            let piece = graph.new.slice(source, start as i64, length);
+            let inputs = [graph.new.stored(piece), graph.new.with(Sub, indices, start)];
             graph.new.push(Op::Take, &inputs, dtype, count)
         })
     }
@@ -97,12 +72,12 @@ impl Cutter<'_> {
         let mut passed = self.new.push(Op::Constant(0), &[], U32, count);
         for &(start, entries) in pieces {
             let (piece, reached) =
-                (self.slice(table, start as i64, entries), self.with(Maximum, length, start));
-            let within = self.with(Sub, reached, start);
-            let inputs = [values, self.with(Minimum, within, entries), piece];
+                (self.new.slice(table, start as i64, entries), self.new.with(Maximum, length, start));
+            let within = self.new.with(Sub, reached, start);
+            let inputs = [values, self.new.with(Minimum, within, entries), piece];
             let found = self.new.push(Op::Search(side), &inputs, U32, count);
-            let total = self.map(Add, &[passed, found]);
-            passed = self.stored(total);
+            let total = self.new.map(Add, &[passed, found]);
+            passed = self.new.stored(total);
         }
         if side == how {
             return passed;
@@ -111,19 +86,19 @@ impl Cutter<'_> {
         let last =
             Layout::new([Dim { size: count as i64, stride: 0 }], self.new.graph[table].count as i64 - 1);
         let top = self.view(table, last, count);
-        let flags = [self.map(Eq, &[passed, length]), self.map(Le, &[values, top])];
-        let on_top = self.map(And, &flags);
-        let inputs = [self.with(Sub, passed, 1), self.new.push(Op::Map(Cast), &[on_top], U32, count)];
-        self.map(Sub, &inputs)
+        let flags = [self.new.map(Eq, &[passed, length]), self.new.map(Le, &[values, top])];
+        let on_top = self.new.map(And, &flags);
+        let inputs = [self.new.with(Sub, passed, 1), self.new.push(Op::Map(Cast), &[on_top], U32, count)];
+        self.new.map(Sub, &inputs)
     }
 
     /// A scatter or a histogram, which passes over any place outside its piece.
     fn tally(&mut self, whole: &Vertex, pieces: &[(usize, usize)]) -> Id {
         let places = self.new.push(Op::Iota, &[], U32, whole.count);
         self.choose(places, pieces, |graph, start, count| {
-            let inputs = vec![graph.with(Sub, whole.inputs[0], start)];
+            let inputs = vec![graph.new.with(Sub, whole.inputs[0], start)];
             let piece = graph.new.add(Vertex { inputs, count, ..whole.clone() });
-            graph.slice(piece, -(start as i64), whole.count)
+            graph.new.slice(piece, -(start as i64), whole.count)
         })
     }
 
@@ -132,7 +107,7 @@ impl Cutter<'_> {
         let count = self.new.graph[source].count;
         let layout = Layout::of([(count / (rows * columns), rows * columns), (columns, 1), (rows, columns)]);
         let turned = self.view(source, layout, count);
-        self.stored(turned)
+        self.new.stored(turned)
     }
 
     /// Lays each large matrix out so that what one tile touches of it lies close together.
@@ -188,7 +163,7 @@ impl Cutter<'_> {
             // It may start within a chunk, and so take a binding more than its size needs.
             Op::Borrowed(_) => {
                 let borrowed = self.new.add(vertex);
-                self.stored(borrowed)
+                self.new.stored(borrowed)
             }
             Op::Take if self.pieces(&self.new.graph[inputs[0]]).is_some() => self.take(inputs[0], inputs[1]),
             Op::View(layout) => self.view(inputs[0], layout.clone(), vertex.count),

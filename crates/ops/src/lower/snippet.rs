@@ -42,10 +42,10 @@ pub(super) fn call(function: Function, from: DType, to: DType, arguments: &str) 
         Function::Select => format!("select_{result}({arguments})"),
         _ => format!("{}_{source}({arguments})", function.name()),
     };
-    if to.is_narrow() && !function.stays_narrow(to) {
-        format!("decode_{to}(encode_{to}({wide}))")
-    } else {
-        wide
+    match to {
+        _ if !to.is_narrow() || function.stays_narrow(to) => wide,
+        DType::F16 if function != Function::Cast => format!("nearest_f16({wide})"),
+        _ => format!("decode_{to}(encode_{to}({wide}))"),
     }
 }
 

@@ -1,16 +1,17 @@
-//! The kernels of a sort. A radix pass counts, scans and then scatters, so no workgroup waits for another.
+//! The kernels of a sort. Short runs are sorted on chip, and a few of those are merged. Anything longer takes radix
+//! passes, which count, scan and then scatter, so no workgroup waits for another.
 
 use std::ops::Range;
 
 use wavefold_core::{Result, raise};
 use wavefold_shaders::{kernels, workgroup};
 
-use super::grid::{Domain, Pass, Tiles, flat, floor_power, fold, unfold};
+use super::grid::{Domain, Pass, Tiles, cover, flat, fold, linear_pass, unfold};
 use super::kernel::Kernel;
 use super::operand::{Access, Reach};
 use super::operator::Operator;
 use super::quads::{Run, declare_load};
-use super::snippet::{from_words, register, to_words};
+use super::snippet::{from_words, read_element, register, to_words};
 use super::step::Step;
 use super::store::{self, Given};
 use super::target::MOST_SWEEPS;
@@ -21,7 +22,7 @@ use wavefold_ir::{Digit, Function, Id, Order};
 
 pub(super) const DIGIT_BITS: usize = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;
-const SUMS: Operator<'_> = Operator::Builtin(Function::Add, DType::U32);
+pub(super) const SUMS: Operator<'_> = Operator::Builtin(Function::Add, DType::U32);
 /// Each team of 16 threads has a cell for each digit, which is as much as 16 keys a thread.
 const CELLS_PER_THREAD: usize = DIGITS / 16;
 
@@ -54,9 +55,13 @@ impl KeyTiles {
     }
 }
 
-/// The keys that one workgroup sorts on chip. Each takes three words.
-pub(super) fn row_slots(target: &Target) -> usize {
-    floor_power(target.workgroup_bytes / 12).min(2048)
+/// The keys that a thread sorts in its registers, and the sorted runs that one pass merges.
+const HELD: usize = 16;
+pub(super) const WAYS: usize = 4;
+
+/// The keys that one workgroup sorts on chip.
+pub(super) fn run_slots(target: &Target) -> usize {
+    target.threads * HELD
 }
 
 /// Declares `load` for the stage's streams, and how to get at the keys in the first.
@@ -74,6 +79,15 @@ fn declare_keys(kernel: &mut Kernel<'_>, id: Id, streams: usize, run: Run, order
     let rank = to_words(dtype.sort_key(), &format!("sort_key_{name}({key})"));
     kernel.line("rank_of(key: u32x2) -> u32x2", format!("return {rank};"));
     kernel.flag("WIDE_KEYS", dtype.bytes() == 8);
+}
+
+/// The same for single keys and any payload that is wanted, whose type it returns.
+fn declare_items(kernel: &mut Kernel<'_>, id: Id, order: Order) -> Option<DType> {
+    let carried = kernel.stage.output(1).map(|payload| kernel.graph[payload].dtype);
+    declare_keys(kernel, id, 1 + usize::from(carried.is_some()), Run::One, order);
+    let words = carried.map_or("u32x2()".to_owned(), |dtype| to_words(dtype, "item.m1[lane]"));
+    kernel.line("payload_of(item: Item, lane: u32) -> u32x2", format!("return {words};"));
+    carried
 }
 
 /// The results' domain is that of the rows that the tiles lie in; the partials' is those rows' tables.
@@ -131,10 +145,7 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, id: Id, digit: Digit) -> Res
             target.workgroup_bytes as u64,
         ));
     }
-    declare_keys(&mut kernel, id, 1 + usize::from(payload.is_some()), Run::One, digit.order);
-    let carried = payload.map(|payload| kernel.graph[payload].dtype);
-    let words = carried.map_or("u32x2()".to_owned(), |dtype| to_words(dtype, "item.m1[lane]"));
-    kernel.line("payload_of(item: Item, lane: u32) -> u32x2", format!("return {words};"));
+    let carried = declare_items(&mut kernel, id, digit.order);
     kernel.flag("HAS_PAYLOAD", payload.is_some());
     kernel.flag("WIDE_PAYLOAD", carried.is_some_and(|dtype| dtype.bytes() == 8));
 
@@ -183,33 +194,56 @@ fn sweep<'a>(count: usize, digit: Digit, places: Range<usize>) -> Pass<'a> {
     Pass { parameters, grid, spans }
 }
 
-pub(super) fn lower_rows(mut kernel: Kernel<'_>, id: Id, order: Order) -> Result<Step> {
-    let stage = kernel.stage;
-    let (count, length, slots) = (kernel.graph[id].count, order.length, row_slots(kernel.target));
-    declare_keys(&mut kernel, id, 1, Run::One, order);
-    store::declare_one(
-        &mut kernel,
-        "store",
-        Some(id),
-        Given::Value(DType::U32),
-        Reach::Span(Domain::Body, 1),
-    );
-    kernel.constant("WORKGROUP", kernel.target.threads);
-    kernel.constant("SLOTS", slots);
-
-    let (rows, padded) = (count / length, length.next_power_of_two());
-    let [x, y] = fold(rows.div_ceil(slots / padded));
-    let spans = Box::new(move |[x, y, _]: &Tiles| {
-        [flat(&unfold(x, y, slots / padded, rows), &(0..length), length), 0..0, 0..0]
-    });
+/// Declares what a kernel that compares keys needs. Its results go where `reach` says.
+fn declare_comparing(kernel: &mut Kernel<'_>, id: Id, order: Order, reach: &Reach) {
+    declare_items(kernel, id, order);
     let mask = u64::MAX >> (64 - order.bits);
-    let masks = [("low_mask", mask as u32 as usize), ("high_mask", (mask >> 32) as usize)];
+    let [low, high] = [mask, mask >> 32].map(|word| kernel.parameter(word as i64));
+    kernel.line("masked_rank(key: u32x2) -> u32x2", format!("return rank_of(key) & u32x2({low}, {high});"));
+    for (number, name) in ["store_key", "store_payload"].into_iter().enumerate() {
+        store::declare_one(kernel, name, kernel.stage.output(number), Given::Words, reach.clone());
+    }
+    kernel.constant("WORKGROUP", kernel.target.threads);
+}
+
+/// Declares what `workgroup/network.wgsl` needs, but for its runs.
+pub(super) fn declare_network(kernel: &mut Kernel<'_>, id: Id, order: Order) {
+    declare_comparing(kernel, id, order, &Reach::Span(Domain::Body, 1));
+    for (name, turns) in [("KEYS", HELD), ("PAIRS", HELD / 2), ("STEPS", HELD.ilog2() as usize)] {
+        kernel.turns(name, turns);
+    }
+}
+
+pub(super) fn lower_runs(mut kernel: Kernel<'_>, id: Id, order: Order) -> Result<Step> {
+    let stage = kernel.stage;
+    let (count, length, slots) = (kernel.graph[id].count, order.length, run_slots(kernel.target));
+    declare_network(&mut kernel, id, order);
+    let (rows, runs, padded) =
+        (count / length, length.div_ceil(slots), length.min(slots).next_power_of_two());
+    let tiles = rows.div_ceil(slots / padded) * runs;
+    let [x, y] = fold(tiles);
+    let spans = Box::new(move |[x, y, _]: &Tiles| {
+        let tiles = unfold(x, y, 1, tiles);
+        let rows = cover(&(tiles.start / runs..tiles.end.div_ceil(runs)), slots / padded, rows);
+        [flat(&rows, &(0..length), length), 0..0, 0..0]
+    });
     let parameters =
-        [("rows", rows), ("length", length), ("padded", padded)].into_iter().chain(masks).collect();
+        vec![("rows", rows), ("length", length), ("runs", runs), ("levels", padded.ilog2() as usize)];
     kernel.finish(
-        stage.titled("sort rows"),
-        &[kernels::SORT_ROWS],
+        stage.titled("sort runs"),
+        &[kernels::SORT_RUNS, workgroup::NETWORK],
         &[Pass { parameters, grid: [x, y, 1], spans }],
         count,
     )
+}
+
+pub(super) fn lower_merge(mut kernel: Kernel<'_>, id: Id, order: Order, run: usize) -> Result<Step> {
+    let (stage, vertex) = (kernel.stage, &kernel.graph[id]);
+    declare_comparing(&mut kernel, id, order, &Reach::Anywhere);
+    let keys = kernel.bind_vertex(vertex.inputs[0], Access::Read, false, Reach::Anywhere);
+    let key = to_words(vertex.dtype, &read_element(&keys, vertex.dtype, "at"));
+    kernel.line("key_at(at: u32) -> u32x2", format!("return {key};"));
+    let mut pass = linear_pass(vertex.count, kernel.target.threads);
+    pass.parameters.extend([("length", order.length), ("run", run)]);
+    kernel.finish(stage.titled("sort merge"), &[kernels::SORT_MERGE], &[pass], vertex.count)
 }

@@ -1,5 +1,5 @@
 use wavefold_core::{Cooperative, Pace, Result, Traits, raise, wgpu::Features};
-use wavefold_shaders::{probes, workgroup};
+use wavefold_shaders::{Native, probes, workgroup};
 
 use crate::tuning::{Class, Knob, Settings};
 use wavefold_ir::Program;
@@ -21,6 +21,17 @@ const MIN_THREADS: usize = 32;
 /// Work that reaches across more chunks than can be bound takes a pass for each few, up to this many.
 pub(super) const MOST_SWEEPS: usize = 16;
 const TUNED_WINDOW: u64 = 16 << 20;
+/// The conversions need no feature, but a device that lacks this one is likely to emulate them.
+const NATIVES: [(Native, Features); 2] =
+    [(Native::Wide, Features::SHADER_INT64), (Native::Half, Features::SHADER_F16)];
+
+/// The classes of length by which a flat sort or scatter chooses its kernels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Extent {
+    Short,
+    Middling,
+    Long,
+}
 
 /// What lowering knows of a device.
 #[derive(Clone, Debug)]
@@ -33,6 +44,8 @@ pub(crate) struct Target {
     pub(crate) bindings: usize,
     /// Whether a sort must write its results a stretch at a time.
     pub(crate) sweeps: bool,
+    /// To take every flat array for, when the kernels are only to be compiled.
+    pub(crate) as_if: Option<Extent>,
     pub(crate) groups_per_axis: u32,
     /// Threads in an ordinary workgroup: a power of two.
     pub(crate) threads: usize,
@@ -43,6 +56,8 @@ pub(crate) struct Target {
     /// The size of a subgroup if the device has only one size, and otherwise 1.
     pub(crate) known_lanes: usize,
     pub(crate) features: Features,
+    /// The arithmetic of its own that kernels use.
+    pub(crate) natives: Vec<Native>,
     /// Whether some tiles of each scan keep silent, to test that the others do without them.
     pub(crate) stalls: bool,
     /// Its cooperative matrices, if they may be used.
@@ -65,6 +80,7 @@ impl Target {
             cooperative,
             pace,
             compiles_slowly,
+            compiles_late: _,
             in_browser,
         } = traits;
         let at_least = |name, allowed: u32, needed: usize| match allowed as usize {
@@ -106,6 +122,7 @@ impl Target {
             window_bytes: chunk_bytes,
             paged: false,
             sweeps: false,
+            as_if: None,
             bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(2)),
             groups_per_axis: limits.max_compute_workgroups_per_dimension,
             threads: threads_per_group,
@@ -124,6 +141,7 @@ impl Target {
             settings: Settings::default(),
             rewrite: None,
             subgroups,
+            natives: NATIVES.iter().filter(|each| features.contains(each.1)).map(|each| each.0).collect(),
             features,
         })
     }
@@ -132,7 +150,7 @@ impl Target {
     pub(crate) fn stand_alone(&self, file: &str) -> String {
         let constants =
             format!("const WORKGROUP = {}u;\nconst KNOWN_LANES = {}u;\n", self.threads, self.known_lanes);
-        super::link::link([file, self.entry(), &constants].join("\n"), self.in_browser)
+        super::link::link([file, self.entry(), &constants].join("\n"), &self.natives, self.in_browser)
     }
 
     /// The source of a probe that takes up `ballast_bytes` of workgroup memory, if it has ballast.

@@ -17,6 +17,7 @@ fn target() -> Target {
         cooperative: None,
         pace: Pace { slice_bytes: 1 << 40, operations_per_byte: 10.0 },
         compiles_slowly: false,
+        compiles_late: false,
         in_browser: false,
     };
     Target::new(&traits, false).unwrap()
@@ -225,4 +226,37 @@ fn many_inputs_and_long_chains_are_split_within_the_budget() {
 fn views_that_multiply_paths_stay_bounded() {
     let tangle = steps((0..60).fold(input(&[8, 8]), |x, turn| x.transpose().roll(0, turn) + x.flip(1)));
     assert!(tangle.len() <= 60 && tangle.iter().all(|step| step.source.len() < 100_000));
+}
+
+fn names(output: impl Into<AnyArray>) -> Vec<String> {
+    steps(output)
+        .iter()
+        .map(|step| step.name.split(['(', ' ']).take(2).collect::<Vec<_>>().join(" "))
+        .collect()
+}
+
+#[test]
+fn a_short_sort_is_one_dispatch_or_two() {
+    assert_eq!(names(input(&[4096]).argsort()), ["sort runs"]);
+    assert_eq!(names(input(&[10_000]).argsort()), ["sort runs", "sort merge"]);
+    assert_eq!(names(input(&[500, 3000]).sort()), ["sort runs"]);
+    assert_eq!(steps(input(&[200_000]).argsort()).len(), 4);
+}
+
+#[test]
+fn rows_are_selected_from_and_not_sorted() {
+    let (frames, rows) = (input(&[9, 100, 100]), input(&[100, 10_001]));
+    assert_eq!(traffic(&[frames.median_axis(0).into()]), [(1, 1)]);
+    assert_eq!(steps(rows.median_axis(1)).len(), 2);
+    assert!(scratch(rows.median_axis(1)) < 4000 && scratch(rows.top_k(10).1) < 400_000);
+}
+
+#[test]
+fn axes_and_segments_are_totalled_in_one_pass() {
+    for (shape, axis) in [([8000, 16], 1), ([2000, 2000], 1), ([2000, 2000], 0), ([9, 100_001], 0)] {
+        let totals = || input(&shape).cumsum_with(crate::Scan::inclusive().axis(axis));
+        assert_eq!((steps(totals()).len(), scratch(totals())), (1, 0));
+    }
+    // Beside the 4 MiB of values, a word for each segment and a few for each tile.
+    assert!(scratch(input(&[1 << 20]).sum_segments(&data::<u32>(&[1 << 15]))) < 140_000);
 }

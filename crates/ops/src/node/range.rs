@@ -74,12 +74,15 @@ impl Range {
         let only = |bits| Self { low: node.dtype.integer(bits), high: node.dtype.integer(bits) };
         let known = match (&node.op, &node.payload) {
             _ if node.dtype.is_float() => None,
-            (&Op::Constant(bits), _) | (Op::Scalar, &Payload::Scalar(bits)) => Some(only(bits)),
+            (&(Op::Constant(bits) | Op::Literal(bits)), _) | (Op::Scalar, &Payload::Scalar(bits)) => {
+                Some(only(bits))
+            }
             (Op::Iota, _) => Some(Self::up_to(node.count as i128 - 1)),
             (Op::View(_) | Op::Roll { .. } | Op::Take | Op::Stored | Op::Primitive(Primitive::Filter), _) => {
                 Some(inputs[0].range)
             }
             (Op::Join { .. }, _) => inputs.iter().map(|part| part.range).reduce(Self::with),
+            (Op::Primitive(Primitive::Put), _) => Some(inputs[0].range.with(inputs[2].range)),
             (Op::Primitive(Primitive::Sort(_)), _) => inputs.last().map(|moved| moved.range),
             (Op::Search(Search::Left | Search::Right), _) => {
                 Some(inputs[1].range).map(|length| Self::up_to(length.high))

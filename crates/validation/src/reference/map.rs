@@ -100,7 +100,9 @@ pub fn float(function: Function, a: f64, b: f64) -> f64 {
         ModFloor if a % b != 0.0 && (a < 0.0) != (b < 0.0) => a % b + b,
         ModFloor => (a % b).copysign(b),
         DivFloor => floor_quotient(DType::F64, a, b),
-        Pow => libm::pow(a, b),
+        // The C library makes an exception of a signalling NaN, and `libm` loses digits where `b` passes 2^31.
+        Pow if a == 1.0 || b == 0.0 => 1.0,
+        Pow => a.powf(b),
         Square => a * a,
         Abs => a.abs(),
         Sign if a == 0.0 => 0.0,
@@ -120,6 +122,7 @@ pub fn float(function: Function, a: f64, b: f64) -> f64 {
         Log2 => a.log2(),
         Log10 => a.log10(),
         Log1p => a.ln_1p(),
+        Sigmoid if a < 0.0 => a.exp() / (1.0 + a.exp()),
         Sigmoid => 1.0 / (1.0 + (-a).exp()),
         Erf => libm::erf(a),
         // MinGW's library loses the digits of a large angle.

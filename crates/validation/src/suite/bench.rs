@@ -82,16 +82,16 @@ impl<'a> Bench<'a> {
         if self.engine.device().is_none() {
             return self.refuses_gpu_work();
         }
-        let lack = if self.supports(DType::F64) { "transcendental" } else { "SHADER_F64" };
+        // An engine that chooses its side gives it to the CPU.
+        let can = || self.supports(DType::F64) || self.engine.stats().cpu_jobs > 0;
         match self.engine.read(&Array::from_vec(vec![1.0_f64]).exp()) {
-            Err(error @ Error::Unsupported { .. }) if error.to_string().contains(lack) => Ok(()),
-            // An engine that chooses its side has given it to the CPU.
-            Ok(values) if self.engine.stats().cpu_jobs > 0 && (values[0] - 1_f64.exp()).abs() < 1e-15 => {
+            Err(error @ Error::Unsupported { .. }) if !can() && error.to_string().contains("SHADER_F64") => {
                 Ok(())
             }
-            other => {
-                Err(Failure::Wrong(format!("exp of f64 should be refused as {lack:?}, but gave {other:?}")))
-            }
+            Ok(values) if can() && (values[0] - 1_f64.exp()).abs() < 1e-15 => Ok(()),
+            other => Err(Failure::Wrong(format!(
+                "exp of f64 should be refused only without SHADER_F64, but gave {other:?}"
+            ))),
         }
     }
 

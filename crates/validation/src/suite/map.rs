@@ -1,9 +1,9 @@
 //! Elementwise work.
 
-use wavefold::{Array, DType, Error};
+use wavefold::{Array, DType, f16};
 
 use super::Outcome;
-use super::bench::{Bench, Expectation, edge_sizes};
+use super::bench::{Bench, Expectation, edge_sizes, listing};
 use crate::compare::may_flush;
 use crate::{DTYPES, Failure, Function, Generator, Tensor, Tolerance, Value, reference, with_type};
 
@@ -43,26 +43,6 @@ pub(super) fn functions(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
     };
     let all = Function::ALL.iter().filter(|function| function.accepts(dtype)).map(expectation);
     bench.expect(&all.collect::<Result<Vec<_>, _>>()?, &tensors)
-}
-
-/// The transcendental functions of `f64`: right on the CPU, and refused by a GPU.
-pub(super) fn double_precision(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
-    let [a, b, _] = operands(bench, dtype);
-    let arrays = [a.to_array(), b.to_array()];
-    for &function in Function::ALL.iter().filter(|function| function.is_transcendental()) {
-        let (inputs, label) = (&[&a, &b][..function.arity()], format!("{function:?}"));
-        let array =
-            function.apply(&arrays.each_ref()[..function.arity()]).ok_or(Failure::Wrong(label.clone()))?;
-        match Tensor::read(bench.engine, &array) {
-            Err(Error::Unsupported { .. }) if bench.engine.device().is_some() => {}
-            got => {
-                let want = reference::map(function, inputs).ok_or(Failure::Wrong(label.clone()))?;
-                crate::compare(&got?, &want, Tolerance::Ulps(4.0), inputs)
-                    .map_err(|failure| failure.during(label))?;
-            }
-        }
-    }
-    Ok(())
 }
 
 pub(super) fn casts(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
@@ -151,4 +131,63 @@ pub(super) fn many_workgroups(bench: &mut Bench<'_>, _: DType) -> Outcome {
     }
     let want = (0..count).map(|index| u64::from(element(index))).sum::<u64>();
     crate::compare(&Tensor::from_slice(&sum), &Tensor::from_slice(&[want]), Tolerance::Exact, &[])
+}
+
+/// Dividends on both sides of a multiple of the divisor, where an estimated quotient is off by one.
+pub(super) fn quotients(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
+    let [divisors, near] = [(); 2].map(|()| bench.random.wild(dtype, &[30_000]));
+    for divisors in [Tensor::from_values(dtype, [Value::Int(1_000_003)]), divisors] {
+        let dividends = Tensor::from_fn(dtype, &[30_000], |index| {
+            let (near, by) = (near.values[index].int(), divisors.values[index % divisors.values.len()].int());
+            Value::Int(near - near.checked_rem(by).unwrap_or(0) + index as i128 % 3 - 1).cast(dtype)
+        });
+        let (inputs, arrays) = ([&dividends, &divisors], [dividends.to_array(), divisors.to_array()]);
+        let expectation = |function: Function| {
+            let want = reference::map(function, &inputs).ok_or(Failure::Wrong("no reference".to_owned()))?;
+            Expectation::exact(format!("{function:?}"), function.apply(&arrays.each_ref()), want)
+        };
+        let all = [Function::Div, Function::Rem, Function::DivFloor, Function::ModFloor].map(expectation);
+        bench.expect(&all.into_iter().collect::<Result<Vec<_>, _>>()?, &inputs)?;
+    }
+    Ok(())
+}
+
+/// Every `f16` keeps its bits through a register, and sums and products with it round as they should.
+pub(super) fn halves(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
+    let bits = Vec::from_iter(0..=u16::MAX);
+    let x = bench.engine.eval(&Array::from_vec(bits.clone()).bitcast::<f16>())?;
+    let (every, other) = (
+        Tensor::from_slice(bytemuck::cast_slice::<u16, f16>(&bits)),
+        bench.random.wild(dtype, &[bits.len()]),
+    );
+    let mut all = vec![listing("negated", (-&x).bitcast::<u16>(), bits.iter().map(|bits| bits ^ 0x8000))];
+    for function in [Function::Add, Function::Mul] {
+        let want =
+            reference::map(function, &[&every, &other]).ok_or(Failure::Wrong("no reference".to_owned()))?;
+        all.push(Expectation::exact(
+            format!("{function:?}"),
+            function.apply(&[&x.clone().into(), &other.to_array()]),
+            want,
+        )?);
+    }
+    bench.expect(&all, &[&every, &other])
+}
+
+/// A power that the type can hold is met exactly.
+pub(super) fn exact_powers(bench: &mut Bench<'_>, _: DType) -> Outcome {
+    let pairs = (2..400_i64).flat_map(|base| (0..54).map(move |exponent| (base, exponent)));
+    let exact = pairs.filter_map(|(base, exponent)| {
+        Some((base, exponent, base.checked_pow(exponent).filter(|&power| power <= 1 << 53)?))
+    });
+    let exact = Vec::from_iter(exact);
+    let column =
+        |pick: fn(&(i64, u32, i64)) -> i64| Vec::from_iter(exact.iter().map(|each| pick(each) as f64));
+    let (bases, exponents) =
+        (Array::from_vec(column(|each| each.0)), Array::from_vec(column(|each| each.1.into())));
+    let tens = Array::from_vec(Vec::from_iter((0..19).map(|exponent| 10_u64.pow(exponent) as f64)));
+    let all = [
+        listing("powers", bases.pow(&exponents), column(|each| each.2)),
+        listing("logarithms of tens", tens.log10(), (0..19).map(f64::from)),
+    ];
+    bench.expect(&all, &[])
 }

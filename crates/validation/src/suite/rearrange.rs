@@ -86,3 +86,21 @@ pub(super) fn indexing(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
     }
     Ok(())
 }
+
+/// Few values into many places: at both ends, side by side, more than once, and out of range.
+pub(super) fn few_puts(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
+    const COUNT: usize = (1 << 20) + 3;
+    let mut places =
+        Vec::from_iter((0..900).map(|at| bench.random.below(if at % 2 == 0 { COUNT } else { 99 })));
+    places.extend([0, COUNT - 1, 4095, 4096, COUNT, COUNT - 1, u32::MAX as usize]);
+    let (values, at) = (
+        bench.random.wild(dtype, &[places.len()]),
+        Array::from_vec(places.iter().map(|&place| place as u32).collect()),
+    );
+    let mut want = Tensor::from_fn(dtype, &[COUNT], |index| crate::Value::Int(index as i128).cast(dtype));
+    for (&place, &value) in places.iter().zip(&values.values).filter(|(place, _)| **place < COUNT) {
+        want.values[place] = value;
+    }
+    let got = with_type!(Number T = dtype => Array::<u32>::arange(COUNT).cast::<T>().scatter_or_drop(&at, values.to_array().cast::<T>()).into());
+    bench.expect(&[Expectation::exact("scatter", got, want)?], &[&values])
+}

@@ -8,6 +8,7 @@ use crate::Function::{self, Add, Maximum, Minimum, Mul};
 use crate::{Rearrangement, Sample, Tensor, Tolerance, Value, reference};
 
 for_type!(Number: tiles = sums_across_tiles);
+for_type!(Number: axes = along_axes);
 for_type!(Element: kinds = every_kind);
 
 /// The running totals of `input` in `R`, restarting where `restarts`.
@@ -77,4 +78,27 @@ fn every_kind<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
     let turned = reference::rearrange(&Rearrangement::Permute(vec![0, 2, 1]), &input);
     let along = input.to_array().cast::<T>().cummax_with(Scan::inclusive().axis(1)).swap_axes(1, 2);
     bench.expect(&[expect(along, Maximum, &turned, false, |index| index % 700 == 0)], &[&turned])
+}
+
+/// Rows that share a tile, fill some and are too long for one; columns that are short, ragged, long and narrow.
+fn along_axes<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
+    let rows = [[3000, 1, 1], [2100, 7, 1], [1030, 16, 1], [9, 2051, 1], [2, 40_002, 1]];
+    for shape in rows.into_iter().chain([[1, 3, 4100], [3, 70, 36], [2, 301, 19], [1, 700, 33], [2, 900, 3]])
+    {
+        let input = bench.random.ordinary(T::DTYPE, &shape);
+        let (x, turned) = (
+            input.to_array().cast::<T>(),
+            reference::rearrange(&Rearrangement::Permute(vec![0, 2, 1]), &input),
+        );
+        let [inclusive, exclusive] =
+            [Scan::inclusive(), Scan::exclusive()].map(|scan| scan.wrapping().axis(1));
+        let restarts = |index: usize| index.is_multiple_of(shape[1]);
+        let (sums, least) = (x.cumsum_with(inclusive), x.cummin_with(exclusive));
+        let all = [
+            expect(sums.swap_axes(1, 2), Add, &turned, false, restarts),
+            expect(least.swap_axes(1, 2), Minimum, &turned, true, restarts),
+        ];
+        bench.expect(&all, &[&turned])?;
+    }
+    Ok(())
 }

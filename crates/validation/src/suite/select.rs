@@ -7,6 +7,7 @@ use super::bench::{Bench, Expectation, exactly, for_type};
 use crate::{Sample, Tensor, Tolerance, Value, reference};
 
 for_type!(Element: order_statistics = selections);
+for_type!(Element: rows = along_rows);
 
 fn quantiles<R: Element>(got: Array<R>, rows: &[&[Value]], qs: &[f64]) -> Expectation {
     let each = || qs.iter().flat_map(|&q| rows.iter().map(move |row| (q, *row)));
@@ -66,4 +67,34 @@ fn selections<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
         &[by_rows, exactly("each row's top 3", x.reshape([70, 100]).top_k(3).1.flatten(), best)],
         &[&input],
     )
+}
+
+/// Lengths for a network, a sort and a selection, each with ties, and with NaN in one row.
+fn along_rows<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
+    for [count, length, k] in
+        [[50, 2, 1], [41, 9, 3], [33, 12, 12], [60, 100, 5], [5, 512, 1], [5, 1001, 10], [1, 5003, 70]]
+    {
+        let [mut input, .., few] = bench.random.arrangements(T::DTYPE, count * length);
+        input.values[length / 3..count.min(2) * length]
+            .copy_from_slice(&few.values[length / 3..count.min(2) * length]);
+        input.values[(count - 1) * length] =
+            Value::Float(if count > 1 { f64::NAN } else { 0.0 }).cast(T::DTYPE);
+        let (x, rows) = (
+            input.to_array().cast::<T>().reshape([count, length]),
+            Vec::from_iter(input.values.chunks(length)),
+        );
+        let best = |descending| {
+            rows.iter().flat_map(move |row| reference::argsort(row, descending).into_iter().take(k))
+        };
+        let flat = Vec::from_iter(best(true).enumerate().map(|(at, index)| at / k * length + index));
+        let columns = bench.engine.eval(&x.transpose())?;
+        let all = [
+            quantiles(x.quantiles_axis([0.37, 1.0], 1), &rows, &[0.37, 1.0]),
+            quantiles(columns.median_axis(0), &rows, &[0.5]),
+            exactly("the top values", x.top_k(k).0.flatten(), input.take(&flat)),
+            exactly("the bottom indices", x.bottom_k(k).1.flatten(), Tensor::from_indices(best(false))),
+        ];
+        bench.expect(&all, &[&input])?;
+    }
+    Ok(())
 }

@@ -20,11 +20,20 @@ fn across_tiles<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
                 .expect(&[sorted, exactly("argsort", x.argsort(), Tensor::from_indices(order))], &[&input])?;
         }
     }
-    let roomy =
-        bench.engine.device().is_none_or(|device| device.limits().max_storage_buffer_binding_size >= 4 << 20);
-    let input = bench.random.wild(T::DTYPE, &[if roomy { 400_001 } else { 40_001 }]);
-    let want = input.take(&reference::argsort(&input.values, false));
-    bench.expect(&[exactly("a long sort", input.to_array().cast::<T>().sort(), want)], &[&input])
+    // One is merged three times over, and the others are too long for that.
+    for size in if is_roomy(bench) { &[70_001, 65 << 12, 400_001][..] } else { &[40_001] } {
+        let input = bench.random.wild(T::DTYPE, &[*size]);
+        let (x, order) = (input.to_array().cast::<T>(), reference::argsort(&input.values, false));
+        bench.expect(&[exactly("a long sort", x.sort(), input.take(&order))], &[&input])?;
+        if is_roomy(bench) {
+            bench.expect(&[exactly("its indices", x.argsort(), Tensor::from_indices(order))], &[&input])?;
+        }
+    }
+    Ok(())
+}
+
+fn is_roomy(bench: &Bench<'_>) -> bool {
+    bench.engine.device().is_none_or(|device| device.limits().max_storage_buffer_binding_size >= 4 << 20)
 }
 
 fn of_type<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
@@ -78,13 +87,20 @@ fn of_type<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
             input.take(&reference::argsort(&low.values, false)),
         ));
     }
-    bench.expect(&all, &[&input])
+    bench.expect(&all, &[&input])?;
+    if dtype.bytes() < 8 || !is_roomy(bench) {
+        return Ok(());
+    }
+    // Enough for radix passes.
+    let input = bench.random.wild(dtype, &[270_001]);
+    let (x, order) = (input.to_array().cast::<T>(), reference::argsort(&input.values, false));
+    bench.expect(&[exactly("by itself", x.sort_by_key(&x), input.take(&order))], &[&input])
 }
 
 fn along_axes<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
-    for [rows, length] in
-        [[700, 1], [900, 3], [70, 64], [9, 257], [3, 1024], [3, 1025], [2, 2048], [3, 2049], [2, 4100]]
-    {
+    let short =
+        [[700, 1], [1500, 3], [300, 16], [200, 17], [70, 64], [9, 257], [5, 1024], [3, 1025], [2, 4096]];
+    for [rows, length] in short.into_iter().chain([[2, 4100]]).chain(is_roomy(bench).then_some([65, 4100])) {
         let input = bench.random.tricky(T::DTYPE, &[rows, length]);
         let shaped = |flat: Tensor| reference::rearrange(&Rearrangement::Reshape(vec![rows, length]), &flat);
         let [up, down] = [false, true].map(|descending| {
