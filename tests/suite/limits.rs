@@ -81,6 +81,8 @@ fn operations<T: Sample + Number>(count: usize) -> Vec<(&'static str, AnyArray)>
         rows(count / 3).argsort(),
         square.sort_with(Order::ascending().axis(0)),
         rows(33_792.min(count)).top_k(10).0,
+        rows(100).top_k(3).0,
+        rows(count / 2).top_k(3).0,
         x.top_k(10).0,
         kept.top_k(count / 2).0,
         x.median(),
@@ -136,4 +138,19 @@ fn default_limits_do_for_2_to_the_27_elements() {
 fn four_bindings_do_for_arrays_that_fit_one() {
     let cases = [operations::<f32>(4096), operations::<i64>(1 << 24), operations::<u8>(1 << 27)].concat();
     assert_eq!(refusals(Limits::downlevel_defaults(), cases), [""; 0]);
+}
+
+#[test]
+fn short_rows_need_few_bindings_however_many_they_are() {
+    let rows = || zeros::<f32>(1_000_000 * 100).reshape([1_000_000, 100]);
+    let (x, y) = (rows(), rows());
+    for bindings in [4, 5, 8] {
+        let limits = Limits {
+            max_storage_buffers_per_shader_stage: bindings,
+            max_storage_buffer_binding_size: 4 << 20,
+            ..Limits::default()
+        };
+        let cases = named![x.sort(), x.argsort(), y.sort_by_key(&x), x.top_k(3).0, x.top_k(3).1];
+        assert_eq!(refusals(limits, cases), [""; 0], "with {bindings} bindings");
+    }
 }

@@ -80,6 +80,12 @@ impl Rewriter {
         self.push(Op::View(layout), &[id], self.graph[id].dtype, count)
     }
 
+    /// The indices below `end` that these sizes and strides give.
+    pub fn coordinates(&mut self, end: usize, dims: [(usize, usize); 2]) -> Id {
+        let all = self.push(Op::Iota, &[], U32, end);
+        self.push(Op::View(Layout::of(dims)), &[all], U32, dims[0].0 * dims[1].0)
+    }
+
     /// Each matrix of `[length, inner]`, transposed.
     fn turned(&mut self, id: Id, outer: usize, [length, inner]: [usize; 2]) -> Id {
         let layout = Layout::of([(outer, length * inner), (inner, 1), (length, inner)]);
@@ -103,9 +109,7 @@ impl Rewriter {
             let turned = self.turned(values, outer, [length, inner]);
             values = self.stored(turned);
         }
-        let column = self.push(Op::Iota, &[], U32, length);
-        let spread = Layout::of([(split.results(), 0), (length, 1)]);
-        let column = self.push(Op::View(spread), &[column], U32, vertex.count);
+        let column = self.coordinates(length, [(split.results(), 0), (length, 1)]);
         let inputs = [values, self.with(Eq, column, 0)];
         let along = Some(Split { outer: split.results(), length, inner: 1 });
         let totals =
@@ -131,7 +135,7 @@ impl Rewriter {
                 (Order { descending: false, bits: 32, length }, self.push(Op::Iota, &[], U32, length));
             let [sorted, positions] = [&[places][..], &[places, positions]]
                 .map(|inputs| self.push(Primitive::Sort(order), inputs, U32, length));
-            let inputs = [base, sorted, self.push(Op::Take, &[values, positions], dtype, length)];
+            let inputs = [base, sorted, self.push(Op::TAKE, &[values, positions], dtype, length)];
             return Some(self.push(Primitive::PutSorted, &inputs, dtype, vertex.count));
         }
         let writers =
@@ -139,7 +143,7 @@ impl Rewriter {
         let inputs = [values, self.with(Sub, writers, 1)];
         let choice = [
             self.push(Op::Map(Cast), &[writers], Bool, vertex.count),
-            self.push(Op::Take, &inputs, dtype, vertex.count),
+            self.push(Op::TAKE, &inputs, dtype, vertex.count),
             base,
         ];
         Some(self.map(Function::Select, &choice))
@@ -156,7 +160,7 @@ impl Rewriter {
     pub fn sort_twice(&mut self, sort: &Vertex, order: Order, [keys, indices, numbers]: [Id; 3]) -> Id {
         let mut step = |op: Op, inputs: [Id; 2]| self.add(Vertex { op, inputs: inputs.to_vec(), ..*sort });
         let by_key = step(Primitive::Sort(order).into(), [keys, indices]);
-        let segments = step(Op::Take, [numbers, by_key]);
+        let segments = step(Op::TAKE, [numbers, by_key]);
         let bits = self.graph[sort.inputs[1]].count.ilog2() as usize + 1;
         let op = Primitive::Sort(Order { descending: false, bits, ..order }).into();
         self.add(Vertex { op, inputs: vec![segments, by_key], ..*sort })
@@ -189,7 +193,7 @@ impl Rewriter {
         let (running, ends) =
             (self.add(Vertex { op, inputs, count, ..*vertex }), self.slice(offsets, 1, vertex.count));
         let inputs = [running, self.with(Sub, ends, 1)];
-        Some(self.push(Op::Take, &inputs, vertex.dtype, vertex.count))
+        Some(self.push(Op::TAKE, &inputs, vertex.dtype, vertex.count))
     }
 
     /// Shares out the terms of a matrix product that has fewer than `enough` results, or very many terms.

@@ -31,8 +31,11 @@ pub enum Op {
     Join {
         rows: usize,
     },
-    /// The first input's element at the index that the second holds. Unspecified if that is out of range.
-    Take,
+    /// Each input is cut into `rows` runs. This is the element of the first's run at the index that the second's holds.
+    /// Unspecified if that is out of range.
+    Take {
+        rows: usize,
+    },
     /// Reduces the first input, leaving out the elements where a second input, if any, is false.
     Reduce(Reducer, Split),
     /// The largest of the input's elements, which are zero unless something is wrong. It is found by
@@ -177,6 +180,9 @@ impl From<SortPass> for Op {
 }
 
 impl Op {
+    /// At flat indices.
+    pub const TAKE: Self = Self::Take { rows: 1 };
+
     /// Whether its data is there before anything runs.
     pub fn is_source(&self) -> bool {
         matches!(self, Self::Input | Self::Borrowed(_))
@@ -209,7 +215,7 @@ impl Op {
             | Self::Iota
             | Self::Map(_)
             | Self::Call(..) => 0,
-            Self::View(_) | Self::Roll { .. } | Self::Join { .. } | Self::Take => 0,
+            Self::View(_) | Self::Roll { .. } | Self::Join { .. } | Self::Take { .. } => 0,
             Self::Reduce(..) | Self::Check | Self::Stored | Self::Write(_) => 0,
         }
     }

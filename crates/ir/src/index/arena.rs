@@ -198,9 +198,9 @@ impl Indices {
         )
     }
 
-    /// The value of an instruction, which depends on `axes`.
-    pub(crate) fn data(&mut self, value: usize, axes: AxisSet) -> Index {
-        self.leaf(Atom::Data(value), Facts { high: u32::MAX.into(), axes, data: true, ..Facts::default() })
+    /// The value of an instruction, which depends on `axes` and is at most `high`.
+    pub(crate) fn data(&mut self, value: usize, axes: AxisSet, high: i64) -> Index {
+        self.leaf(Atom::Data(value), Facts { high, axes, data: true, ..Facts::default() })
     }
 
     pub fn constant(&mut self, value: i64) -> Index {

@@ -34,11 +34,10 @@ impl Indices {
             tidy(self.stretches(of, axes).into_iter().flat_map(|(low, high)| image(low, high)).collect())
         };
         match atom {
-            Atom::Axis(axis) => match axes.get(axis) {
-                Some(range) => tidy(vec![(range.start, range.end - 1)]),
-                None => Vec::from_iter(self.known(atom).map(|atom| self.range_of(&[(atom, 1)], 0))),
-            },
-            Atom::Data(_) => vec![(0, u32::MAX.into())],
+            Atom::Axis(axis) if axis < axes.len() => tidy(vec![(axes[axis].start, axes[axis].end - 1)]),
+            Atom::Axis(_) | Atom::Data(_) => {
+                Vec::from_iter(self.known(atom).map(|atom| self.range_of(&[(atom, 1)], 0)))
+            }
             Atom::Div(of, n) => each(of, &|low, high| [(low.div_euclid(n), high.div_euclid(n)), NONE]),
             Atom::Mod(of, n) => each(of, &|low, high| match (low.rem_euclid(n), high.rem_euclid(n)) {
                 _ if high.saturating_sub(low) >= n => [(0, n - 1), NONE],

@@ -141,11 +141,21 @@ impl<'a> Builder<'a> {
                 let moved = indices.sum(&[(line, row as i64), (column, 1)], 0);
                 self.value(inputs[0], moved)
             }
-            Op::Take => {
-                let value = self.value(inputs[1], at);
-                let index = self.program.indices.data(value, self.program.axes[value]);
-                let index = self.program.indices.inside(index, self.graph[inputs[0]].count);
-                self.value(inputs[0], index)
+            Op::Take { rows } => {
+                let (mut value, width) = (self.value(inputs[1], at), self.graph[inputs[0]].count / rows);
+                // An index that cannot leave its row lets a kernel bind only the rows that it works on.
+                let most = if rows == 1 { u32::MAX.into() } else { width as i64 - 1 };
+                if rows > 1 {
+                    let last = self.indices().constant(most);
+                    let sides = vec![value, self.coordinate(last)];
+                    value = self.push(Instr::Call(Function::Minimum, sides), DType::U32);
+                }
+                let indices = &mut self.program.indices;
+                let (row, _) = indices.row_and_column(at, rows, vertex.count / rows);
+                let column = indices.data(value, self.program.axes[value], most);
+                let column = indices.inside(column, width);
+                let moved = indices.sum(&[(row, width as i64), (column, 1)], 0);
+                self.value(inputs[0], moved)
             }
             Op::Join { rows } => self.choose(id, rows, at),
             Op::Reduce(reducer, split) => self.fold(id, reducer, split, at),

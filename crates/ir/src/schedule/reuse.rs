@@ -81,7 +81,7 @@ fn costs(graph: &Graph, roles: &[Role]) -> Vec<f64> {
             Op::Map(function) => inputs + function.weight(graph[vertex.inputs[0]].dtype) as f64,
             Op::Call(code, _) => inputs + code.weight as f64,
             Op::Search(_) => inputs + IDLE_WEIGHT_OF_SCALARS,
-            Op::Take => inputs + SHARED_WEIGHT,
+            Op::Take { .. } => inputs + SHARED_WEIGHT,
             Op::View(layout) => inputs / short_repeats(layout, &graph[vertex.inputs[0]]).unwrap_or(1.0),
             Op::Join { .. } => 1.0 + inputs / vertex.inputs.len() as f64,
             Op::Reduce(_, split) if split.length > SHORT => SHARED_WEIGHT,
@@ -119,7 +119,7 @@ fn own_role(vertex: &Vertex) -> Role {
         | Op::Call(..)
         | Op::Search(_)
         | Op::Write(_) => Role::Fused,
-        Op::View(_) | Op::Roll { .. } | Op::Join { .. } | Op::Take | Op::Reduce(..) => Role::Fused,
+        Op::View(_) | Op::Roll { .. } | Op::Join { .. } | Op::Take { .. } | Op::Reduce(..) => Role::Fused,
     }
 }
 
@@ -139,7 +139,7 @@ fn passed_on(graph: &Graph, id: Id, number: usize, own: Use) -> Use {
     match &vertex.op {
         Op::View(layout) if own.unrolls && short_repeats(layout, input).is_some() => own,
         Op::View(_) | Op::Roll { .. } => own.through((id, 0), repeats),
-        Op::Take if number == 0 => Use { unrolls: false, ..own.through((id, 0), repeats) },
+        Op::Take { .. } if number == 0 => Use { unrolls: false, ..own.through((id, 0), repeats) },
         Op::Join { .. } => own.through((id, number), 1.0),
         Op::Reduce(..) => Use { reduced: true, ..own },
         Op::Primitive(Primitive::Matmul(product)) => {
@@ -152,7 +152,7 @@ fn passed_on(graph: &Graph, id: Id, number: usize, own: Use) -> Use {
         Op::Map(_)
         | Op::Call(..)
         | Op::Search(_)
-        | Op::Take
+        | Op::Take { .. }
         | Op::Check
         | Op::Stored
         | Op::ExtraResult(_)

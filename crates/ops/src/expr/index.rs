@@ -16,9 +16,18 @@ impl Expr {
 
     /// The elements at flat `indices`, and anything where one is out of range. This must not be empty.
     pub(super) fn at(&self, indices: &Self) -> Self {
+        self.at_in_rows(1, indices)
+    }
+
+    /// The same within each of `rows` rows.
+    pub(super) fn at_in_rows(&self, rows: usize, indices: &Self) -> Self {
         Self::attempt(self.dtype, || {
-            let taken =
-                Self::derive(Op::Take, &[&self.whole(), &indices.whole()], self.dtype, indices.shape()?);
+            let taken = Self::derive(
+                Op::Take { rows },
+                &[&self.whole(), &indices.whole()],
+                self.dtype,
+                indices.shape()?,
+            );
             Ok(taken.with_length(indices.length()?))
         })
     }

@@ -100,9 +100,8 @@ impl Expr {
 
     /// The elements at `indices` along the last axis, which has the same rows.
     fn along_rows(&self, indices: &Self) -> Built {
-        let (&length, others) = self.shape()?.split_last().unwrap_or((&1, &[]));
-        let starts = Self::iota(&[others, &[1]].concat()).binary(Mul, &Self::index(length));
-        Ok(self.at(&starts.binary(Add, indices)))
+        let rows = self.shape()?.iter().rev().skip(1).product::<usize>();
+        Ok(self.at_in_rows(rows.max(1), indices))
     }
 
     /// The first `k` along the last axis of a stable sort, and their indices.

@@ -19,6 +19,9 @@ const ENOUGH_RESULTS: usize = 1 << 20;
 const MOST_MERGED: usize = 1 << 18;
 /// Where a single radix pass would do, it is faster on rows longer than this.
 const SHORT_ROW: usize = 1024;
+/// Where rows straddle chunks, the keys, the payload and a result take two bindings each. With fewer, a sort moves
+/// the columns' numbers, and the payload follows them.
+const STRADDLING_BINDINGS: usize = 6;
 
 /// Appends the passes of `sort`, whose inputs are already in `new`. Returns each input, sorted.
 fn expand_sort(new: &mut Rewriter, sort: &Vertex, order: Order, target: &Target) -> Vec<Id> {
@@ -38,6 +41,22 @@ fn expand_sort(new: &mut Rewriter, sort: &Vertex, order: Order, target: &Target)
         Some(Extent::Long) => (order.length, false),
     };
     if compares && (order.bits > DIGIT_BITS || length <= SHORT_ROW) {
+        if let &[keys, payload] = &sort.inputs[..]
+            && order.length <= slots
+            && target.bindings < STRADDLING_BINDINGS
+            && sort.count * 8 > target.chunk_bytes as usize
+        {
+            let rows = sort.count / order.length;
+            let columns = new.coordinates(order.length, [(rows, 0), (order.length, 1)]);
+            let keys = new.add(Vertex {
+                op: SortPass::Runs(order).into(),
+                inputs: vec![keys, columns],
+                dtype,
+                ..*sort
+            });
+            let columns = new.push(Op::ExtraResult(1), &[keys], DType::U32, sort.count);
+            return vec![keys, new.push(Op::Take { rows }, &[payload, columns], sort.dtype, sort.count)];
+        }
         let runs = std::iter::successors(Some(slots), |run| Some(run * WAYS)).take_while(|&run| run < length);
         return runs.fold(pass(new, SortPass::Runs(order), sort.inputs.clone()), |moving, run| {
             pass(new, SortPass::Merge(order, run), [&moving[..], &moving[..1]].concat())

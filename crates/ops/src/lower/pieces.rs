@@ -45,12 +45,12 @@ impl Cutter<'_> {
     fn take(&mut self, source: Id, indices: Id) -> Id {
         let (dtype, count) = (self.new.graph[source].dtype, self.new.graph[indices].count);
         let Some(pieces) = self.pieces(&self.new.graph[source]) else {
-            return self.new.push(Op::Take, &[source, indices], dtype, count);
+            return self.new.push(Op::TAKE, &[source, indices], dtype, count);
         };
         self.choose(indices, &pieces, |graph, start, length| {
             let piece = graph.new.slice(source, start as i64, length);
             let inputs = [graph.new.stored(piece), graph.new.with(Sub, indices, start)];
-            graph.new.push(Op::Take, &inputs, dtype, count)
+            graph.new.push(Op::TAKE, &inputs, dtype, count)
         })
     }
 
@@ -134,9 +134,7 @@ impl Cutter<'_> {
     /// The caller's operator may take more words than there are bindings, so they are put in one array.
     fn interleaved(&mut self, mut vertex: Vertex, words: usize) -> Id {
         let count = self.new.graph[vertex.inputs[0]].count;
-        let numbers = self.new.push(Op::Iota, &[], U32, words);
-        let numbers =
-            self.new.push(Op::View(Layout::of([(count, 0), (words, 1)])), &[numbers], U32, count * words);
+        let numbers = self.new.coordinates(words, [(count, 0), (words, 1)]);
         let (each, inputs) = (Vec::from_iter((0..words).map(|word| (word, 1))), vertex.inputs.clone());
         let together = self.choose(numbers, &each, |graph, word, _| {
             graph.new.push(
@@ -165,7 +163,13 @@ impl Cutter<'_> {
                 let borrowed = self.new.add(vertex);
                 self.new.stored(borrowed)
             }
-            Op::Take if self.pieces(&self.new.graph[inputs[0]]).is_some() => self.take(inputs[0], inputs[1]),
+            &Op::Take { rows } if self.pieces(&self.new.graph[inputs[0]]).is_some() => {
+                let (width, places) =
+                    (self.new.graph[inputs[0]].count / rows, self.new.graph[inputs[0]].count);
+                let starts = self.new.coordinates(places, [(rows, width), (vertex.count / rows, 0)]);
+                let flat = if rows == 1 { inputs[1] } else { self.new.map(Add, &[starts, inputs[1]]) };
+                self.take(inputs[0], flat)
+            }
             Op::View(layout) => self.view(inputs[0], layout.clone(), vertex.count),
             &Op::Search(how) => match self.pieces(&self.new.graph[inputs[2]]) {
                 Some(pieces) => self.search(how, [inputs[0], inputs[1], inputs[2]], &pieces),

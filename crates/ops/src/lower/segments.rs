@@ -54,7 +54,7 @@ pub(super) fn expand(new: &mut Rewriter, vertex: &Vertex, target: &Target) -> Op
     let lasts = new.with(Sub, ends, 1);
     let [first_tile, last_tile] = [starts, lasts].map(|indices| new.with(Div, indices, tile));
     let inputs = [left_over, new.with(Sub, last_tile, 1)];
-    let earlier = new.push(Op::Take, &inputs, dtype, segments);
+    let earlier = new.push(Op::TAKE, &inputs, dtype, segments);
     let choice = [new.map(Lt, &[first_tile, last_tile]), new.map(function, &[earlier, parts]), parts];
     Some(new.map(Select, &choice))
 }

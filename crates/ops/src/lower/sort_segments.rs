@@ -60,7 +60,7 @@ pub(super) fn expand(new: &mut Rewriter, sort: &Vertex, target: &Target) -> Opti
     let numbers = new.segment_numbers(bounds, count, searched);
     let inputs = [lengths, new.with(Sub, numbers, 1)];
     let inputs =
-        [new.push(Op::Constant(slots as u64), &[], U32, count), new.push(Op::Take, &inputs, U32, count)];
+        [new.push(Op::Constant(slots as u64), &[], U32, count), new.push(Op::TAKE, &inputs, U32, count)];
     let is_long = new.add(Vertex {
         op: Op::Map(Lt),
         inputs: inputs.to_vec(),
@@ -69,14 +69,14 @@ pub(super) fn expand(new: &mut Rewriter, sort: &Vertex, target: &Target) -> Opti
         live_count: searched,
     });
     let over = |new: &mut Rewriter, op: Op, inputs: &[Id], live_count| {
-        let dtype = if op == Op::Take { new.graph[inputs[0]].dtype } else { U32 };
+        let dtype = if op == Op::TAKE { new.graph[inputs[0]].dtype } else { U32 };
         new.add(Vertex { op, inputs: inputs.to_vec(), dtype, count, live_count })
     };
     let (indices, ones) =
         (new.push(Op::Iota, &[], U32, count), new.push(Op::Map(Cast), &[is_long], U32, count));
     let indices = over(new, Primitive::Filter.into(), &[indices, is_long], searched);
     let found = Some(new.push(Op::ExtraResult(1), &[indices], U32, 1));
-    let inputs = [over(new, Op::Take, &[keys, indices], found), indices, numbers];
+    let inputs = [over(new, Op::TAKE, &[keys, indices], found), indices, numbers];
     let long = new.sort_twice(&Vertex { live_count: found, ..sort.clone() }, order, inputs);
     let before =
         over(new, Primitive::Scan { function: Add, exclusive: true, along: None }.into(), &[ones], searched);
@@ -89,9 +89,9 @@ pub(super) fn expand(new: &mut Rewriter, sort: &Vertex, target: &Target) -> Opti
         new.push(Op::Iota, &[], U32, count),
     ];
     let (some, at) = (inputs[0], new.map(Mul, &inputs));
-    let [ones, before] = [ones, before].map(|of| new.push(Op::Take, &[of, at], U32, count));
+    let [ones, before] = [ones, before].map(|of| new.push(Op::TAKE, &[of, at], U32, count));
     let takes_long = new.map(Mul, &[ones, some]);
-    let choice = [new.with(Lt, takes_long, 1), short, new.push(Op::Take, &[long, before], U32, count)];
+    let choice = [new.with(Lt, takes_long, 1), short, new.push(Op::TAKE, &[long, before], U32, count)];
     Some(new.map(Select, &choice))
 }
 

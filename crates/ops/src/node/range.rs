@@ -78,9 +78,14 @@ impl Range {
                 Some(only(bits))
             }
             (Op::Iota, _) => Some(Self::up_to(node.count as i128 - 1)),
-            (Op::View(_) | Op::Roll { .. } | Op::Take | Op::Stored | Op::Primitive(Primitive::Filter), _) => {
-                Some(inputs[0].range)
-            }
+            (
+                Op::View(_)
+                | Op::Roll { .. }
+                | Op::Take { .. }
+                | Op::Stored
+                | Op::Primitive(Primitive::Filter),
+                _,
+            ) => Some(inputs[0].range),
             (Op::Join { .. }, _) => inputs.iter().map(|part| part.range).reduce(Self::with),
             (Op::Primitive(Primitive::Put), _) => Some(inputs[0].range.with(inputs[2].range)),
             (Op::Primitive(Primitive::Sort(_)), _) => inputs.last().map(|moved| moved.range),

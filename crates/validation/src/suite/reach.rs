@@ -28,7 +28,16 @@ pub(super) fn sorts(bench: &mut Bench<'_>, _: DType) -> Outcome {
         .expect(&[listing("sort", x.sort(), sorted), listing("argsort", x.argsort(), order.clone())], &[])?;
     // Rows that straddle chunks.
     let rows = x.slice(0, ..20 * 3000).reshape([20, 3000]).argsort_with(Order::ascending());
-    bench.expect(&[listing("rows", rows, values.chunks_exact(3000).take(20).flat_map(order_of))], &[])
+    bench.expect(&[listing("rows", rows, values.chunks_exact(3000).take(20).flat_map(order_of))], &[])?;
+    let (short, places) = (x.head(180 * 100).reshape([180, 100]), Vec::from_iter(0..18_000_u32));
+    let moved = bench.engine.upload(&places)?.reshape([180, 100]).sort_by_key(&short);
+    let each = places.chunks(100).zip(values.chunks(100));
+    let want = each.flat_map(|(places, keys)| order_of(keys).into_iter().map(|at| places[at as usize]));
+    // Rows longer than all that a kernel binds.
+    let best = x.reshape([2, COUNT / 2]).bottom_k(3).0;
+    let least =
+        values.chunks(COUNT / 2).flat_map(|row| order_of(row).into_iter().take(3).map(|at| row[at as usize]));
+    bench.expect(&[listing("short rows", moved, want), listing("bottom_k", best, least)], &[])
 }
 
 pub(super) fn moves(bench: &mut Bench<'_>, _: DType) -> Outcome {

@@ -67,6 +67,17 @@ pub(super) fn views(bench: &mut Bench<'_>, _: DType) -> Outcome {
     same("wide columns", &engine.read(&x.reshape([2, count / 2]).sum_axis(0))?, halves)?;
     same("diff", &engine.read(&x.flip(0).diff(0))?, host.windows(2).rev().map(|pair| pair[0] - pair[1]))?;
 
+    let (best, places) = x.head(7200 * 100).reshape([7200, 100]).top_k(3);
+    let ranked = |row: &[f32]| {
+        let mut order = Vec::from_iter(0..100_u32);
+        order.sort_by_key(|&at| std::cmp::Reverse(row[at as usize] as u32));
+        [0, 1, 2].map(|rank| (row[order[rank] as usize], order[rank]))
+    };
+    let (want, got) =
+        (Vec::from_iter(host.chunks_exact(100).flat_map(ranked)), engine.read((&best, &places))?);
+    same("each row's top 3", &got.0, want.iter().map(|best| best.0))?;
+    same("their places", &got.1, want.iter().map(|best| best.1))?;
+
     let weights = engine.eval(&Array::<f32>::arange(SHAPE[0]))?;
     let scaled = (x.reshape(SHAPE) - x.max()) * weights.reshape([SHAPE[0], 1]);
     let want = (0..count).map(|index| (host[index] - 99.0) * (index / SHAPE[1]) as f32);
