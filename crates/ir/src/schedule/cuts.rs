@@ -126,8 +126,10 @@ impl Cutter<'_> {
     fn culprit(&self, id: Id, size: Size) -> Option<Id> {
         let computed = self.graph[id].inputs.iter().copied().filter(|&input| self.is_computed(input));
         let heavy = |&input: &Id| {
-            self.is_heavy(size, self.behind(input))
-                && (self.sizes[input].weight > 1 || self.budget.weight == 0)
+            let (base, own) = (self.behind(input), self.sizes[input]);
+            // Stored, a view of coordinates would only take a binding more.
+            let free = own.buffers == 0 && matches!(self.graph[base].op, Op::View(_));
+            self.is_heavy(size, base) && if self.budget.weight == 0 { !free } else { own.weight > 1 }
         };
         match () {
             () if size.depth > DEEPEST => computed.max_by_key(|&input| self.sizes[input].depth),
