@@ -95,7 +95,7 @@ impl Expr {
         let chosen = best(&minima, None).sort(None, &group_bits).reshape(&[rows, k, 1]);
         let candidates = chosen.binary(Mul, &Self::index(group)).binary(Add, &Self::iota(&[group]));
         let candidates = candidates.reshape(&shaped(&[k * group]));
-        Ok(best(&padded.along_rows(&candidates)?.stored(), Some(&candidates)))
+        Ok(best(&padded.along_rows(&candidates)?, Some(&candidates)))
     }
 
     /// The elements at `indices` along the last axis, which has the same rows.
