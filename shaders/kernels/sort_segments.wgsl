@@ -4,7 +4,6 @@
 
 // A workgroup's segments: where they start in the list, how many of the class are left there, and that class.
 alias Runs = vec3<u32>;
-var<workgroup> share: Runs;
 
 fn within_run(runs: Runs, slot: u32) -> u32 { return slot & ((1u << runs.z) - 1u); }
 fn segment_of(runs: Runs, slot: u32) -> u32 { return listed_at(runs.x + (slot >> runs.z)); }
@@ -32,10 +31,14 @@ fn share_of(tile: u32) -> Runs {
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    // The network may have all the workgroup's memory, so the share is passed round in that.
     if thread == 0u {
-        share = share_of(unfold(tile_of(group).x, tile_of(group).y));
+        let share = share_of(unfold(tile_of(group).x, tile_of(group).y));
+        words[0] = share.x;
+        words[1] = share.y;
+        words[2] = share.z;
     }
-    let runs = workgroupUniformLoad(&share);
+    let runs = Runs(workgroupUniformLoad(&words[0]), workgroupUniformLoad(&words[1]), workgroupUniformLoad(&words[2]));
     if runs.y > 0u {
         sort_runs(runs, runs.z, thread);
     }

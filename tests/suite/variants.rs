@@ -169,6 +169,16 @@ fn repeated_definition(hlsl: &str) -> Option<&str> {
     hlsl.lines().filter(opens_function).find(|line| !seen.insert(line.split_once(' ').map(|(_, rest)| rest)))
 }
 
+/// As WebGPU counts them against the limit.
+fn workgroup_bytes(module: &naga::Module, entry: &naga::valid::FunctionInfo) -> u32 {
+    let shared = module.global_variables.iter().filter(|(handle, variable)| {
+        variable.space == naga::AddressSpace::WorkGroup && !entry[*handle].is_empty()
+    });
+    shared
+        .map(|(_, variable)| module.types[variable.ty].inner.size(module.to_ctx()).next_multiple_of(16))
+        .sum()
+}
+
 /// The kernel in Metal's language and in HLSL, where those backends could be given it.
 #[derive(Debug, Default)]
 struct Translations {
@@ -181,6 +191,10 @@ fn translate(source: &str) -> Result<Translations, Box<dyn std::error::Error>> {
     let module = naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string(source))?;
     let validate = |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module);
     let info = validate(Capabilities::all()).map_err(|error| error.emit_to_string(source))?;
+    let bytes = workgroup_bytes(&module, info.get_entry_point(0));
+    if bytes > Limits::default().max_compute_workgroup_storage_size {
+        return Err(format!("it takes {bytes} bytes of workgroup memory").into());
+    }
     spv::write_vec(&module, &info, &spv::Options { lang_version: (1, 3), ..Default::default() }, None)?;
     // wgpu has f64 only on Vulkan, and cooperative matrices not on DX12.
     let (doubles, matrices) =
@@ -302,6 +316,13 @@ fn every_variant_is_valid_and_translates() {
 fn a_write_that_fxc_refuses_is_found() {
     let source = "@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) { var v = vec4(0u); v[i] = 1u; }";
     assert!(translate(source).unwrap_err().to_string().contains("run-time index"));
+}
+
+#[test]
+fn too_much_workgroup_memory_is_found() {
+    let source = "var<workgroup> all: array<u32, 4096>; var<workgroup> more: u32;
+        @compute @workgroup_size(1) fn main() { all[0] = more; }";
+    assert!(translate(source).unwrap_err().to_string().contains("16400 bytes"));
 }
 
 #[test]
