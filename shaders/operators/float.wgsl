@@ -18,7 +18,7 @@ fn two_to_the_T(exponent: i32) -> T { return bitcast<T>(Bits_T(u32(exponent + BI
 // nor fuse or reassociate arithmetic across `opaque_T`. With an exclusive or, two in a row would cancel; and more
 // of a GPU's units can add than can take an or.
 fn from_bits_T(bits: Bits_T) -> T { return bitcast<T>(bits + Bits_T(params.zero)); }
-fn opaque_T(x: T) -> T { return from_bits_T(bits_T(x)); }
+fn opaque_T(x: T) -> T { return bitcast<T>(bitcast<Bits_T>(x) + Bits_T(params.zero)); }
 fn inf_T() -> T { return from_bits_T(INF_T); }
 fn nan_T() -> T { return from_bits_T(INF_T | QUIET_T); }
 fn keep_nan_T(x: T, otherwise: T) -> T { return select(otherwise, x, isnan_T(x)); }
@@ -34,8 +34,21 @@ fn unorder_T(key: Key_T) -> T {
     return bitcast<T>(flipped ^ (smear_T(~flipped) | SIGN_T));
 }
 
-fn rank_T(x: T) -> Key_T { return min(order_T(x) - smear_T(bits_T(x)) - 1, NAN_RANK_T); }
+fn rank_T(x: T) -> Key_T { return min(bitcast<Key_T>(signed_T(x)) + INF_T, NAN_RANK_T); }
 fn mirror_T(x: T) -> T { return neg_T(x); }
+
+// The magnitude with the sign, so that both zeros are 0. NaNs lie beyond the infinities, on either side.
+fn signed_T(x: T) -> Signed_T {
+    let bits = bitcast<Bits_T>(x);
+    return bitcast<Signed_T>(select(bits, SIGN_T - bits, bits >= SIGN_T));
+}
+
+// For two that are in order, whether neither is NaN.
+fn between_infinities_T(low: T, high: T) -> bool { return (signed_T(low) >= -Signed_T(INF_T)) & (signed_T(high) <= Signed_T(INF_T)); }
+fn lt_T(a: T, b: T) -> bool { return (signed_T(a) < signed_T(b)) & between_infinities_T(a, b); }
+fn le_T(a: T, b: T) -> bool { return (signed_T(a) <= signed_T(b)) & between_infinities_T(a, b); }
+fn eq_T(a: T, b: T) -> bool { return (signed_T(a) == signed_T(b)) & !isnan_T(b); }
+fn to_bool_T(x: T) -> bool { return magnitude_T(x) != 0; }
 
 fn neg_T(x: T) -> T { return bitcast<T>(bits_T(x) ^ SIGN_T); }
 fn abs_T(x: T) -> T { return bitcast<T>(magnitude_T(x)); }

@@ -25,9 +25,9 @@ fn mirror_T(x: T) -> T { return ~x; }
 fn isnan_T(x: T) -> bool { return false; }
 fn isinf_T(x: T) -> bool { return false; }
 
-fn eq_T(a: T, b: T) -> bool { return key_equal_T(rank_T(a), rank_T(b)) & !isnan_T(b); }
-fn lt_T(a: T, b: T) -> bool { return key_less_T(rank_T(a), rank_T(b)) & !isnan_T(b); }
-fn le_T(a: T, b: T) -> bool { return !key_less_T(rank_T(b), rank_T(a)) & !isnan_T(b); }
+fn eq_T(a: T, b: T) -> bool { return key_equal_T(rank_T(a), rank_T(b)); }
+fn lt_T(a: T, b: T) -> bool { return key_less_T(rank_T(a), rank_T(b)); }
+fn le_T(a: T, b: T) -> bool { return !key_less_T(rank_T(b), rank_T(a)); }
 
 fn maximum_T(a: T, b: T) -> T { return select(a, b, key_less_T(order_T(a), order_T(b))); }
 fn minimum_T(a: T, b: T) -> T {

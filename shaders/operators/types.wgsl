@@ -33,6 +33,8 @@ const FRACTION_MASK_f32 = 0x7fffffu;
 const NAN_RANK_f32 = 0xff000001u;
 fn words_f32(bits: u32) -> u32x2 { return u32x2(bits, 0u); }
 
+// NVIDIA's compiler leaves an array of `f64` in memory if a variable indexes it.
+alias Quad_f64 = vec4<f64>;
 alias Bits_f64 = u64;
 alias Signed_f64 = i64;
 const TOP_f64 = 63u;
@@ -59,7 +61,7 @@ fn shuffle_f64(x: f64, lane: u32) -> f64 { return bitcast<f64>(key_shuffle_f64(b
 fn real_shuffle_f64(x: f64, lane: u32) -> f64 { return shuffle_f64(x, lane); }
 
 // An or touches only the low word, where an addition would take two instructions.
-fn opaque_f64(x: f64) -> f64 { return bitcast<f64>(bits_f64(x) | u64(params.zero)); }
+fn opaque_f64(x: f64) -> f64 { return bitcast<f64>(bitcast<u64>(x) | u64(params.zero)); }
 
 const LOG2_E = 1.4426950408889634;
 const LN_2 = 0.6931471805599453;
