@@ -3,8 +3,10 @@
 // DEPTH terms at a time pass through workgroup memory, and the next are loaded while those are used.
 // They move in blocks of four lines by four terms, which a thread turns round if need be, so that every
 // access is a whole cell of four values whichever way a factor lies.
+// A factor whose terms lie in a row, but not in aligned quads, is read SINGLY. Its blocks are one term of 16 lines,
+// so that neighbours still read neighbours.
 // Needs: Value, Quad, Cell, cell_of, quad_of, multiply_add, load_left, load_right, LEFT_ALONG_TERMS,
-// RIGHT_ALONG_TERMS, DEPTH, DEPTH_QUADS, ROW_QUADS, COLUMN_QUADS, QUAD, LOADS, BUFFERS, PADDING, WORKGROUP.
+// RIGHT_ALONG_TERMS, LEFT_SINGLY, RIGHT_SINGLY, DEPTH, DEPTH_QUADS, ROW_QUADS, COLUMN_QUADS, QUAD, LOADS, BUFFERS, PADDING, WORKGROUP.
 
 // A thread's quads of rows, and of columns, are this many apart, so that neighbours read neighbours.
 const DOWN = ROWS / (4u * ROW_QUADS);
@@ -24,9 +26,12 @@ var<private> totals: array<array<array<Quad, 4>, COLUMN_QUADS>, ROW_QUADS>;
 struct Block {
     left: bool,
     along_terms: bool,
+    singly: bool,
     // In quads, within the tile.
     line: u32,
     term: u32,
+    // If it is read singly, which term of that quad it has.
+    within: u32,
 }
 
 fn block_of(number: u32) -> Block {
@@ -35,22 +40,36 @@ fn block_of(number: u32) -> Block {
     let along_terms = select(RIGHT_ALONG_TERMS, LEFT_ALONG_TERMS, left);
     let across = select(vec2(own % (COLUMNS / 4u), own / (COLUMNS / 4u)), vec2(own % (ROWS / 4u), own / (ROWS / 4u)), left);
     let at = select(across, vec2(own / DEPTH_QUADS, own % DEPTH_QUADS), along_terms);
-    return Block(left, along_terms, at.x, at.y);
+    let singly = select(RIGHT_SINGLY, LEFT_SINGLY, left);
+    let within = select(0u, at.x % 4u, singly);
+    return Block(left, along_terms, singly, at.x - within, at.y, within);
 }
+
+fn firsts_of(a: Cell, b: Cell, c: Cell, d: Cell) -> Cell { return cell_of(Quad(quad_of(a)[0], quad_of(b)[0], quad_of(c)[0], quad_of(d)[0])); }
 
 fn fetch(place: Place, thread: u32, first: u32) {
     for (var k = 0u; k < LOADS; k++) {
         let block = block_of(k * WORKGROUP + thread);
-        let term = first + block.term * 4u;
+        let term = first + block.term * 4u + block.within;
         if (k + 1u) * WORKGROUP <= LEFT_BLOCKS || (k * WORKGROUP < LEFT_BLOCKS && block.left) {
             let at = place.matrices.x + index_of(LEFT_ALONG_TERMS, params.rows, place.lines.x + block.line * 4u, term);
             for (var i = 0u; i < QUAD; i++) {
-                held[k][i] = load_left(at + i * select(params.rows, params.terms, LEFT_ALONG_TERMS));
+                if LEFT_SINGLY {
+                    let four = at + (i * 4u + LANES) * params.terms;
+                    held[k][i] = firsts_of(load_left(four.x), load_left(four.y), load_left(four.z), load_left(four.w));
+                } else {
+                    held[k][i] = load_left(at + i * select(params.rows, params.terms, LEFT_ALONG_TERMS));
+                }
             }
         } else if (k + 1u) * WORKGROUP <= BLOCKS || k * WORKGROUP + thread < BLOCKS {
             let at = place.matrices.y + index_of(RIGHT_ALONG_TERMS, params.columns, place.lines.y + block.line * 4u, term);
             for (var i = 0u; i < QUAD; i++) {
-                held[k][i] = load_right(at + i * select(params.columns, params.terms, RIGHT_ALONG_TERMS));
+                if RIGHT_SINGLY {
+                    let four = at + (i * 4u + LANES) * params.terms;
+                    held[k][i] = firsts_of(load_right(four.x), load_right(four.y), load_right(four.z), load_right(four.w));
+                } else {
+                    held[k][i] = load_right(at + i * select(params.columns, params.terms, RIGHT_ALONG_TERMS));
+                }
             }
         }
     }
@@ -62,7 +81,11 @@ fn commit(thread: u32, buffer: u32, room: u32) {
         let block = block_of(k * WORKGROUP + thread);
         if (k + 1u) * WORKGROUP <= BLOCKS || k * WORKGROUP + thread < BLOCKS {
             let column = block.line + select(RIGHT_START, 0u, block.left);
-            if block.along_terms {
+            if block.singly {
+                for (var i = 0u; i < QUAD; i++) {
+                    staged[buffer][block.within][block.term][column + i] = held[k][i];
+                }
+            } else if block.along_terms {
                 let lines = array<Quad, 4>(quad_of(held[k][0]), quad_of(held[k][1]), quad_of(held[k][2]), quad_of(held[k][3]));
                 for (var i = 0u; i < QUAD; i++) {
                     staged[buffer][i][block.term][column] = cell_of(Quad(lines[0][i], lines[1][i], lines[2][i], lines[3][i]));
@@ -74,8 +97,9 @@ fn commit(thread: u32, buffer: u32, room: u32) {
             }
             if room < DEPTH {
                 for (var i = 0u; i < QUAD; i++) {
-                    if block.term * 4u + i >= room {
-                        staged[buffer][i][block.term][column] = Cell();
+                    let within = select(i, block.within, block.singly);
+                    if block.term * 4u + within >= room {
+                        staged[buffer][within][block.term][column + select(0u, i, block.singly)] = Cell();
                     }
                 }
             }
@@ -106,10 +130,17 @@ fn add_term(buffer: u32, within: u32, block: u32, seat: vec2<u32>) {
     }
 }
 
+// Four adjacent threads lie two by two, so that each cell is read by a pair of them, which NVIDIA's memory serves as one.
+fn seat_of(thread: u32) -> vec2<u32> {
+    const PAIR = min(2u, DOWN);
+    let row = thread / (PAIR * STRIP) * PAIR + thread % PAIR;
+    return vec2(row % DOWN, (thread / (STRIP * DOWN) * STRIP + thread / PAIR % STRIP) % ACROSS);
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let place = place_of(group);
-    let seat = vec2(thread / STRIP % DOWN, (thread / (STRIP * DOWN) * STRIP + thread % STRIP) % ACROSS);
+    let seat = seat_of(thread);
     fetch(place, thread, place.first_term);
     for (var first = place.first_term; first < place.end_term; first += DEPTH) {
         let buffer = first / DEPTH % BUFFERS;

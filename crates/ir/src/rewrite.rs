@@ -200,8 +200,8 @@ impl Rewriter {
     pub fn split_terms(&mut self, vertex: &Vertex, enough: usize) -> Option<Id> {
         let Some(Primitive::Matmul(product)) = vertex.op.primitive() else { return None };
         let [rows, columns] = product.factors.each_ref().map(|factor| factor.side);
-        let wanted =
-            enough.div_ceil(product.sheets().saturating_mul(rows.max(32).saturating_mul(columns.max(32))));
+        let results = product.sheets().saturating_mul(rows.max(32).saturating_mul(columns.max(32)));
+        let wanted = ((enough + results / 2) / results).max(1);
         let part_length = product
             .terms
             .div_ceil(wanted)

@@ -18,6 +18,8 @@ use wavefold_ir::{Instr, Vertex};
 const NAMES: [(&str, Domain); 2] = [("left", Domain::Body), ("right", Domain::Partials)];
 /// A thread has registers for about this many words of results.
 const MOST_TOTALS: usize = 128;
+/// With fewer results than this, only the smallest tiles keep a large GPU busy.
+const FEW_RESULTS: usize = 1 << 19;
 
 /// How the result is shared out. Each pair is for the rows and the columns.
 #[derive(Clone, Copy)]
@@ -72,13 +74,17 @@ impl Tiling {
 }
 
 /// Declares `load_left` and `load_right`, which give cells, and each factor's first index in a batch.
-fn declare_factors(kernel: &mut Kernel<'_>, id: Id, product: &Product, halves: bool) {
+fn declare_factors(kernel: &mut Kernel<'_>, id: Id, product: &Product, tiling: &Tiling, halves: bool) {
     let graph = kernel.graph;
     for (((name, domain), factor), &input) in NAMES.into_iter().zip(&product.factors).zip(&graph[id].inputs) {
         let (Vertex { dtype, count, .. }, upper) = (graph[input].clone(), name.to_uppercase());
         let aligned = (if factor.along_terms { product.terms } else { factor.side }).is_multiple_of(4);
-        let (mut scribe, lanes) = Run::Quad { aligned }
-            .build(kernel, (domain, count), |builder, at| (builder.value(input, at), builder.plain(at)));
+        let singly = factor.along_terms && !aligned && !halves && tiling.tile.iter().all(|&side| side >= 16);
+        let (mut scribe, lanes) = (if singly { Run::One } else { Run::Quad { aligned } }).build(
+            kernel,
+            (domain, count),
+            |builder, at| (builder.value(input, at), builder.plain(at)),
+        );
         let values = Vec::from_iter(lanes.iter().map(|lane| lane.0));
         let in_place = |id: Id| {
             lanes.iter().all(|&(value, at)| scribe.frame.program.instrs[value] == Instr::Load(id, at))
@@ -114,6 +120,7 @@ fn declare_factors(kernel: &mut Kernel<'_>, id: Id, product: &Product, halves: b
         scribe.line(format!("return {matrix};"));
         scribe.function(kernel, &format!("matrix_{name}(at: u32) -> u32"));
         kernel.flag(&format!("{upper}_ALONG_TERMS"), factor.along_terms);
+        kernel.flag(&format!("{upper}_SINGLY"), singly);
     }
 }
 
@@ -123,10 +130,17 @@ fn declare_registers(kernel: &mut Kernel<'_>, product: &Product, dtype: DType) -
     let knobs =
         [MatmulRows, MatmulColumns, MatmulThreadRows, MatmulThreadColumns, MatmulDepth, MatmulBuffers];
     let mut tiling = Tiling::wanted(knobs, target, product, 32);
-    if bytes == 8 {
-        (tiling.tile, tiling.patch, tiling.depth) = (tiling.tile.map(|side| side.min(64)), [4; 2], 8);
+    if product.sheets() * product.factors[0].side * product.factors[1].side < FEW_RESULTS {
+        (tiling.tile, tiling.patch, tiling.depth) = ([32; 2], [4; 2], 32);
     }
-    tiling.patch[0] = tiling.patch[0].min(MOST_TOTALS / tiling.patch[1]);
+    if bytes == 8 {
+        tiling.depth = tiling.depth.min(8);
+    }
+    // Each of its multiplications is many instructions.
+    if bytes == 8 && !dtype.is_float() {
+        (tiling.tile, tiling.patch) = (tiling.tile.map(|side| side.min(64)), [4; 2]);
+    }
+    tiling.patch[0] = tiling.patch[0].min(MOST_TOTALS / bytes.div_ceil(4) / tiling.patch[1]);
     let memory = |tiling: &Tiling, padding: usize| {
         tiling.buffers * tiling.depth * (tiling.tile[0] + tiling.tile[1] + 8 * padding) * bytes
     };
@@ -244,7 +258,6 @@ pub(super) fn lower(mut kernel: Kernel<'_>, id: Id, product: &Product) -> Result
     let cooperative =
         matrices.and_then(|matrices| Some((cooperative_tiling(target, product, matrices)?, matrices)));
     kernel.add(format!("alias Value = {0};\nalias Quad = Quad_{0};", register(dtype)));
-    declare_factors(&mut kernel, id, product, cooperative.is_some());
     let run = Run::Quad { aligned: product.factors[1].side.is_multiple_of(4) };
     declare_epilogue(
         &mut kernel,
@@ -270,6 +283,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, id: Id, product: &Product) -> Result
             vec![kernels::MATMUL, kernels::MATMUL_PLACE],
         ),
     };
+    declare_factors(&mut kernel, id, product, &tiling, cooperative.is_some());
     let constants = [threads, tiling.tile[0], tiling.tile[1], tiling.depth, tiling.buffers];
     for (name, value) in ["WORKGROUP", "ROWS", "COLUMNS", "DEPTH", "BUFFERS"].into_iter().zip(constants) {
         kernel.constant(name, value);

@@ -49,6 +49,8 @@ fn tiles_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
             check::<T>(bench, &[rows, terms], &[terms, columns], turned)?;
         }
     }
+    // Fewer results than these take the smallest tiles, whatever the settings.
+    check::<T>(bench, &[730, 19], &[19, 724], [false; 2])?;
     check::<T>(bench, &[20, 2500], &[2500, 24], [false; 2])
 }
 
@@ -72,6 +74,10 @@ fn shapes_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
 fn types_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
     check::<T>(bench, &[33, 21], &[21, 18], [false; 2])?;
     check::<T>(bench, &[33, 1], &[1, 18], [false; 2])?;
+    if T::DTYPE == DType::F64 {
+        // Its largest tiles are not those of other types.
+        check::<T>(bench, &[33_001, 9], &[9, 130], [false; 2])?;
+    }
     check::<T>(bench, &[5, 21], &[21, 1], [false; 2])
 }
 
