@@ -1,10 +1,13 @@
 //! Operations whose results' lengths depend on the data.
 
-use super::{Built, Expr, Length, Sorting};
+use super::{Built, Expr, Length, Measure, Sorting};
 use crate::DType;
-use wavefold_ir::Function::{Add, Eq, Lt, Not, Or, SortKey, Sub};
+use wavefold_ir::Function::{Add, Eq, Lt, Minimum, Not, Or, SortKey, Sub};
 use wavefold_ir::Primitive;
 use wavefold_ir::{Dim, Function, Op};
+
+/// The widest span of integers that `unique` counts. So many counts fit in workgroup memory.
+const COUNTED: usize = 4096;
 
 impl Expr {
     /// Fails unless `other` has one element for each of this array's.
@@ -80,8 +83,40 @@ impl Expr {
         (flat.filter(&heads), lengths)
     }
 
+    /// The distinct elements in order, and how many there are of each.
     pub(crate) fn unique(&self) -> (Self, Self) {
-        self.flatten().sort(None, &Sorting::default()).run_lengths()
+        let flat = self.flatten();
+        if self.dtype.is_float() || flat.count().is_ok_and(|count| count == 0) {
+            return flat.sorted_runs();
+        }
+        let found = flat.unique_integers();
+        let part = |number: usize, dtype| Self::attempt(dtype, || Ok(found.clone()?[number].clone()));
+        (part(0, self.dtype), part(1, DType::U32))
+    }
+
+    fn sorted_runs(&self) -> (Self, Self) {
+        self.sort(None, &Sorting::default()).run_lengths()
+    }
+
+    /// Integers that lie close together are counted, and others sorted. The way not taken runs over no elements.
+    fn unique_integers(&self) -> Built<[Self; 2]> {
+        let unsigned = if self.dtype.bytes() == 8 { DType::U64 } else { DType::U32 };
+        let [low, high] = [Measure::Min, Measure::Max].map(|end| self.total(end, self.dtype).cast(unsigned));
+        let close = high.binary(Sub, &low).binary(Lt, &low.like(COUNTED as f64)).stored();
+        let (all, none) = (self.size(), Self::index(0));
+
+        let counts = self.head(&close.select(&all, &none)).cast(unsigned).binary(Sub, &low).bincount(COUNTED);
+        let (values, present) =
+            (Self::iota(&[COUNTED]).cast(unsigned).binary(Add, &low), counts.cast(DType::Bool));
+        let counted = [values.cast(self.dtype), counts].map(|each| each.filter(&present));
+        let sorted: [Self; 2] = self.head(&close.select(&none, &all)).sorted_runs().into();
+
+        let size = counted[0].size().binary(Add, &sorted[0].size());
+        let length = Length::new(&size, ("unique", self.identity()?))?;
+        let index = Self::iota(self.shape()?).binary(Minimum, &Self::index(COUNTED - 1));
+        Ok([0, 1].map(|part| {
+            close.select(&counted[part].at(&index), &sorted[part].whole()).with_length(Some(&length))
+        }))
     }
 
     /// The last key of each run of equal keys, and the total of this array's values over that run.

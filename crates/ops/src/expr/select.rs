@@ -4,14 +4,16 @@ use super::{Along, Axes, Built, Expr, Length, Measure, Nans, Sorting};
 use crate::DType::{self, U32, U64};
 use crate::MAX_ELEMENTS;
 use wavefold_ir::Function::{
-    Add, Eq, IsNan, Le, Lt, Maximum, Minimum, Mirror, Mul, Not, Shl, Shr, SortKey, Sub,
+    Add, And, Eq, IsNan, Le, Lt, Maximum, Minimum, Mirror, Mul, Not, Shl, Shr, SortKey, Sub,
 };
-use wavefold_ir::{Dim, Primitive};
+use wavefold_ir::{Dim, Op, Primitive, Reducer, Split};
 
 /// Up to this many values are put in order by a network of minima and maxima, which is elementwise work.
 const MOST_COMPARED: usize = 12;
 /// Shorter rows are sorted as fast as they are selected from.
 const FEWEST_SELECTED: usize = 512;
+/// Up to this many of the best of a shorter row are picked one by one.
+const MOST_PICKED: usize = 8;
 /// Each pass of a selection finds this many bits of the answer.
 const SELECT_BITS: usize = 11;
 /// For more quantiles than this, one sort is cheaper than a selection for each.
@@ -57,7 +59,7 @@ impl Place {
 }
 
 impl Expr {
-    fn total(&self, statistic: Measure, dtype: DType) -> Self {
+    pub(super) fn total(&self, statistic: Measure, dtype: DType) -> Self {
         self.reduce(statistic, &Axes::all(), Nans::Keep, dtype)
     }
 
@@ -98,6 +100,26 @@ impl Expr {
         Ok(best(&padded.along_rows(&candidates)?, Some(&candidates)))
     }
 
+    /// The same for short rows, which stay on chip while the smallest that is left is picked `k` times. No key of a
+    /// float is the last, so that can mark the picked ones, which is cheaper than a mask.
+    fn picked(&self, k: usize, length: usize, of_floats: bool) -> Built {
+        let (mut keys, columns, shape) = (self.unary(Mirror), Self::iota(&[length]), self.shape()?);
+        let split = Split { outer: self.count()? / length, length, inner: 1 };
+        let (mut picks, mut left, one_each) =
+            (Vec::new(), None::<Self>, [&shape[..shape.len() - 1], &[1]].concat());
+        for _ in 0..k {
+            let inputs = Vec::from_iter([&keys].into_iter().chain(&left));
+            let pick = Self::derive(Op::Reduce(Reducer::ArgMax, split), &inputs, U32, &one_each);
+            let others = columns.binary(Eq, &pick).unary(Not);
+            match of_floats {
+                true => keys = others.select(&keys, &keys.like(0.0)),
+                false => left = Some(left.map_or(others.clone(), |left| left.binary(And, &others))),
+            }
+            picks.push(pick);
+        }
+        Ok(Self::concatenate(U32, &picks, -1))
+    }
+
     /// The elements at `indices` along the last axis, which has the same rows.
     fn along_rows(&self, indices: &Self) -> Built {
         let rows = self.shape()?.iter().rev().skip(1).product::<usize>();
@@ -118,7 +140,10 @@ impl Expr {
                 return Ok(self.argsort(&Sorting { descending, ..Sorting::default() }).range(axis, 0, k));
             }
             let keys = if descending { self.unary(Mirror) } else { self.clone() }.unary(SortKey);
-            let indices = keys.smallest(k)?;
+            let indices = match axis > 0 && k <= MOST_PICKED && shape[axis] < FEWEST_SELECTED {
+                true => keys.picked(k, shape[axis], self.dtype.is_float())?,
+                false => keys.smallest(k)?,
+            };
             Ok(if shape.len() == 1 { indices.with_length(self.first(k).length()?) } else { indices })
         });
         (Self::attempt(self.dtype, || self.along_rows(&indices)), indices)

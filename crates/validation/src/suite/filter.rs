@@ -117,15 +117,25 @@ fn run_starts(values: &[Value]) -> Vec<usize> {
 
 fn of_runs<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
     let [_, sorted, _, equal, few] = bench.random.arrangements(T::DTYPE, 9001);
-    for input in
-        [sorted, equal, few, bench.random.tricky(T::DTYPE, &[500]), Tensor::from_values(T::DTYPE, [])]
-    {
+    // Integers are counted up to a span of 4,095, and sorted from the next.
+    let [counted, spread] = [4095, 4096].map(|span| {
+        let offsets = [span, 0].into_iter().chain((0..500).map(|_| bench.random.below(span)));
+        Tensor::from_values(T::DTYPE, offsets.map(|offset| Value::Int(offset as i128 - 2000).cast(T::DTYPE)))
+    });
+    let (tricky, empty) = (bench.random.tricky(T::DTYPE, &[500]), Tensor::from_values(T::DTYPE, []));
+    for input in [sorted, equal, few, counted, spread, tricky, empty] {
         let x = input.to_array().cast::<T>();
         let ordered = input.take(&reference::argsort(&input.values, false));
-        let mut all = Vec::new();
-        for (name, (values, lengths), runs) in
-            [("run_lengths", x.run_lengths(), &input), ("unique", x.unique_counts(), &ordered)]
-        {
+        let (taken, mut all) = (input.values.len().min(2), Vec::new());
+        let head = x.head(&Array::from_vec(vec![taken as u32])).unique_counts();
+        let ordered_head = input.take(&reference::argsort(&input.values[..taken], false));
+        let none = x.head(&Array::from_vec(vec![0_u32])).unique_counts();
+        for (name, (values, lengths), runs) in [
+            ("run_lengths", x.run_lengths(), &input),
+            ("unique", x.unique_counts(), &ordered),
+            ("unique of two", head, &ordered_head),
+            ("unique of none", none, &input.take(&[])),
+        ] {
             let starts = run_starts(&runs.values);
             all.push(exactly(name, values, runs.take(&starts[..starts.len() - 1])));
             all.push(exactly(

@@ -200,7 +200,7 @@ pub fn checks() -> Vec<Check> {
     add("scan/axes", &[I32, F32, U64], scan::axes);
     add("filter/tiles", &sizes, filter::tiles);
     add("filter/chains", &[I16, F32], filter::chains);
-    add("filter/runs", &[U8, F32], filter::runs);
+    add("filter/runs", &[U8, I64, F32], filter::runs);
     add("sort/tiles", &[U32, F32], sort::tiles);
     add("sort/types", DTYPES, sort::types);
     add("sort/axes", &[I8, F32, U64], sort::axes);

@@ -3,8 +3,8 @@
 use wavefold::{Array, Element};
 
 use super::Outcome;
-use super::bench::{Bench, Expectation, exactly, for_type};
-use crate::{Sample, Tensor, Tolerance, Value, reference};
+use super::bench::{Bench, Expectation, exactly, for_type, listing};
+use crate::{Generator, Sample, Tensor, Tolerance, Value, reference};
 
 for_type!(Element: order_statistics = selections);
 for_type!(Element: rows = along_rows);
@@ -96,5 +96,11 @@ fn along_rows<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
         ];
         bench.expect(&all, &[&input])?;
     }
-    Ok(())
+    // Whole rows tie, at either end of the order too.
+    let special = Generator::special(T::DTYPE);
+    let level = Tensor::from_fn(T::DTYPE, &[special.len(), 100], |index| special[index / 100]);
+    let (x, firsts) = (level.to_array().cast::<T>(), || (0..special.len()).flat_map(|_| 0..5_u32));
+    let both =
+        [listing("level tops", x.top_k(5).1, firsts()), listing("level bottoms", x.bottom_k(5).1, firsts())];
+    bench.expect(&both, &[&level])
 }
