@@ -140,6 +140,8 @@ pub mod kernels {
         REDUCE "reduce"
         /// Row reductions whose results flow back into their rows.
         ROWS "rows"
+        /// One phase of [`ROWS`]. It is copied for each, with `T` renamed.
+        ROWS_PHASE "rows_phase"
         /// Which element a scatter leaves in each place.
         SCATTER "scatter"
         /// A scatter of few values, which have been sorted.

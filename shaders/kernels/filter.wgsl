@@ -18,6 +18,37 @@ fn quad_total(item: Item, at: u32) -> State {
     return State(marked.x + marked.y + marked.z + marked.w, false);
 }
 
+// Lines up the survivors of the part from `first` on, and returns how many there are. One scan serves the counts of
+// two quads, and its barriers also keep the previous part's survivors until they have been read.
+fn line_up(first: u32, thread: u32, lanes: u32) -> u32 {
+    var items: array<Item, QUADS>;
+    var counts: array<u32, (QUADS + 1u) / 2u>;
+    for (var k = 0u; k < QUADS; k++) {
+        items[k] = load(first + (k * WORKGROUP + thread) * 4u);
+    }
+    for (var k = 0u; k < QUADS; k++) {
+        counts[k / 2u] += quad_total(items[k], first + (k * WORKGROUP + thread) * 4u).value << (k % 2u * 16u);
+    }
+    var kept = 0u;
+    var scanned: Scanned;
+    for (var k = 0u; k < QUADS; k++) {
+        if k % 2u == 0u {
+            scanned = workgroup_scan(State(counts[k / 2u], false), thread, lanes);
+        }
+        let marked = marks(items[k], first + (k * WORKGROUP + thread) * 4u);
+        var slot = kept + ((scanned.before.value >> (k % 2u * 16u)) & 0xffffu);
+        for (var lane = 0u; lane < 4u; lane++) {
+            if marked[lane] {
+                survivors[slot] = items[k].m0[lane];
+                slot++;
+            }
+        }
+        kept += (scanned.total.value >> (k % 2u * 16u)) & 0xffffu;
+    }
+    workgroupBarrier();
+    return kept;
+}
+
 fn run(group: vec3<u32>, thread: u32, lanes: u32) {
     // The first tile runs even if there is nothing, to store the count.
     let last = (max(extent(params.count), 1u) - 1u) / (PART * params.parts);
@@ -27,25 +58,11 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
     let tile = take_tile(thread);
     var first = look_back(tile, last, thread, lanes).value;
     for (var number = tile * params.parts; number < (tile + 1u) * params.parts; number++) {
-        // Its barriers also keep the previous part's survivors until they have been read.
-        var part = scan_part(number * PART, thread, lanes);
-        for (var k = 0u; k < QUADS; k++) {
-            let marked = marks(part.items[k], quad_start(number * PART, thread, lanes, k));
-            var slot = part.before[k].value;
-            for (var lane = 0u; lane < 4u; lane++) {
-                if marked[lane] {
-                    survivors[slot] = part.items[k].m0[lane];
-                    slot++;
-                }
-            }
+        let end = first + line_up(number * PART, thread, lanes);
+        for (var place = max(first, params.first_place) + thread; place < min(end, params.end_place); place += WORKGROUP) {
+            store(((number * PART) & ~params.ring) + (place & params.ring), survivors[place - first]);
         }
-        workgroupBarrier();
-        for (var slot = thread; slot < part.total.value; slot += WORKGROUP) {
-            if first + slot - params.first_place < params.end_place - params.first_place {
-                store(((number * PART) & ~params.ring) + ((first + slot) & params.ring), survivors[slot]);
-            }
-        }
-        first += part.total.value;
+        first = end;
     }
     if tile == last && thread == 0u {
         store_count(0u, first);

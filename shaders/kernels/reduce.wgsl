@@ -6,7 +6,7 @@
 // turns of any loop. With more than one, the kernel runs twice: first it leaves a partial state for
 // each part of each result, and then, with `params.merging` set, it combines those.
 // Needs: State, identity, combine, read_partial, write_partial, finish, MERGE_UNROLL;
-// enter, Item, load, absorb, WIDTH, TERMS, UNROLL.
+// enter, Item, load, absorb, WIDTH, TERMS, UNROLL, HEAVY.
 
 alias States = array<State, WIDTH>;
 
@@ -34,8 +34,8 @@ fn accumulate(tile: vec3<u32>, thread: u32) -> Share {
     }
     enter(outer, inner);
 
-    // Several loads in flight at once, while every term counts.
-    for (; index + (UNROLL - 1u) * step + TERMS <= end; index += UNROLL * step) {
+    // Several loads in flight at once, while every term counts. Heavy work would only be compiled twice.
+    for (; !HEAVY && index + (UNROLL - 1u) * step + TERMS <= end; index += UNROLL * step) {
         var items: array<Item, UNROLL>;
         for (var k = 0u; k < UNROLL; k++) {
             items[k] = load(outer, (index + k * step) / TERMS, inner);

@@ -2,7 +2,7 @@
 //
 // A key's place is its own, plus how many keys of the other three runs come before it. Its three searches go
 // side by side, and its neighbours' take nearly the same paths.
-// Needs: Item, load, key_of, masked_rank, payload_of, key_at, store_key, store_payload, WORKGROUP.
+// Needs: load_key, load_payload, masked_rank, key_at, store_key, store_payload, WORKGROUP.
 
 const WAYS = 4u;
 
@@ -12,8 +12,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     if at >= extent(params.count) {
         return;
     }
-    let item = load(at);
-    let rank = masked_rank(key_of(item, 0u));
+    let key = load_key(at);
+    let rank = masked_rank(key);
     let within = at % params.length % (WAYS * params.run);
     let own = within / params.run;
     let others = (own + LANES.yzw) % WAYS;
@@ -31,6 +31,6 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         passed += select(vec3(0u), vec3(step), (less | (equal & (others < vec3(own)))) & (passed + step <= lengths));
     }
     let place = first + within % params.run + passed.x + passed.y + passed.z;
-    store_key(place, key_of(item, 0u));
-    store_payload(place, payload_of(item, 0u));
+    store_key(place, key);
+    store_payload(place, load_payload(at));
 }

@@ -19,6 +19,8 @@ const_assert WORKGROUP % 16 == 0;
 const wavefold_WORKGROUP = u32(WORKGROUP);
 const wavefold_SEGMENTED = false;
 const wavefold_KNOWN_LANES = 1u;
+const wavefold_LANE_STEPS = 0u;
+const wavefold_FEW_SUBGROUPS = false;
 
 fn wavefold_neutral() -> Value { return identity(); }
 fn wavefold_operate(a: Value, b: Value) -> Value { return combine(a, b); }

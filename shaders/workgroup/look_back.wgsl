@@ -101,19 +101,31 @@ fn look_back(tile: u32, last: u32, thread: u32, lanes: u32) -> State {
     // Nobody runs ahead of a dispatch's first tiles, so they also total themselves.
     let early = tile < unfold(params.tile_x, params.tile_y) + params.lead;
     let furthest = min(tile + params.lead, min(last, params.tile_end - 1u));
-    for (var ahead = select(tile + params.lead, tile, early); ahead <= furthest; ahead += params.lead) {
-        let total = tile_total(ahead, thread, lanes);
-        if !is_silent(ahead) {
-            publish(ahead, 0u, total, thread);
-        }
-    }
-
+    var ahead = select(tile + params.lead, tile, early);
     // The tile whose entries are being published, which is this one unless it is standing in for a late
     // one. A lower level is published before a higher is waited for, or the waits would form a chain.
     var acting = tile;
     var level = 1u;
+    var lacks_total = false;
     // Each turn publishes an entry or moves to an earlier tile, so this bound is never reached.
     for (var turn = 0u; turn / 16u <= tile; turn++) {
+        // One call serves both needs, since it is most of what a driver has to compile.
+        if lacks_total || ahead <= furthest {
+            let totalled = select(ahead, acting, lacks_total);
+            let total = tile_total(totalled, thread, lanes);
+            if lacks_total || !is_silent(totalled) {
+                publish(totalled, 0u, total, thread);
+            }
+            if lacks_total {
+                storageBarrier();
+            } else {
+                ahead += params.lead;
+            }
+            lacks_total = false;
+            if ahead <= furthest {
+                continue;
+            }
+        }
         if acting != tile && !ends_entry(acting, level) {
             storageBarrier();
             acting = tile;
@@ -125,10 +137,7 @@ fn look_back(tile: u32, last: u32, thread: u32, lanes: u32) -> State {
         if late != 0u {
             acting = late / 2u - 1u;
             level = 1u;
-            if late % 2u == 1u {
-                publish(acting, 0u, tile_total(acting, thread, lanes), thread);
-                storageBarrier();
-            }
+            lacks_total = late % 2u == 1u;
         } else if publishing {
             publish(acting, level, total, thread);
             level++;

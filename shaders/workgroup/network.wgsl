@@ -4,8 +4,9 @@
 // network. Ties go by slot, which makes it stable and puts the padding last. A thread holds the 16 slots that differ
 // in four neighbouring bits, and so does four steps of the network in its registers. Then the workgroup deals the
 // slots out again, by the next four bits. Runs of up to 16 never leave their thread.
-// Needs: Runs, with index_of and is_key for a slot of them; Item, load, key_of, masked_rank, payload_of, store_key,
-// store_payload, WIDE_KEYS, WORKGROUP, KEYS, PAIRS, STEPS.
+// Where BARE, there is no payload and one word tells the key, so its slot need not travel with it.
+// Needs: Runs, with index_of and is_key for a slot of them; load_key, load_payload, rank_of, masked_rank,
+// key_in_order, store_key, store_payload, BARE, FLOAT_KEYS, WIDE_KEYS, WORKGROUP, KEYS, PAIRS, STEPS, BATCH.
 
 const SLOTS = WORKGROUP * KEYS;
 const THREAD_BITS = countTrailingZeros(WORKGROUP);
@@ -50,8 +51,10 @@ fn take_word(seats: array<u32, KEYS>, word: u32) {
 fn word_of(entry: vec3<u32>, word: u32) -> u32 { return select(select(entry.x, entry.y, word == 1u), entry.z, word == 2u); }
 
 fn deal(before: array<u32, KEYS>, after: array<u32, KEYS>) {
-    put_word(before, 0u);
-    take_word(after, 0u);
+    if !BARE {
+        put_word(before, 0u);
+        take_word(after, 0u);
+    }
     put_word(before, 1u);
     take_word(after, 1u);
     if WIDE_KEYS {
@@ -87,20 +90,70 @@ fn merge_bits(level: u32, low: u32, high: u32) {
                 let a = entries[ONE];
                 let b = entries[ONE + APART];
                 let swapped = precedes(b, a);
-                entries[ONE] = select(a, b, swapped);
-                entries[ONE + APART] = select(b, a, swapped);
+                entries[ONE] = select(select(a, b, swapped), min(a, b), BARE);
+                entries[ONE + APART] = select(select(b, a, swapped), max(a, b), BARE);
             }
         }
     }
 }
 
+// Zeros tie though their bits differ, and so do NaNs. Floats leave ranks to spare, so each gets one by its slot.
+fn zero_rank() -> u32 { return rank_of(u32x2()).x; }
+fn nan_rank() -> u32 { return rank_of(u32x2(0xffffffffu)).x; }
+
+fn untied(rank: u32, slot: u32) -> u32 {
+    let spread = select(0u, SLOTS, rank > zero_rank()) + select(0u, slot, (rank == zero_rank()) | (rank == nan_rank()));
+    return rank + select(0u, spread, BARE && FLOAT_KEYS);
+}
+
+fn bare_key(runs: Runs, rank: u32) -> u32x2 {
+    let slot = min(rank - zero_rank(), rank - nan_rank() - SLOTS);
+    if FLOAT_KEYS && slot < SLOTS {
+        return load_key(index_of(runs, slot));
+    }
+    // In the one-to-one order, the second zero comes before the positive numbers.
+    return key_in_order(rank - select(0u, SLOTS - 1u, FLOAT_KEYS && rank > zero_rank()));
+}
+
+// BATCH loads are in flight at a time.
 fn load_word(runs: Runs, thread: u32, word: u32) {
     workgroupBarrier();
-    for (var slot = thread; slot < SLOTS; slot += WORKGROUP) {
-        let rank = masked_rank(key_of(load(index_of(runs, slot)), 0u));
-        words[seat_of(slot)] = select(0xffffffffu, select(rank.x, rank.y, word == 2u), is_key(runs, slot));
+    for (var first = thread; first < SLOTS; first += BATCH * WORKGROUP) {
+        var ranks: array<u32x2, BATCH>;
+        for (var k = 0u; k < BATCH; k++) {
+            ranks[k] = masked_rank(load_key(index_of(runs, first + k * WORKGROUP)));
+        }
+        for (var k = 0u; k < BATCH; k++) {
+            let slot = first + k * WORKGROUP;
+            words[seat_of(slot)] = select(0xffffffffu, select(untied(ranks[k].x, slot), ranks[k].y, word == 2u), is_key(runs, slot));
+        }
     }
     take_word(seats_of(thread, 0u, 0u), word);
+}
+
+fn store_bare(runs: Runs, thread: u32) {
+    for (var slot = thread; slot < SLOTS; slot += WORKGROUP) {
+        if is_key(runs, slot) {
+            store_key(index_of(runs, slot), bare_key(runs, words[seat_of(slot)]));
+        }
+    }
+}
+
+fn store_from_slots(runs: Runs, thread: u32) {
+    for (var first = thread; first < SLOTS; first += BATCH * WORKGROUP) {
+        var items: array<vec4<u32>, BATCH>;
+        for (var k = 0u; k < BATCH; k++) {
+            let source = index_of(runs, words[seat_of(first + k * WORKGROUP)]);
+            items[k] = vec4(load_key(source), load_payload(source));
+        }
+        for (var k = 0u; k < BATCH; k++) {
+            let slot = first + k * WORKGROUP;
+            if is_key(runs, slot) {
+                store_key(index_of(runs, slot), items[k].xy);
+                store_payload(index_of(runs, slot), items[k].zw);
+            }
+        }
+    }
 }
 
 fn sort_runs(runs: Runs, levels: u32, thread: u32) {
@@ -124,13 +177,11 @@ fn sort_runs(runs: Runs, levels: u32, thread: u32) {
         }
     }
 
-    put_word(seats_of(thread, 0u, 0u), 0u);
+    put_word(seats_of(thread, 0u, 0u), u32(BARE));
     workgroupBarrier();
-    for (var slot = thread; slot < SLOTS; slot += WORKGROUP) {
-        if is_key(runs, slot) {
-            let item = load(index_of(runs, words[seat_of(slot)]));
-            store_key(index_of(runs, slot), key_of(item, 0u));
-            store_payload(index_of(runs, slot), payload_of(item, 0u));
-        }
+    if BARE {
+        store_bare(runs, thread);
+    } else {
+        store_from_slots(runs, thread);
     }
 }

@@ -1,7 +1,7 @@
 // Running totals across a workgroup, in thread order. The operator need not commute.
 //
 // Every thread must make each call. The scratch memory is free again on return.
-// Needs: Value, neutral, operate, shuffle_value, shuffle_flag, SEGMENTED, WORKGROUP.
+// Needs: Value, neutral, operate, shuffle_value, shuffle_flag, SEGMENTED, LANE_STEPS, FEW_SUBGROUPS, WORKGROUP.
 
 // The total of a stretch of values; or, if a segment starts within it, of those from the last start on.
 struct State {
@@ -12,11 +12,11 @@ struct State {
 fn identity() -> State { return State(neutral(), false); }
 
 fn combine(a: State, b: State) -> State {
-    var value = operate(a.value, b.value);
+    var total = State(operate(a.value, b.value), SEGMENTED & a.restarts);
     if SEGMENTED && b.restarts {
-        value = b.value;
+        total = b;
     }
-    return State(value, SEGMENTED && (a.restarts || b.restarts));
+    return total;
 }
 
 fn shuffle(state: State, lane: u32) -> State {
@@ -32,26 +32,37 @@ struct Scanned {
     total: State,
 }
 
+// The running totals of a subgroup's first `width` lanes.
+fn scan_lanes(state: State, thread: u32, lanes: u32, width: u32) -> State {
+    var through = state;
+    for (var step = 0u; step < LANE_STEPS; step++) {
+        if (1u << step) < width {
+            let earlier = shuffle(through, (thread - (1u << step)) & (lanes - 1u));
+            if (thread & (lanes - 1u)) >= (1u << step) {
+                through = combine(earlier, through);
+            }
+        }
+    }
+    return through;
+}
+
+// From those running totals, the total of the lanes before `own`, and of all.
+fn take_totals(through: State, own: u32, width: u32) -> Scanned {
+    var before = shuffle(through, (own - 1u) & (width - 1u));
+    if own == 0u {
+        before = identity();
+    }
+    return Scanned(before, shuffle(through, width - 1u));
+}
+
 fn subgroup_scan(state: State, thread: u32, lanes: u32) -> Scanned {
     if lanes == 1u {
         return Scanned(identity(), state);
     }
-    let lane = thread & (lanes - 1u);
-    var through = state;
-    for (var distance = 1u; distance < lanes; distance *= 2u) {
-        let earlier = shuffle(through, (lane - distance) & (lanes - 1u));
-        if lane >= distance {
-            through = combine(earlier, through);
-        }
-    }
-    var before = shuffle(through, (lane - 1u) & (lanes - 1u));
-    if lane == 0u {
-        before = identity();
-    }
-    return Scanned(before, shuffle(through, lanes - 1u));
+    return take_totals(scan_lanes(state, thread, lanes, lanes), thread & (lanes - 1u), lanes);
 }
 
-// Where there are many subgroups, their totals are first summed in blocks of this many.
+// Where there are more subgroups than lanes, their totals are first summed in blocks of up to this many.
 const BLOCK = 16u;
 var<workgroup> subgroup_totals: array<State, WORKGROUP / KNOWN_LANES>;
 var<workgroup> block_totals: array<State, WORKGROUP / BLOCK>;
@@ -65,17 +76,13 @@ fn scan_subgroups(state: State, thread: u32, lanes: u32) -> Scanned {
     }
     workgroupBarrier();
     var scanned = Scanned(identity(), identity());
-    if subgroups <= BLOCK {
-        for (var other = 0u; other < subgroups; other++) {
-            if other == subgroup {
-                scanned.before = scanned.total;
-            }
-            scanned.total = combine(scanned.total, subgroup_totals[other]);
-        }
+    if FEW_SUBGROUPS || subgroups <= lanes {
+        scanned = take_totals(scan_lanes(subgroup_totals[thread % subgroups], thread, lanes, subgroups), subgroup, subgroups);
     } else {
-        if thread < subgroups / BLOCK {
+        let each = min(BLOCK, subgroups);
+        if thread < subgroups / each {
             var total = identity();
-            for (var other = thread * BLOCK; other < (thread + 1u) * BLOCK; other++) {
+            for (var other = thread * each; other < (thread + 1u) * each; other++) {
                 let next = combine(total, subgroup_totals[other]);
                 subgroup_totals[other] = total;
                 total = next;
@@ -83,8 +90,8 @@ fn scan_subgroups(state: State, thread: u32, lanes: u32) -> Scanned {
             block_totals[thread] = total;
         }
         workgroupBarrier();
-        for (var block = 0u; block < subgroups / BLOCK; block++) {
-            if block == subgroup / BLOCK {
+        for (var block = 0u; block < subgroups / each; block++) {
+            if block == subgroup / each {
                 scanned.before = combine(scanned.total, subgroup_totals[subgroup]);
             }
             scanned.total = combine(scanned.total, block_totals[block]);

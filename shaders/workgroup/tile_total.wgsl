@@ -14,8 +14,8 @@ fn tile_total(tile: u32, thread: u32, lanes: u32) -> State {
             }
         }
     }
-    if !COMMUTES {
-        return total;
+    if COMMUTES {
+        total = workgroup_scan(total, thread, lanes).total;
     }
-    return workgroup_scan(total, thread, lanes).total;
+    return total;
 }

@@ -9,7 +9,7 @@ use crate::index::Index;
 use crate::nest::{Builder, Instr, Program, Role, Value};
 
 /// The most reductions in a row, each waiting for the one before, that a kernel spells out.
-const MAX_PHASES: usize = 4;
+const MAX_PHASES: usize = 8;
 /// A thread that keeps a row calls each function many times, and its loops must stay short.
 const MAX_ROW_LOOP_TURNS: usize = 256;
 

@@ -8,8 +8,8 @@ use super::grid::{Domain, FOLD, Pass, Spans, Tiles};
 use super::kernel::{Kernel, Word};
 use super::link::link;
 use super::operand::{Access, Operand};
+use super::specialise::{prune, unroll};
 use super::step::{Bound, Fill, Launch, Memory, Step};
-use super::unroll::unroll;
 
 impl Kernel<'_> {
     /// Each array counts once, and for no more elements than are visited.
@@ -121,7 +121,8 @@ impl Kernel<'_> {
 
     fn source(&self, files: &[&str]) -> String {
         let own = link(
-            [&unroll(&files.join("\n"), &self.unrolled), kernels::GRID, &self.text].join("\n"),
+            [&unroll(&prune(&files.join("\n"), &self.flags), &self.unrolled), kernels::GRID, &self.text]
+                .join("\n"),
             &self.target.natives,
             self.target.in_browser,
         );

@@ -9,7 +9,7 @@ use wavefold_ir::{
 use super::scan_axis::Slabs;
 use super::sort::{DIGIT_BITS, KeyTiles, WAYS, run_slots};
 use super::target::{Extent, Target};
-use super::{segments, select, sort_segments};
+use super::{scatter, segments, select, sort_segments};
 use crate::DType;
 
 /// A matrix product with fewer results also shares out its terms, to fill a large GPU.
@@ -62,7 +62,7 @@ fn expand_sort(new: &mut Rewriter, sort: &Vertex, order: Order, target: &Target)
             pass(new, SortPass::Merge(order, run), [&moving[..], &moving[..1]].concat())
         });
     }
-    let tile = KeyTiles::of(target, sort.inputs.len() > 1 || dtype.bytes() == 8, sort.count).tile();
+    let tile = KeyTiles::of(target, &new.graph, &sort.inputs).tile();
     let count = (sort.count / order.length * order.length.div_ceil(tile)) << DIGIT_BITS;
     (0..order.bits).step_by(DIGIT_BITS).fold(sort.inputs.clone(), |moving, shift| {
         let (digit, inputs) = (Digit { order, shift, tile }, vec![moving[0]]);
@@ -150,7 +150,10 @@ pub(super) fn expand(graph: &Graph, target: &Target, budget: &Budget) -> Rewrite
             .or_else(|| new.sort_segments(&vertex));
         let sorts = target.as_if.map_or(new.puts_few(&vertex), |extent| extent != Extent::Long);
         other
-            .or_else(|| new.put(&vertex, sorts))
+            .or_else(|| {
+                let grouped = if sorts { None } else { scatter::grouped(new, &vertex, target) };
+                new.put(grouped.as_ref().unwrap_or(&vertex), sorts)
+            })
             .or_else(|| select::expand(new, &vertex, target))
             .unwrap_or_else(|| new.add(vertex))
     });

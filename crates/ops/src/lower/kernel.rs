@@ -35,6 +35,7 @@ pub(super) struct Kernel<'a> {
     pub(super) foreign: Vec<Arc<Code>>,
     /// The constants that count the turns of loops to be unrolled.
     pub(super) unrolled: Vec<(&'static str, usize)>,
+    pub(super) flags: Vec<(String, bool)>,
     /// Whether some index in it needs more than a word.
     pub(super) too_wide: bool,
     /// About how many operations each visited element takes.
@@ -51,6 +52,7 @@ impl<'a> Kernel<'a> {
             operands: Vec::new(),
             foreign: Vec::new(),
             unrolled: Vec::new(),
+            flags: Vec::new(),
             stage,
             scalars: Vec::new(),
             too_wide: false,
@@ -89,6 +91,7 @@ impl<'a> Kernel<'a> {
 
     pub(super) fn flag(&mut self, name: &str, value: bool) {
         self.add(format!("const {name} = {value};"));
+        self.flags.push((name.to_owned(), value));
     }
 
     pub(super) fn constant(&mut self, name: &str, value: usize) {

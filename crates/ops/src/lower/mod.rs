@@ -32,6 +32,7 @@ mod select;
 mod snippet;
 mod sort;
 mod sort_segments;
+mod specialise;
 mod state;
 mod step;
 mod store;
@@ -39,7 +40,6 @@ mod target;
 mod terms;
 #[cfg(test)]
 mod tests;
-mod unroll;
 mod user_kernel;
 
 pub(crate) use cost::operations;

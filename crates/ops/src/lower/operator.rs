@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::grid::floor_power;
 use super::kernel::Kernel;
 use super::snippet::{from_words, register, to_words};
-use super::target::Target;
+use super::target::{MOST_LANES, Target};
 use crate::DType;
 use wavefold_ir::{Code, Function};
 
@@ -111,6 +111,11 @@ impl Operator<'_> {
             true => (shuffled, "subgroupShuffle(u32(flag), lane) != 0u"),
             false => ("value".to_owned(), "flag"),
         };
+        match (kernel.target.subgroups, kernel.target.known_lanes) {
+            (true, 1) => kernel.constant("LANE_STEPS", MOST_LANES.ilog2() as usize),
+            (_, lanes) => kernel.turns("LANE_STEPS", lanes.ilog2() as usize),
+        }
+        kernel.flag("FEW_SUBGROUPS", kernel.target.known_lanes.pow(2) >= kernel.target.threads);
         kernel.turns("WORDS", self.words());
         kernel.add(format!("alias Words = array<u32, WORDS>;\nalias Value = {value};"));
         kernel.line("neutral() -> Value", format!("return {neutral};"));

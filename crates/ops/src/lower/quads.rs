@@ -1,12 +1,14 @@
 //! The work that is fused before and after a primitive, whose kernel goes over flat indices a quad at a time.
 
-use wavefold_ir::{Builder, Id, Index, Value};
+use std::ops::Range;
+
+use wavefold_ir::{Builder, DType, Id, Index, Value};
 
 use super::frame::Frame;
 use super::grid::Domain;
 use super::kernel::Kernel;
 use super::scribe::Scribe;
-use super::snippet::{listed, padded_quad, register};
+use super::snippet::{listed, padded_quad, register, to_words};
 
 /// What a kernel takes at the index `at`.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,20 +61,37 @@ pub(super) fn declare_item(kernel: &mut Kernel<'_>, scribe: &Scribe, fields: &[V
     format!("Item({})", listed(fields.iter().map(|field| padded_quad(dtype(field), &scribe.names(field)))))
 }
 
-/// Declares `load`, which gives an `Item` of the primitive's first `streams` inputs, and makes the stage's checks.
-pub(super) fn declare_load(kernel: &mut Kernel<'_>, run: Run, streams: usize) {
+/// Computes some of the primitive's inputs, and with the first makes the stage's checks. Returns each one's lanes.
+fn compute_streams(kernel: &mut Kernel<'_>, run: Run, streams: Range<usize>) -> (Scribe, Vec<Vec<Value>>) {
     let (stage, count) = (kernel.stage, kernel.stage.kind.count(kernel.graph));
     let (mut scribe, points) =
         run.build(kernel, (Domain::Body, count), |builder, at| stage.point(builder, at));
-    let fields = Vec::from_iter(
-        (0..streams).map(|stream| Vec::from_iter(points.iter().map(|point| point.streams[stream]))),
-    );
     let found = Vec::from_iter(points.iter().map(|point| &point.checks[..]));
-    scribe.compute(kernel, &[fields.concat(), found.concat()].concat());
-    scribe.check(kernel, &found, |_, kernel, lane| kernel.is_real(&format!("at + {lane}u")));
+    let fields = Vec::from_iter(
+        streams.clone().map(|stream| Vec::from_iter(points.iter().map(|point| point.streams[stream]))),
+    );
+    if streams.start == 0 {
+        scribe.compute(kernel, &[fields.concat(), found.concat()].concat());
+        scribe.check(kernel, &found, |_, kernel, lane| kernel.is_real(&format!("at + {lane}u")));
+    } else {
+        scribe.compute(kernel, &fields.concat());
+    }
+    (scribe, fields)
+}
+
+/// Declares `load`, which gives an `Item` of the primitive's first `streams` inputs.
+pub(super) fn declare_load(kernel: &mut Kernel<'_>, run: Run, streams: usize) {
+    let (mut scribe, fields) = compute_streams(kernel, run, 0..streams);
     let item = declare_item(kernel, &scribe, &fields);
     scribe.line(format!("return {item};"));
     scribe.function(kernel, "load(at: u32) -> Item");
+}
+
+/// Declares `name`, which gives the bits of one element of one input, as two words.
+pub(super) fn declare_load_words(kernel: &mut Kernel<'_>, name: &str, stream: usize, dtype: DType) {
+    let (mut scribe, fields) = compute_streams(kernel, Run::One, stream..stream + 1);
+    scribe.line(format!("return {};", to_words(dtype, &scribe.name(fields[0][0]))));
+    scribe.function(kernel, &format!("{name}(at: u32) -> u32x2"));
 }
 
 /// Declares a function of `at` and `room` that runs the epilogue of primitive `id`. `result` gives the code for

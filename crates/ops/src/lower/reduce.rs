@@ -147,8 +147,9 @@ pub(super) fn lower(mut kernel: Kernel<'_>, split: Split) -> Result<Step> {
         state::name("reduce", stage),
         terms.frame.extents
     );
-    let light = program.work() <= 4 * target.light() && stage.state_bytes < 64;
-    let unroll = if light {
+    let heavy = program.work() > 4 * target.light();
+    kernel.flag("HEAVY", heavy);
+    let unroll = if !heavy && stage.state_bytes < 64 {
         floor_power(4 * knob(Knob::ReduceQuads) / (width * kernel.widest_load())).min(8)
     } else {
         1

@@ -8,6 +8,7 @@ use super::blocks::needed;
 use super::frame::Frame;
 use super::grid::{Domain, Pass, Tiles, flat, fold, unfold};
 use super::kernel::Kernel;
+use super::link::instantiate;
 use super::scribe::Scribe;
 use super::snippet::{padded_quad, register};
 use super::state;
@@ -56,7 +57,7 @@ fn kept_by(scribe: &Scribe, wanted: &[Vec<Value>], columns: u128) -> Vec<Vec<Val
     kept
 }
 
-/// Declares `prepare`, `advance` and `settle` for the phases, and `store` for what follows them.
+/// Declares what each phase needs, and `store` for what follows them.
 fn declare_phases(kernel: &mut Kernel<'_>, split: Split) {
     let (stage, (mut scribe, points)) = (kernel.stage, build(kernel, split));
     let in_phase =
@@ -80,16 +81,14 @@ fn declare_phases(kernel: &mut Kernel<'_>, split: Split) {
     let kept = kept_by(&scribe, &wanted, columns);
 
     for (phase, roots) in wanted.iter().enumerate() {
-        scribe.open(format!("if phase == {phase}u"));
         scribe.hold(kernel, &scribe.invariants(roots, ROW));
-        scribe.close();
+        let name = if phase < stage.phases() { phase.to_string() } else { "stores".to_owned() };
+        scribe.function(kernel, &format!("prepare_{name}(a0: u32)"));
     }
-    scribe.function(kernel, "prepare(phase: u32, a0: u32)");
 
-    scribe.line(axes);
-    scribe.line("var next = state;");
     for phase in 0..stage.phases() {
-        scribe.open(format!("if phase == {phase}u"));
+        scribe.line(axes);
+        scribe.line("var next = state;");
         scribe.compute(kernel, &[&wanted[phase][..], &kept[phase]].concat());
         for number in in_phase(phase) {
             let values = padded_quad(
@@ -109,15 +108,15 @@ fn declare_phases(kernel: &mut Kernel<'_>, split: Split) {
             scribe.line(format!("kept{value}[k] = v{value};"));
             scribe.given.insert(value, format!("kept{value}[k]"));
         }
-        scribe.close();
+        scribe.line("return next;");
+        let arguments = "state: State, k: u32, a0: u32, at: vec4<u32>, valid: vec4<bool>, index: vec4<u32>";
+        scribe.function(kernel, &format!("advance_{phase}({arguments}) -> State"));
+        let settled = in_phase(phase).map(|number| state::settle(stage, number));
+        kernel.function(&format!("settle_{phase}(state: State)"), settled);
     }
-    scribe.line("return next;");
-    scribe.function(kernel, "advance(phase: u32, state: State, k: u32, a0: u32, at: vec4<u32>, valid: vec4<bool>, index: vec4<u32>) -> State");
+    let calls = (0..stage.phases()).map(|phase| format!("run_phase_{phase}(seat, thread, lanes);"));
+    kernel.function("run_phases(seat: Seat, thread: u32, lanes: u32)", calls);
 
-    let settle = |number: usize| {
-        format!("if phase == {}u {{ {} }}", stage.reductions[number].phase, state::settle(stage, number))
-    };
-    kernel.function("settle(phase: u32, state: State)", (0..stage.reductions.len()).map(settle));
     scribe.line(axes);
     scribe.compute(kernel, &wanted[stage.phases()]);
     scribe.store(
@@ -142,7 +141,6 @@ pub(super) fn lower(mut kernel: Kernel<'_>, split: Split) -> Result<Step> {
     let hold = HOLDS.into_iter().find(|hold| hold * team_span >= quads).unwrap_or(quads.div_ceil(team_span));
     let threads = threads.min(wanted).max(team_span);
     kernel.constant("WORKGROUP", threads);
-    kernel.constant("PHASES", stage.phases());
     kernel.flag("ALIGNED", length.is_multiple_of(4));
     kernel.turns("HOLD", hold);
     kernel.constant("FULL", HOLDS.into_iter().rfind(|&fewer| fewer < hold).unwrap_or(0));
@@ -158,5 +156,13 @@ pub(super) fn lower(mut kernel: Kernel<'_>, split: Split) -> Result<Step> {
         grid: [1, y, z],
         spans,
     };
-    kernel.finish(state::name("rows", stage), &[kernels::ROWS, entry, block, tree], &[pass], split.count())
+    let phases = String::from_iter(
+        (0..stage.phases()).map(|phase| instantiate(kernels::ROWS_PHASE, &phase.to_string())),
+    );
+    kernel.finish(
+        state::name("rows", stage),
+        &[kernels::ROWS, &phases, entry, block, tree],
+        &[pass],
+        split.count(),
+    )
 }

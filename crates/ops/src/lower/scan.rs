@@ -95,8 +95,10 @@ pub(super) fn lower(
         _ => ("false".to_owned(), String::new()),
     };
     kernel.line("outgrows(a: Value, b: Value) -> bool", format!("return {outgrows};"));
+    kernel.flag("CHECKED", !report.is_empty());
     kernel.line("report_wrap()", report);
     kernel.flag("EXCLUSIVE", exclusive);
+    kernel.turns("QUAD", 4);
     let in_parts =
         [kernel.target.entry(), workgroup::TOTALS, workgroup::QUAD, workgroup::TILE, workgroup::SCAN];
     let (kind, files, pass) = if let Some(split) = columns {

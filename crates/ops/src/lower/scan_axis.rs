@@ -86,7 +86,6 @@ pub(super) fn columns_pass<'a>(
     }
     kernel.constant("WORKGROUP", threads);
     kernel.turns("DEPTH", if is_heavy(kernel, operator) { DEPTH / 4 } else { DEPTH / operator.words() });
-    kernel.turns("QUAD", 4);
     let [x, y] = fold(tiles);
     let spans = Box::new(move |[x, y, z]: &Tiles| {
         [flat(&(z.start * length..z.end * length), &unfold(x, y, 4 * across, inner), inner), 0..0, 0..0]

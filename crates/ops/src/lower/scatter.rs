@@ -8,8 +8,39 @@ use super::kernel::Kernel;
 use super::operand::{Access, Reach};
 use super::quads::{Run, declare_epilogue, declare_load};
 use super::snippet::{read_element, register};
+use super::sort::DIGIT_BITS;
 use super::step::Step;
-use wavefold_ir::Id;
+use super::target::Target;
+use crate::DType::U32;
+use wavefold_ir::Function::{Or, Shl, Shr};
+use wavefold_ir::{Id, Order, Primitive, Rewriter, Vertex};
+
+/// A word for each of so many places outgrows the cache of a large GPU.
+const UNCACHED: usize = 1 << 24;
+
+/// The same scatter, with its values grouped by the top digit of their places, if they are many and may lie far apart.
+/// Each group's places then stay in the cache. A radix pass is stable, so the same value wins.
+pub(super) fn grouped(new: &mut Rewriter, put: &Vertex, target: &Target) -> Option<Vertex> {
+    let (Primitive::Put, &[base, places, values]) = (put.op.primitive()?, &put.inputs[..]) else {
+        return None;
+    };
+    let (length, bytes) = (new.graph[places].count, put.dtype.bytes());
+    // Within the sort's own limits, it costs nothing but time and a copy.
+    let fits = length.max(put.count) * bytes <= target.chunk_bytes as usize && bytes >= 4;
+    (fits
+        && put.count.min(4 * length) >= UNCACHED.min(target.chunk_bytes as usize / 8)
+        && put.live_count.is_none())
+    .then_some(())?;
+    let rotated = |new: &mut Rewriter, words: Id, by: usize| {
+        let halves = [new.with(Shr, words, by), new.with(Shl, words, 32 - by)];
+        new.map(Or, &halves)
+    };
+    let shift = (put.count - 1).ilog2() as usize + 1 - DIGIT_BITS;
+    let (keys, order) = (rotated(new, places, shift), Order { descending: false, bits: DIGIT_BITS, length });
+    let values = new.push(Primitive::Sort(order), &[keys, values], put.dtype, length);
+    let keys = new.push(Primitive::Sort(order), &[keys], U32, length);
+    Some(Vertex { inputs: vec![base, rotated(new, keys, 32 - shift), values], ..put.clone() })
+}
 
 pub(super) fn lower(mut kernel: Kernel<'_>, id: Id) -> Result<Step> {
     let stage = kernel.stage;

@@ -10,7 +10,7 @@ use super::grid::{Domain, Pass, Tiles, cover, flat, fold, linear_pass, unfold};
 use super::kernel::Kernel;
 use super::operand::{Access, Reach};
 use super::operator::Operator;
-use super::quads::{Run, declare_load};
+use super::quads::{Run, declare_load, declare_load_words};
 use super::snippet::{from_words, read_element, register, to_words};
 use super::step::Step;
 use super::store::{self, Given};
@@ -18,7 +18,7 @@ use super::target::MOST_SWEEPS;
 use super::target::Target;
 use crate::DType;
 use crate::tuning::Knob;
-use wavefold_ir::{Digit, Function, Id, Order};
+use wavefold_ir::{Digit, Function, Graph, Id, Order};
 
 pub(super) const DIGIT_BITS: usize = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;
@@ -33,12 +33,17 @@ pub(super) struct KeyTiles {
 }
 
 impl KeyTiles {
-    /// The largest tile that fits, since longer runs of one digit are written faster. `heavy` is for
-    /// a payload or 64-bit keys.
-    pub(super) fn of(target: &Target, heavy: bool, count: usize) -> Self {
-        let knobs =
-            if heavy { [Knob::PairThreads, Knob::PairKeys] } else { [Knob::SortThreads, Knob::SortKeys] };
-        let [most, keys] = knobs.map(|knob| target.knob(knob, count));
+    /// The largest tile that fits, since longer runs of one digit are written faster. `moving` is the keys, and any payload.
+    pub(super) fn of(target: &Target, graph: &Graph, moving: &[Id]) -> Self {
+        let wide = moving.iter().any(|&id| graph[id].dtype.bytes() == 8);
+        let knobs = if wide || moving.len() > 1 {
+            [Knob::PairThreads, Knob::PairKeys]
+        } else {
+            [Knob::SortThreads, Knob::SortKeys]
+        };
+        let [most, keys] = knobs.map(|knob| target.knob(knob, graph[moving[0]].count));
+        // 64-bit values leave registers for only one piece.
+        let keys = if wide { CELLS_PER_THREAD } else { keys };
         let choices = [256, 128, 64].map(|threads| Self { threads, keys });
         let fits = |tiling: &Self| {
             tiling.threads <= target.widest(1).min(most) && tiling.bytes() <= target.workgroup_bytes
@@ -51,7 +56,7 @@ impl KeyTiles {
     }
 
     fn bytes(&self) -> usize {
-        self.threads * (CELLS_PER_THREAD * 4 + SUMS.thread_bytes()) + DIGITS * 4
+        (self.threads + 1) * (CELLS_PER_THREAD * 4 + SUMS.thread_bytes()) + DIGITS * 4
     }
 }
 
@@ -64,29 +69,30 @@ pub(super) fn run_slots(target: &Target) -> usize {
     target.threads * HELD
 }
 
-/// Declares `load` for the stage's streams, and how to get at the keys in the first.
-fn declare_keys(kernel: &mut Kernel<'_>, id: Id, streams: usize, run: Run, order: Order) {
-    declare_load(kernel, run, streams);
+/// The code for a key that goes up where `key` goes in this order, or back again.
+fn mirrored(dtype: DType, order: Order, key: String) -> String {
+    if order.descending { format!("mirror_{}({key})", register(dtype)) } else { key }
+}
+
+/// Declares how the keys, which are the first input, are ranked. Returns their type.
+fn declare_ranks(kernel: &mut Kernel<'_>, id: Id, order: Order) -> DType {
     let dtype = kernel.graph[kernel.graph[id].inputs[0]].dtype;
-    let (name, mut key) = (register(dtype), from_words(dtype, "key"));
-    if order.descending {
-        key = format!("mirror_{name}({key})");
-    }
-    kernel.line(
-        "key_of(item: Item, lane: u32) -> u32x2",
-        format!("return {};", to_words(dtype, "item.m0[lane]")),
-    );
+    let (name, key) = (register(dtype), mirrored(dtype, order, from_words(dtype, "key")));
     let rank = to_words(dtype.sort_key(), &format!("sort_key_{name}({key})"));
     kernel.line("rank_of(key: u32x2) -> u32x2", format!("return {rank};"));
     kernel.flag("WIDE_KEYS", dtype.bytes() == 8);
+    dtype
 }
 
-/// The same for single keys and any payload that is wanted, whose type it returns.
+/// Declares that, and the loads of single keys and of any payload that is wanted, whose type it returns.
 fn declare_items(kernel: &mut Kernel<'_>, id: Id, order: Order) -> Option<DType> {
+    let dtype = declare_ranks(kernel, id, order);
+    declare_load_words(kernel, "load_key", 0, dtype);
     let carried = kernel.stage.output(1).map(|payload| kernel.graph[payload].dtype);
-    declare_keys(kernel, id, 1 + usize::from(carried.is_some()), Run::One, order);
-    let words = carried.map_or("u32x2()".to_owned(), |dtype| to_words(dtype, "item.m1[lane]"));
-    kernel.line("payload_of(item: Item, lane: u32) -> u32x2", format!("return {words};"));
+    match carried {
+        Some(dtype) => declare_load_words(kernel, "load_payload", 1, dtype),
+        None => kernel.line("load_payload(at: u32) -> u32x2", "return u32x2();"),
+    }
     carried
 }
 
@@ -114,7 +120,9 @@ pub(super) fn lower_count(mut kernel: Kernel<'_>, id: Id, digit: Digit) -> Resul
     let stage = kernel.stage;
     let count = kernel.graph[kernel.graph[id].inputs[0]].count;
     let aligned = count == digit.order.length || digit.order.length.is_multiple_of(4);
-    declare_keys(&mut kernel, id, 1, Run::Quad { aligned }, digit.order);
+    declare_load(&mut kernel, Run::Quad { aligned }, 1);
+    let key = to_words(declare_ranks(&mut kernel, id, digit.order), "item.m0[lane]");
+    kernel.line("key_of(item: Item, lane: u32) -> u32x2", format!("return {key};"));
     store::declare_one(
         &mut kernel,
         "store",
@@ -136,7 +144,7 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, id: Id, digit: Digit) -> Res
     let stage = kernel.stage;
     let (vertex, target) = (&kernel.graph[id], kernel.target);
     let (count, [keys, payload]) = (vertex.count, [0, 1].map(|number| stage.output(number)));
-    let tiling = KeyTiles::of(target, vertex.streams().len() > 1 || vertex.dtype.bytes() == 8, count);
+    let tiling = KeyTiles::of(target, kernel.graph, vertex.streams());
     if tiling.bytes() > target.workgroup_bytes {
         return Err(raise::limit(
             "a sort",
@@ -171,7 +179,8 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, id: Id, digit: Digit) -> Res
     }
     kernel.turns("SHARE", CELLS_PER_THREAD);
     kernel.turns("KEYS", tiling.keys);
-    kernel.turns("TEAMS", tiling.threads / 16);
+    kernel.turns("COLUMN_DIGITS", DIGITS / tiling.threads);
+    kernel.flag("ONE_PIECE", tiling.keys == CELLS_PER_THREAD);
     let files = [kernels::SORT_SCATTER, kernels::SORT_DIGIT, kernel.target.entry(), workgroup::SCAN];
     let passes = match places {
         Some(places) => {
@@ -209,7 +218,16 @@ fn declare_comparing(kernel: &mut Kernel<'_>, id: Id, order: Order, reach: &Reac
 /// Declares what `workgroup/network.wgsl` needs, but for its runs.
 pub(super) fn declare_network(kernel: &mut Kernel<'_>, id: Id, order: Order) {
     declare_comparing(kernel, id, order, &Reach::Span(Domain::Body, 1));
-    for (name, turns) in [("KEYS", HELD), ("PAIRS", HELD / 2), ("STEPS", HELD.ilog2() as usize)] {
+    let (stage, dtype) = (kernel.stage, kernel.graph[kernel.graph[id].inputs[0]].dtype);
+    let bare = stage.output(1).is_none() && dtype.bytes() == 4 && order.bits == 32;
+    let key = mirrored(dtype, order, format!("unorder_{}(order)", register(dtype)));
+    let key = if bare { to_words(dtype, &key) } else { "u32x2()".to_owned() };
+    kernel.line("key_in_order(order: u32) -> u32x2", format!("return {key};"));
+    kernel.flag("BARE", bare);
+    kernel.flag("FLOAT_KEYS", dtype.is_float());
+    let batch = if stage.body.work() > kernel.target.light() { 1 } else { HELD / 4 };
+    let steps = HELD.ilog2() as usize;
+    for (name, turns) in [("KEYS", HELD), ("PAIRS", HELD / 2), ("STEPS", steps), ("BATCH", batch)] {
         kernel.turns(name, turns);
     }
 }

@@ -16,6 +16,7 @@ const MIN_BINDINGS: usize = 4;
 const LARGEST_STATE: usize = 64;
 /// Some drivers silently stop a thread after 65,535 loop turns in all.
 const MOST_TURNS: usize = 8192;
+pub(super) const MOST_LANES: usize = 128;
 const THREADS: usize = 256;
 const MIN_THREADS: usize = 32;
 /// Work that reaches across more chunks than can be bound takes a pass for each few, up to this many.
@@ -115,7 +116,7 @@ impl Target {
         // Stalls are forced only in tests, which then also cover the code for subgroups of any size.
         let one_size = subgroups && !stalls && narrowest == widest;
         let known_lanes =
-            Some(widest as usize).filter(|&lanes| one_size && lanes <= threads_per_group.min(128));
+            Some(widest as usize).filter(|&lanes| one_size && lanes <= threads_per_group.min(MOST_LANES));
         Ok(Self {
             known_lanes: known_lanes.unwrap_or(1),
             chunk_bytes,

@@ -98,7 +98,7 @@ knobs! {
     Scan "scan" {
         ScanThreads "threads" 256 of [64, 128, 256];
         /// The quads that a thread takes at a time, and in all.
-        ScanQuads "quads" 4 of [1, 2, 4];
+        ScanQuads "quads" [2, 4] of [1, 2, 4];
         ScanTile "tile_quads" 4 of [2, 4, 8, 16];
         /// How far ahead a workgroup totals a tile. It must stay within the cache.
         ScanLead "lead_kib" 2048 of [256, 1024, 2048, 4096, 8192];
@@ -126,8 +126,7 @@ knobs! {
     }
     Pairs "sort_pairs" {
         PairThreads "threads" 256 of [64, 128, 256];
-        /// A payload or 64-bit keys leave registers for fewer.
-        PairKeys "keys" 16 of [16, 32];
+        PairKeys "keys" [16, 32] of [16, 32];
     }
     Matmul "matmul" {
         /// A workgroup's tile of the result.

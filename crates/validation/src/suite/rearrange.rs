@@ -74,7 +74,8 @@ pub(super) fn indexing(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
         let picks = indices(bench, 1001, shape[axis]);
         check(bench, dtype, shape, &[GatherAxis(axis, picks)])?;
     }
-    for (length, count) in [(5, 3000), (20_000, 9001), (9, 0), (0, 4)] {
+    // Under cramped limits, the third is grouped by place.
+    for (length, count) in [(5, 3000), (20_000, 9001), (8192, 8000), (9, 0), (0, 4)] {
         let (base, values) =
             (bench.random.ordinary(dtype, &[length]), bench.random.ordinary(dtype, &[count]));
         let places = indices(bench, count, length);

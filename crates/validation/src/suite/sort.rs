@@ -3,7 +3,7 @@
 use wavefold::{Array, DType, Order};
 
 use super::Outcome;
-use super::bench::{Bench, exactly, for_type, tile_sizes};
+use super::bench::{Bench, Expectation, exactly, for_type, listing, tile_sizes};
 use crate::{Rearrangement, Sample, Tensor, Value, reference};
 
 for_type!(Element: tiles = across_tiles);
@@ -36,6 +36,16 @@ fn is_roomy(bench: &Bench<'_>) -> bool {
     bench.engine.device().is_none_or(|device| device.limits().max_storage_buffer_binding_size >= 4 << 20)
 }
 
+fn ties_keep_their_bits() -> [Expectation; 2] {
+    let (nans, zeros, one) = ([0xffc0_0007_u32, 0x7fc0_0001, 0x7f80_0002], [0, 1 << 31, 0], 0x3f80_0000);
+    let bits = vec![nans[0], zeros[0], one, nans[1], zeros[1], 1, nans[2], zeros[2]];
+    let sorted = |order| Array::from_vec(bits.clone()).bitcast::<f32>().sort_with(order).bitcast::<u32>();
+    [
+        listing("rising ties", sorted(Order::ascending()), [&zeros[..], &[1, one], &nans].concat()),
+        listing("falling ties", sorted(Order::descending()), [&[one, 1], &zeros[..], &nans].concat()),
+    ]
+}
+
 fn of_type<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
     let dtype = T::DTYPE;
     let input = reference::concatenate(
@@ -63,6 +73,7 @@ fn of_type<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
     let table = sorted.to_array().cast::<T>();
     let mut all = vec![
         exactly("sort", x.sort(), sorted.clone()),
+        exactly("descending", x.sort_with(Order::descending()), input.take(&down)),
         match payload.dtype {
             DType::U64 => exactly(
                 "by key",
@@ -86,6 +97,9 @@ fn of_type<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
             x.sort_with(Order::ascending().bits(bits)),
             input.take(&reference::argsort(&low.values, false)),
         ));
+    }
+    if dtype == DType::F32 {
+        all.extend(ties_keep_their_bits());
     }
     bench.expect(&all, &[&input])?;
     if dtype.bytes() < 8 || !is_roomy(bench) {
