@@ -5,7 +5,7 @@
 // access is a whole cell of four values whichever way a factor lies.
 // A factor whose terms lie in a row, but not in aligned quads, is read SINGLY. Its blocks are one term of 16 lines,
 // so that neighbours still read neighbours.
-// Needs: Value, Quad, Cell, cell_of, quad_of, multiply_add, load_left, load_right, LEFT_ALONG_TERMS,
+// Needs: Value, Quad, Cell, cell_of, quad_of, multiply_add, IN_WORDS, load_left, load_right, LEFT_ALONG_TERMS,
 // RIGHT_ALONG_TERMS, LEFT_SINGLY, RIGHT_SINGLY, DEPTH, DEPTH_QUADS, ROW_QUADS, COLUMN_QUADS, QUAD, LOADS, BUFFERS, PADDING, WORKGROUP.
 
 // A thread's quads of rows, and of columns, are this many apart, so that neighbours read neighbours.
@@ -111,7 +111,12 @@ fn add_outer_product(sums: array<Quad, 4>, a: Quad, b: Quad) -> array<Quad, 4> {
     var next = sums;
     for (var i = 0u; i < QUAD; i++) {
         for (var j = 0u; j < QUAD; j++) {
-            next[i][j] = multiply_add(a[i], b[j], sums[i][j]);
+            // A thousand calls would be slow to compile.
+            if IN_WORDS {
+                next[i][j] = multiply_add(a[i], b[j], sums[i][j]);
+            } else {
+                next[i][j] = sums[i][j] + a[i] * b[j];
+            }
         }
     }
     return next;

@@ -156,18 +156,15 @@ fn run(group: vec3<u32>, thread: u32, lanes: u32) {
         ranks[k / 2u] += atomicLoad(&cells[homes[k].x][homes[k].y]) << (k % 2u * 16u);
     }
 
-    // The payload is on its way while the keys are written.
+    for (var piece = 0u; piece < TILE / PIECE; piece++) {
+        write_keys(stretch.count, piece, thread);
+    }
     if HAS_PAYLOAD {
         for (var k = 0u; k < KEYS; k++) {
             let words = load_payload(stretch.first + first + k * TEAM);
             payload[0][k] = words.x;
             payload[1][k] = words.y;
         }
-    }
-    for (var piece = 0u; piece < TILE / PIECE; piece++) {
-        write_keys(stretch.count, piece, thread);
-    }
-    if HAS_PAYLOAD {
         for (var piece = 0u; piece < TILE / PIECE; piece++) {
             write_payload(stretch.count, piece, thread);
         }

@@ -63,7 +63,12 @@ fn mantissa_of(bits: u32) -> u32 { return (bits & 0x7fffffu) | 0x800000u; }
 // Whether its magnitude is from 2^-62 up to 2^62, so that a quotient of two such is normal.
 fn is_moderate(bits: u32) -> bool { return bits + bits - (65u << 24u) < (124u << 24u); }
 
-fn div_f32(a: f32, b: f32) -> f32 {
+struct Guess {
+    bits: u32,
+    right: bool,
+}
+
+fn guess_quotient(a: f32, b: f32) -> Guess {
     let inverse = 1.0 / b;
     let near = mul_f32(a, inverse);
     let guess = bits_f32(fma(fma(-b, near, a), inverse, near));
@@ -72,10 +77,31 @@ fn div_f32(a: f32, b: f32) -> f32 {
     let shift = (top >> 23u) - (guess >> 23u) + (150u - (bottom >> 23u));
     let rest = (mantissa_of(top) << (shift & 31u)) - mantissa_of(guess) * mantissa_of(bottom);
     // No quotient lies half way between two floats.
-    if (rest + mantissa_of(bottom) / 2u <= (mantissa_of(bottom) & ~1u)) & is_moderate(top) & is_moderate(bottom) {
-        return from_bits_f32(guess);
+    let nearest = rest + (mantissa_of(bottom) >> 1u) <= (mantissa_of(bottom) & ~1u);
+    return Guess(guess, nearest & is_moderate(top) & is_moderate(bottom));
+}
+
+fn div_f32(a: f32, b: f32) -> f32 {
+    let guess = guess_quotient(a, b);
+    if guess.right {
+        return from_bits_f32(guess.bits);
     }
     return divide_in_integers(a, b);
+}
+
+// Four divisions share one copy of the long way, which is most of what there is to compile.
+fn div_quad_f32(a: vec4<f32>, b: vec4<f32>) -> vec4<f32> {
+    let each = array(guess_quotient(a.x, b.x), guess_quotient(a.y, b.y), guess_quotient(a.z, b.z), guess_quotient(a.w, b.w));
+    var bits = vec4(each[0].bits, each[1].bits, each[2].bits, each[3].bits);
+    if !(each[0].right & each[1].right & each[2].right & each[3].right) {
+        var left = u32(!each[0].right) | (u32(!each[1].right) << 1u) | (u32(!each[2].right) << 2u) | (u32(!each[3].right) << 3u);
+        for (; left != 0u; left &= left - 1u) {
+            let own = vec4(left & (0u - left)) == vec4(1u, 2u, 4u, 8u);
+            let pair = select(select(vec2(a.w, b.w), vec2(a.z, b.z), own.z), select(vec2(a.y, b.y), vec2(a.x, b.x), own.x), own.x | own.y);
+            bits = select(bits, vec4(bits_f32(divide_in_integers(pair.x, pair.y))), own);
+        }
+    }
+    return bitcast<vec4<f32>>(bits + params.zero);
 }
 
 fn sqrt_f32(x: f32) -> f32 {

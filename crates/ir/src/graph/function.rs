@@ -126,6 +126,7 @@ impl Function {
         match (self, dtype) {
             (Self::Rem | Self::ModFloor | Self::DivFloor, DType::F64) => 190,
             (Self::Rem | Self::ModFloor | Self::DivFloor, DType::F32 | DType::F16) => 35,
+            (Self::Div, DType::F32) => 2,
             (Self::Pow, _) if !dtype.is_float() => 65,
             _ => 0,
         }

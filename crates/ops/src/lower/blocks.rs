@@ -2,7 +2,7 @@
 //! uses, and outside any loop that it does not depend on.
 
 use foldhash::HashMap;
-use wavefold_ir::{AxisSet, Graph, Id, Index, Instr, Op, Program, Value};
+use wavefold_ir::{AxisSet, DType, Function, Graph, Id, Index, Instr, Op, Program, Value};
 
 use super::cells::{Cell, cell_of};
 
@@ -112,6 +112,47 @@ fn in_quads(graph: &Graph, program: &Program, bundles: impl Iterator<Item = Bund
         }
     }
     merged
+}
+
+/// The operands of a division of `f32`.
+pub(super) fn quotient_of(program: &Program, value: Value) -> Option<[Value; 2]> {
+    match &program.instrs[value] {
+        Instr::Call(Function::Div, operands) if program.dtypes[value] == DType::F32 => {
+            operands[..].try_into().ok()
+        }
+        _ => None,
+    }
+}
+
+/// A block's bundles in another order, in which up to four divisions that do not depend on each other are one bundle.
+/// Nothing passes a branch or a loop, whose needs do not show in its arguments.
+pub(super) fn with_quotients_together(program: &Program, block: &Block) -> Vec<Bundle> {
+    let nests = |bundle: &Bundle| {
+        matches!(program.instrs[bundle.values[0]], Instr::Choose { .. } | Instr::Fold { .. })
+    };
+    let mut ordered = Vec::new();
+    for stretch in block.bundles.chunk_by(|one, next| !nests(one) && !nests(next)) {
+        // Odd rounds are of divisions, and even ones of whatever those before have made ready.
+        let (mut rounds, mut round_of) = (Vec::<Vec<&Bundle>>::new(), HashMap::<Value, usize>::default());
+        for bundle in stretch {
+            let arguments = bundle.values.iter().flat_map(|&value| program.arguments(value));
+            let ready = arguments
+                .filter_map(|value| round_of.get(&value))
+                .max()
+                .map_or(0, |round| round.next_multiple_of(2));
+            let round = ready + usize::from(quotient_of(program, bundle.values[0]).is_some());
+            round_of.extend(bundle.values.iter().map(|&value| (value, round)));
+            rounds.resize(rounds.len().max(round + 1), Vec::new());
+            rounds[round].push(bundle);
+        }
+        for (round, bundles) in rounds.iter().enumerate() {
+            ordered.extend(bundles.chunks(if round % 2 == 1 { 4 } else { 1 }).map(|together| Bundle {
+                values: together.iter().flat_map(|bundle| bundle.values.clone()).collect(),
+                inner: together[0].inner,
+            }));
+        }
+    }
+    ordered
 }
 
 /// The blocks that compute `roots`, the outermost first.

@@ -39,7 +39,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, id: Id) -> Result<Step> {
         false => count,
     };
     let sweeps = count.div_ceil(places);
-    let board = Board::declare(&mut kernel, count, &operator, dtype.bytes().max(4), sweeps)?;
+    let board = Board::declare(&mut kernel, count, (&operator, false), dtype.bytes().max(4), sweeps)?;
     let pass = |sweep: usize| {
         let Pass { mut parameters, grid, spans } = board.pass(sweep);
         let (first, end) = (sweep * places, count.min((sweep + 1) * places));

@@ -46,7 +46,7 @@ impl Board {
     pub(super) fn declare(
         kernel: &mut Kernel<'_>,
         count: usize,
-        operator: &Operator<'_>,
+        (operator, segmented): (&Operator<'_>, bool),
         staged: usize,
         sweeps: usize,
     ) -> Result<Self> {
@@ -59,7 +59,7 @@ impl Board {
         let quads = floor_power(if is_heavy(kernel, operator) {
             1
         } else {
-            of_part.min(room).min(4 / operator.words())
+            of_part.min(room).min(4 / (operator.words() + usize::from(segmented)))
         });
         let radix = (threads / LEVELS as usize).min(MAX_RADIX);
         let fewest = (count / (4 * threads)).div_ceil(radix.pow(LEVELS)).next_power_of_two();

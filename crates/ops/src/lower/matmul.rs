@@ -136,8 +136,10 @@ fn declare_registers(kernel: &mut Kernel<'_>, product: &Product, dtype: DType) -
     if bytes == 8 {
         tiling.depth = tiling.depth.min(8);
     }
-    // Each of its multiplications is many instructions.
-    if bytes == 8 && !dtype.is_float() {
+    // Each multiplication of two words is many instructions.
+    let in_words = bytes == 8 && !dtype.is_float();
+    kernel.flag("IN_WORDS", in_words);
+    if in_words {
         (tiling.tile, tiling.patch) = (tiling.tile.map(|side| side.min(64)), [4; 2]);
     }
     tiling.patch[0] = tiling.patch[0].min(MOST_TOTALS / bytes.div_ceil(4) / tiling.patch[1]);

@@ -2,7 +2,7 @@
 
 use wavefold_ir::{AxisSet, Id, Index, Instr, Value};
 
-use super::blocks::{Block, Bundle, arrange, needed};
+use super::blocks::{Block, Bundle, arrange, needed, quotient_of, with_quotients_together};
 use super::cells::cell_of;
 use super::kernel::Kernel;
 use super::operand::{Access, Reach};
@@ -44,7 +44,7 @@ impl Scribe {
     }
 
     fn block(&mut self, kernel: &mut Kernel<'_>, blocks: &[Block], number: usize) {
-        for bundle in &blocks[number].bundles {
+        for bundle in &with_quotients_together(&self.frame.clone().program, &blocks[number]) {
             self.bundle(kernel, blocks, bundle);
         }
     }
@@ -59,6 +59,7 @@ impl Scribe {
         let code = match &program.instrs[first] {
             &Instr::Coordinate(index) => self.index(kernel, index),
             &Instr::Parameter(id) => format!("decode_{dtype}({})", kernel.scalar(id)),
+            Instr::Call(..) if bundle.values.len() > 1 => return self.quotients(&bundle.values),
             Instr::Call(function, arguments) => {
                 call(*function, program.dtypes[arguments[0]], dtype, &listed(self.names(arguments)))
             }
@@ -87,6 +88,15 @@ impl Scribe {
             &Instr::Fold { axis, length, .. } => return self.fold(kernel, blocks, bundle, axis, length),
         };
         self.define(first, code);
+    }
+
+    fn quotients(&mut self, values: &[Value]) {
+        let operands =
+            Vec::from_iter(values.iter().filter_map(|&value| quotient_of(&self.frame.program, value)));
+        let [tops, bottoms] =
+            [0, 1].map(|side| each_lane(|lane| self.name(operands[lane % operands.len()][side])));
+        let quad = self.shared(format!("div_quad_f32(vec4({tops}), vec4({bottoms}))"));
+        values.iter().enumerate().for_each(|(lane, &value)| self.define(value, format!("{quad}[{lane}]")));
     }
 
     /// Several `values` lie in one quad.

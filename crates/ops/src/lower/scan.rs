@@ -110,7 +110,7 @@ pub(super) fn lower(
         (
             if segmented { "segmented " } else { "" },
             files,
-            Board::declare(&mut kernel, count, operator, 0, 1)?.pass(0),
+            Board::declare(&mut kernel, count, (operator, segmented), 0, 1)?.pass(0),
         )
     };
     kernel.finish(stage.titled(&format!("{kind}scan({title})")), &files, &[pass], count)

@@ -3,7 +3,7 @@
 use wavefold_core::{Result, raise};
 use wavefold_ir::Split;
 
-use super::grid::{Domain, Pass, Tiles, flat, floor_power, fold, linear_pass, unfold};
+use super::grid::{Domain, Pass, Tiles, flat, fold, linear_pass, unfold};
 use super::kernel::Kernel;
 use super::look_back::{is_heavy, loop_turns};
 use super::operator::Operator;
@@ -31,17 +31,16 @@ pub(super) fn rows_pass<'a>(
     operator: &Operator<'_>,
 ) -> Option<Pass<'a>> {
     let (threads, count) = (operator.threads(kernel.target), split.count());
-    let quads = if is_heavy(kernel, operator) { 1 } else { floor_power(4 / operator.words()) };
     let (part, whole_quads) =
-        (4 * quads * threads, split.length << 2_u32.saturating_sub(split.length.trailing_zeros()));
-    let most =
-        most_turns(4 * quads * loop_turns(kernel, operator)).min(kernel.window(Domain::Body) / part / 2);
+        (4 * threads, split.length << 2_u32.saturating_sub(split.length.trailing_zeros()));
+    let most = most_turns(4 * loop_turns(kernel, operator)).min(kernel.window(Domain::Body) / part / 2);
     let wanted = (count / part / ENOUGH_TILES).clamp(1, 4).min(most) * part;
     let tile = (wanted / whole_quads).max(1) * whole_quads;
     let parts = tile.div_ceil(part);
     (parts <= most.min(if count / tile >= ENOUGH_TILES { MOST_STEPS } else { FEW_STEPS })).then_some(())?;
     kernel.constant("WORKGROUP", threads);
-    kernel.turns("QUADS", quads);
+    // Nothing is waited for, so many light workgroups do better than a few with more loads in flight.
+    kernel.turns("QUADS", 1);
     let mut pass = linear_pass(count, tile);
     pass.parameters.push(("tile", tile));
     Some(pass)
