@@ -31,6 +31,7 @@ REFERENCES: dict[str, Callable[..., Doubles]] = {
     "erf": np.vectorize(math.erf),
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
 }
+OTHER_FORMS = {"div": ["div_quad_f32_(metal::float4(y, 0, x, 1), metal::float4(x, y, y, 3), params).z"]}
 # With x the rounded product of y and itself, each is 0 unless a product and a sum were made one instruction.
 SQUARE = "mul_f32_(y, y, params)"
 CONTRACTIONS = [
@@ -92,7 +93,8 @@ def faults_of(path: Path) -> Iterator[str]:
     call = f"{name}_f32_({', '.join(names + ['params'] * ('params' in signature))})"
     x, y = arguments(name)
     reference = REFERENCES.get(name) or getattr(np, name)
-    errors = ulps(evaluate(metal, call, x, y), reference(*np.array([x, y][: len(names)], np.float64)))
+    want = reference(*np.array([x, y][: len(names)], np.float64))
+    errors = np.max([ulps(evaluate(metal, form, x, y), want) for form in [call, *OTHER_FORMS.get(name, [])]], axis=0)
     worst = errors.argmax()
     print(f"{name}: {errors[worst]:.2f} ULP of {allowed}")
     if errors[worst] > allowed:

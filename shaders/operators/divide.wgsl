@@ -78,7 +78,8 @@ fn guess_quotient(a: f32, b: f32) -> Guess {
     let rest = (mantissa_of(top) << (shift & 31u)) - mantissa_of(guess) * mantissa_of(bottom);
     // No quotient lies half way between two floats.
     let nearest = rest + (mantissa_of(bottom) >> 1u) <= (mantissa_of(bottom) & ~1u);
-    return Guess(guess, nearest & is_moderate(top) & is_moderate(bottom));
+    let right = nearest & is_moderate(top) & is_moderate(bottom);
+    return Guess(guess, right);
 }
 
 fn div_f32(a: f32, b: f32) -> f32 {

@@ -12,7 +12,8 @@ struct State {
 fn identity() -> State { return State(neutral(), false); }
 
 fn combine(a: State, b: State) -> State {
-    var total = State(operate(a.value, b.value), SEGMENTED & a.restarts);
+    let restarts = SEGMENTED & a.restarts;
+    var total = State(operate(a.value, b.value), restarts);
     if SEGMENTED && b.restarts {
         total = b;
     }

@@ -179,6 +179,29 @@ fn workgroup_bytes(module: &naga::Module, entry: &naga::valid::FunctionInfo) -> 
         .sum()
 }
 
+/// Whether `&` or `|` of two `bool`s goes straight into a struct or an array. In C++ that is an `int`, and naga
+/// writes braces, which may not narrow one.
+fn narrows_in_braces(
+    module: &naga::Module,
+    function: &naga::Function,
+    info: &naga::valid::FunctionInfo,
+) -> bool {
+    use naga::{BinaryOperator, Expression, TypeInner};
+    let is_promoted = |&part: &naga::Handle<Expression>| {
+        matches!(
+            function.expressions[part],
+            Expression::Binary { op: BinaryOperator::And | BinaryOperator::InclusiveOr, .. }
+        ) && *info[part].ty.inner_with(&module.types) == TypeInner::Scalar(naga::Scalar::BOOL)
+            && !function.named_expressions.contains_key(&part)
+    };
+    function.expressions.iter().any(|(_, expression)| match expression {
+        Expression::Compose { ty, components } => {
+            !matches!(module.types[*ty].inner, TypeInner::Vector { .. }) && components.iter().any(is_promoted)
+        }
+        _ => false,
+    })
+}
+
 /// The kernel in Metal's language and in HLSL, where those backends could be given it.
 #[derive(Debug, Default)]
 struct Translations {
@@ -196,12 +219,24 @@ fn translate(source: &str) -> Result<Translations, Box<dyn std::error::Error>> {
         return Err(format!("it takes {bytes} bytes of workgroup memory").into());
     }
     spv::write_vec(&module, &info, &spv::Options { lang_version: (1, 3), ..Default::default() }, None)?;
+    let functions = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
+    let functions =
+        Vec::from_iter(functions.chain([(&module.entry_points[0].function, info.get_entry_point(0))]));
     // wgpu has f64 only on Vulkan, and cooperative matrices not on DX12.
     let (doubles, matrices) =
         (source.contains("enable wgpu_f64"), source.contains("enable wgpu_cooperative_matrix"));
     if !doubles && !source.contains(wavefold_shaders::kernels::MATMUL_VECTORS.lines().next().unwrap()) {
-        let options =
-            msl::Options { lang_version: (2, 4), fake_missing_bindings: true, ..Default::default() };
+        if let Some((function, _)) =
+            functions.iter().find(|(function, info)| narrows_in_braces(&module, function, info))
+        {
+            return Err(format!("Metal would refuse a narrowed bool in {:?}", function.name).into());
+        }
+        let options = msl::Options {
+            lang_version: (2, 4),
+            fake_missing_bindings: true,
+            force_loop_bounding: false,
+            ..Default::default()
+        };
         let (text, translated) = msl::write_string(
             &module,
             &validate(msl::supported_capabilities())?,
@@ -228,17 +263,7 @@ fn translate(source: &str) -> Result<Translations, Box<dyn std::error::Error>> {
         translations.hlsl = Some(text);
     }
     // FXC refuses to write to a vector at an index that is not constant.
-    for function in module
-        .functions
-        .iter()
-        .map(|entry| entry.1)
-        .chain(module.entry_points.iter().map(|entry| &entry.function))
-    {
-        let types = module
-            .functions
-            .iter()
-            .find(|entry| std::ptr::eq(entry.1, function))
-            .map_or(info.get_entry_point(0), |entry| &info[entry.0]);
+    for (function, types) in functions {
         let mut blocks = vec![&function.body];
         while let Some(block) = blocks.pop() {
             for statement in block {
@@ -319,6 +344,12 @@ fn a_write_that_fxc_refuses_is_found() {
 }
 
 #[test]
+fn a_bool_that_metal_would_narrow_is_found() {
+    let source = "@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) { var both = array((i > 0u) & (i < 3u)); }";
+    assert!(translate(source).unwrap_err().to_string().contains("narrowed bool"));
+}
+
+#[test]
 fn too_much_workgroup_memory_is_found() {
     let source = "var<workgroup> all: array<u32, 4096>; var<workgroup> more: u32;
         @compute @workgroup_size(1) fn main() { all[0] = more; }";
@@ -348,7 +379,9 @@ fn each_function_has_a_kernel_for_metal() {
     for function in wavefold_validation::accuracy::functions().chain(exact) {
         let (name, array) =
             (format!("{function:?}").to_lowercase(), function.apply(&[&x, &y][..function.arity()]).unwrap());
-        let msl = metal(&array);
+        // Division has a form for one value, and another for four.
+        let both = || (x.cast::<f32>() / (Array::full([], 1.0_f32) / 3.0)).into();
+        let msl = metal(&if function == Function::Div { both() } else { array });
         assert!(msl.contains(&format!("float {name}_f32_(")), "{name}");
         let ulps = match function.tolerance(DType::F32) {
             wavefold_validation::Tolerance::Ulps(ulps) => ulps,

@@ -127,9 +127,9 @@ fn of_runs<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
         let x = input.to_array().cast::<T>();
         let ordered = input.take(&reference::argsort(&input.values, false));
         let (taken, mut all) = (input.values.len().min(2), Vec::new());
-        let head = x.head(&Array::from_vec(vec![taken as u32])).unique_counts();
+        let head = x.head(Array::from_vec(vec![taken as u32])).unique_counts();
         let ordered_head = input.take(&reference::argsort(&input.values[..taken], false));
-        let none = x.head(&Array::from_vec(vec![0_u32])).unique_counts();
+        let none = x.head(Array::from_vec(vec![0_u32])).unique_counts();
         for (name, (values, lengths), runs) in [
             ("run_lengths", x.run_lengths(), &input),
             ("unique", x.unique_counts(), &ordered),
