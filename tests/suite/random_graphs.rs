@@ -292,6 +292,12 @@ fn on_the_adapter() {
     try_many(&Engine::gpu().unwrap(), 2 << 20, 60, 20_000);
 }
 
+/// Most of their quads are at an edge.
+#[test]
+fn tiny_ones_on_the_adapter() {
+    try_many(&Engine::gpu().unwrap(), 4 << 20, 60, 48);
+}
+
 #[test]
 fn in_small_chunks() {
     let limits = wavefold::wgpu::Limits { max_storage_buffer_binding_size: 64 << 10, ..Default::default() };

@@ -107,7 +107,10 @@ impl Point<'_> {
             Atom::Axis(own) => Line { value: self.at[own], step: i64::from(own == axis), run: usize::MAX },
             Atom::Data(value) => Line { value: data(value), step: 0, run: 1 },
             Atom::Inside(index, _) => of(index),
-            kind @ (Atom::Div(index, n) | Atom::Mod(index, n) | Atom::Wrap(index, n)) => {
+            kind @ (Atom::Div(index, n)
+            | Atom::Mod(index, n)
+            | Atom::Carry(index, n)
+            | Atom::Wrap(index, n)) => {
                 let Line { value, step, run } = of(index);
                 // Most are a roll's, which need no division.
                 let (quotient, rest) = match value {
@@ -119,7 +122,7 @@ impl Point<'_> {
                 let (stride, creep) = if step.abs() < n { (0, step) } else { (step / n, step % n) };
                 let run = run.min(stay(rest, creep, 0..n));
                 match kind {
-                    Atom::Div(..) => Line { value: quotient, step: stride, run },
+                    Atom::Div(..) | Atom::Carry(..) => Line { value: quotient, step: stride, run },
                     _ => Line { value: rest, step: creep, run },
                 }
             }

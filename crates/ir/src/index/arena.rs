@@ -19,7 +19,9 @@ pub enum Atom {
     Data(usize),
     Div(Index, i64),
     Mod(Index, i64),
-    /// The remainder of an index that is under twice the divisor, which needs no division.
+    /// The quotient and the remainder of an index that is under twice the divisor, which need no division.
+    /// Only a promise may say so, and so another use of the same index may need a real one.
+    Carry(Index, i64),
     Wrap(Index, i64),
     /// The index itself, with a promise that wherever the result is used it is from 0 up to this.
     /// [`Indices::plain`] takes the promises out.
@@ -31,7 +33,11 @@ impl Atom {
     pub fn operands(self) -> Option<(Index, i64)> {
         match self {
             Self::Axis(_) | Self::Data(_) => None,
-            Self::Div(of, n) | Self::Mod(of, n) | Self::Wrap(of, n) | Self::Inside(of, n) => Some((of, n)),
+            Self::Div(of, n)
+            | Self::Mod(of, n)
+            | Self::Carry(of, n)
+            | Self::Wrap(of, n)
+            | Self::Inside(of, n) => Some((of, n)),
         }
     }
 }
@@ -170,16 +176,12 @@ impl Indices {
         self.numbered_atoms.get(&atom).copied()
     }
 
-    /// Whether `index` is known to be under twice `n`, so that a comparison divides it.
-    pub fn wraps(&self, index: Index, n: i64) -> bool {
-        self.known(Atom::Wrap(index, n)).is_some()
-    }
-
     /// `make` of an index and a number, as it is.
     pub(super) fn atom(&mut self, make: fn(Index, i64) -> Atom, of: Index, n: i64) -> Index {
         let (atom, inner) = (make(of, n), self.facts(of));
         let (low, high) = match atom {
             Atom::Div(..) => (inner.low.div_euclid(n), inner.high.div_euclid(n)),
+            Atom::Carry(..) => (i64::from(inner.low >= n), i64::from(inner.high >= n)),
             Atom::Inside(..) => (inner.low.clamp(0, n - 1), inner.high.clamp(0, n - 1)),
             // Only a lane that nobody uses lies outside.
             Atom::Wrap(..) => (inner.low.min(0), (inner.high - n).max(n - 1)),
@@ -218,6 +220,7 @@ impl Indices {
             let make = match self[atom] {
                 Atom::Div(..) => Some(Atom::Div as fn(Index, i64) -> Atom),
                 Atom::Mod(..) => Some(Atom::Mod as _),
+                Atom::Carry(..) => Some(Atom::Carry as _),
                 Atom::Wrap(..) => Some(Atom::Wrap as _),
                 Atom::Inside(..) | Atom::Axis(_) | Atom::Data(_) => None,
             };
@@ -225,10 +228,7 @@ impl Indices {
                 terms.push((atom, times));
                 continue;
             };
-            let (wraps, of) = (self.wraps(of, n), self.plain(of));
-            if wraps {
-                self.atom(Atom::Wrap, of, n);
-            }
+            let of = self.plain(of);
             let new = make.map_or(of, |make| self.atom(make, of, n));
             terms.extend(self[new].terms.iter().map(|&(atom, own)| (atom, own.wrapping_mul(times))));
             offset = offset.wrapping_add(self[new].offset.wrapping_mul(times));
@@ -241,7 +241,7 @@ impl Indices {
         let own = |&(atom, times): &(AtomId, i64)| match self[atom] {
             Atom::Axis(number) => i64::from(number == axis) * times,
             Atom::Data(_) => 0,
-            Atom::Div(of, n) => (self.slope(of, axis) / n).wrapping_mul(times),
+            Atom::Div(of, n) | Atom::Carry(of, n) => (self.slope(of, axis) / n).wrapping_mul(times),
             Atom::Mod(of, _) | Atom::Wrap(of, _) | Atom::Inside(of, _) => {
                 self.slope(of, axis).wrapping_mul(times)
             }

@@ -44,6 +44,7 @@ impl Indices {
                 (first, last) if first <= last => [(first, last), NONE],
                 (first, last) => [(first, n - 1), (0, last)],
             }),
+            Atom::Carry(of, n) => each(of, &|low, high| [(i64::from(low >= n), i64::from(high >= n)), NONE]),
             Atom::Wrap(of, n) => {
                 each(of, &|low, high| [(low, high.min(n - 1)), (low.max(n) - n, high.saturating_sub(n))])
             }

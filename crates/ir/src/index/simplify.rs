@@ -21,8 +21,12 @@ impl Indices {
         // A quotient times the divisor, and the remainder, are the dividend.
         let terms = &self[sum].terms;
         let whole = terms.iter().find_map(|&(remainder, times)| {
-            let (Atom::Mod(of, n) | Atom::Wrap(of, n)) = self[remainder] else { return None };
-            let quotient = (self.known(Atom::Div(of, n))?, times.wrapping_mul(n));
+            let (of, n, quotient) = match self[remainder] {
+                Atom::Mod(of, n) => (of, n, Atom::Div(of, n)),
+                Atom::Wrap(of, n) => (of, n, Atom::Carry(of, n)),
+                _ => return None,
+            };
+            let quotient = (self.known(quotient)?, times.wrapping_mul(n));
             terms.contains(&quotient).then_some((of, times, [remainder, quotient.0]))
         });
         let Some((of, times, gone)) = whole else { return sum };
@@ -72,7 +76,7 @@ impl Indices {
                 let (quotient, remainder) = self.divide(coarse, n / step);
                 (quotient, self.sum(&[(remainder, step), (fine, 1)], 0))
             }
-            None if high < 2 * n => (self.atom(Atom::Div, rest, n), self.atom(Atom::Wrap, rest, n)),
+            None if high < 2 * n => (self.atom(Atom::Carry, rest, n), self.atom(Atom::Wrap, rest, n)),
             // A dividend must stay within a word.
             None if high >= WORD && self.range(index).1 < WORD => {
                 return (self.atom(Atom::Div, index, n), self.atom(Atom::Mod, index, n));
@@ -137,9 +141,7 @@ impl Indices {
     pub(crate) fn divides_words(&self, index: Index) -> bool {
         let mut fits = true;
         self.visit(index, &mut |atom| {
-            if let Atom::Div(of, n) | Atom::Mod(of, n) = self[atom]
-                && !self.wraps(of, n)
-            {
+            if let Atom::Div(of, n) | Atom::Mod(of, n) = self[atom] {
                 fits &= self.range(of).1.max(n) < WORD;
             }
         });

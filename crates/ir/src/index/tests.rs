@@ -15,6 +15,7 @@ fn evaluate(indices: &Indices, index: Index, at: &[i64]) -> i64 {
         Atom::Axis(axis) => at[axis],
         Atom::Div(of, n) => evaluate(indices, of, at).div_euclid(n),
         Atom::Mod(of, n) => evaluate(indices, of, at).rem_euclid(n),
+        Atom::Carry(of, n) => i64::from(evaluate(indices, of, at) >= n),
         Atom::Wrap(of, n) => evaluate(indices, of, at) - n * i64::from(evaluate(indices, of, at) >= n),
         Atom::Inside(..) | Atom::Data(_) => unreachable!(),
     };
@@ -80,4 +81,18 @@ fn coordinates_come_back_without_a_division() {
     assert_eq!(down, indices.sum(&[(there, 30), (x, 1)], 0));
     assert_eq!(indices.round(down, 2970, 3000), flat);
     assert_eq!(indices.bounds(down, &[98..100, 0..30]), [0..30, 2970..3000]);
+}
+
+#[test]
+fn a_promise_about_one_lane_says_nothing_of_its_neighbour() {
+    let mut indices = Indices::default();
+    let quad = indices.axis(3);
+    let rows = [3, 0].map(|lane| {
+        let at = indices.sum(&[(quad, 4)], lane);
+        let at = indices.inside(at, 9);
+        let row = indices.divide(at, 3).0;
+        indices.plain(row)
+    });
+    assert_eq!([0, 1].map(|quad| evaluate(&indices, rows[0], &[quad])), [1, 2]);
+    assert_eq!([0, 1, 2].map(|quad| evaluate(&indices, rows[1], &[quad])), [0, 1, 2]);
 }

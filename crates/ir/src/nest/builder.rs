@@ -171,7 +171,7 @@ impl<'a> Builder<'a> {
             let (index, end) = match indices[atom] {
                 Atom::Inside(index, end) => (index, end),
                 Atom::Axis(_) => (indices.lone(atom), indices.range_of(&[(atom, 1)], 0).1 + 1),
-                Atom::Data(_) | Atom::Div(..) | Atom::Mod(..) | Atom::Wrap(..) => continue,
+                Atom::Data(_) | Atom::Div(..) | Atom::Mod(..) | Atom::Carry(..) | Atom::Wrap(..) => continue,
             };
             let sides = [index, indices.constant(end)].map(|index| self.coordinate(index));
             let holds = self.push(Instr::Call(Function::Lt, sides.to_vec()), DType::Bool);

@@ -128,9 +128,7 @@ impl Program {
         let mut found = HashSet::default();
         for index in self.instrs.iter().filter_map(Instr::index) {
             self.indices.visit(index, &mut |atom| {
-                if let Atom::Div(of, n) | Atom::Mod(of, n) = self.indices[atom]
-                    && !self.indices.wraps(of, n)
-                {
+                if let Atom::Div(of, n) | Atom::Mod(of, n) = self.indices[atom] {
                     found.insert((of, n));
                 }
             });

@@ -150,7 +150,7 @@ impl Scribe {
             Atom::Axis(axis) => format!("a{axis}"),
             Atom::Data(value) => self.name(value),
             Atom::Inside(index, _) => self.index(kernel, index),
-            Atom::Div(index, n) if indices.wraps(index, n) => {
+            Atom::Carry(index, n) => {
                 let passed = self.reaches(kernel, index, n);
                 self.shared(format!("u32({passed})"))
             }

@@ -55,7 +55,8 @@ fn tiles_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
 }
 
 fn shapes_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
-    let shapes: [(&[usize], &[usize], [bool; 2]); 11] = [
+    let shapes: [(&[usize], &[usize], [bool; 2]); 12] = [
+        (&[3, 14], &[14, 3], [true, false]),
         (&[2, 1, 20, 9], &[3, 9, 21], [false, false]),
         (&[3, 17, 5], &[5, 19], [false, false]),
         (&[3, 17, 5], &[1, 5, 19], [true, true]),

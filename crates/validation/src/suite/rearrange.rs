@@ -20,6 +20,10 @@ pub(super) fn transposes(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
     for shape in [[3, 500], [16, 16], [31, 33], [32, 100], [64, 128], [129, 65], [200, 132]] {
         check(bench, dtype, &shape, &[Permute(vec![1, 0])])?;
     }
+    // The lanes of a last quad that is not full have narrower ranges than their neighbours.
+    for shape in [[3, 3], [2, 5], [5, 2], [3, 7], [7, 3], [5, 5], [2, 3]] {
+        check(bench, dtype, &shape, &[Permute(vec![1, 0])])?;
+    }
     for order in [[0, 2, 1], [2, 1, 0], [1, 0, 2]] {
         check(bench, dtype, &[20, 17, 36], &[Permute(order.to_vec())])?;
     }
