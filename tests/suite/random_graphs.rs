@@ -238,7 +238,7 @@ impl<T: Integer + TryFrom<i64>> Graph<T> {
 
 fn try_one<T: Integer + TryFrom<i64>>(engine: &Engine, seed: u64, most: usize) {
     let mut graph = Graph::<T> { random: Generator::new(seed), most, pairs: Vec::new(), story: Vec::new() };
-    let mut shape = Vec::from_iter((0..=graph.random.below(3)).map(|_| graph.random.pick(&SIZES)));
+    let mut shape = Vec::from_iter((0..=graph.random.below(3)).map(|_| graph.random.pick(&SIZES).min(most)));
     while shape.iter().product::<usize>() > most {
         shape.pop();
     }
