@@ -27,7 +27,8 @@ pub struct PlanBuilder {
 /// Work that is compiled and allocated once, and then runs in the host's own command encoders.
 ///
 /// All of a plan's reads come before its writes, so a result may go over its own input. Building a plan
-/// again for other buffers, or other lengths above 1 of flat arrays, compiles nothing, and any thread may build one. It may be dropped at
+/// again for other buffers, or other lengths of flat arrays from 2 up to 2^22, compiles nothing. Longer arrays may
+/// take other kernels. Any thread may build a plan, and it may be dropped at
 /// any time: its memory stays reserved until each encoder that has it is done or dropped.
 ///
 /// ```
