@@ -61,6 +61,7 @@ pub const OPERATORS: &[Operators] = operators![
     "double" for &[],
     "random" for &[],
     "sum" for ALL,
+    "weighted" for ALL,
     "narrow_sum" for &["i32", "u32"],
     "exact_sum" for &[],
     "product" for INTEGERS,

@@ -1,6 +1,6 @@
 //! The expressions. `torch_cases.txt` has the same work for PyTorch, under the same names.
 
-use wavefold::{AnyArray, Array, Axes, Bins, Order, Scan, f16};
+use wavefold::{AnyArray, Array, Axes, Bins, Edge, Order, Scan, f16};
 
 use crate::data::Data;
 
@@ -12,6 +12,14 @@ pub(crate) type Job = Box<dyn Fn() -> Vec<AnyArray>>;
 pub(crate) struct Case {
     pub(crate) name: &'static str,
     pub(crate) prepare: fn(&mut Data<'_>) -> wavefold::Result<Job>,
+}
+
+/// The row and the column at each place of a square, turned a little and shrunk about its middle.
+fn turned(side: usize) -> Array<f32> {
+    let middle = (side - 1) as f32 / 2.0;
+    let x = Array::<f32>::arange(side) - middle;
+    let y = x.insert_axis(1);
+    Array::stack([&y * 0.9 - &x * 0.1, &x * 0.9 + &y * 0.1], 2) + middle
 }
 
 /// Each case is its name, its inputs in brackets, and its results.
@@ -144,5 +152,10 @@ pub(crate) fn all() -> Vec<Case> {
         matmul_16_queries [a = data.floats(&[200_000, 384]), b = data.floats(&[384, 16])] a.matmul(&b);
         matmul_f64 [a = data.doubles(&[2048, 2048]), b = data.doubles(&[2048, 2048])] a.matmul(&b);
         exp_sin_f64 [a = data.doubles(&[N / 2])] a.exp() * a.sin();
+        correlate_5x5 [a = data.floats(&[8192, 8192]), k = data.floats(&[5, 5])] a.correlate(&k, 0.0);
+        gaussian_25 [a = data.floats(&[8192, 8192]), k = data.floats(&[1, 25])] a.correlate(&k, 0.0).correlate(&k.transpose(), 0.0);
+        resize_half [a = data.floats(&[4, 2160, 3840])] a.resample([4, 1080, 1920]);
+        sample_bilinear [a = data.floats(&[4096, 4096]), at = data.keep(turned(4096))] a.sample([at.index_axis(2, 0), at.index_axis(2, 1)], Edge::Clamp);
+        dilate_7x7 [a = data.floats(&[8192, 8192])] a.maximum_filter([7, 7], f32::NEG_INFINITY);
     }
 }

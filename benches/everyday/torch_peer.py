@@ -27,6 +27,11 @@ def n_body(points: torch.Tensor) -> torch.Tensor:
     return (gaps / (squares * squares.sqrt())).sum(1)
 
 
+def turned(side: int) -> torch.Tensor:
+    matrix = torch.tensor([[[0.9, 0.1, 0], [-0.1, 0.9, 0]]], device=DEVICE)
+    return torch.nn.functional.affine_grid(matrix, [1, 1, side, side], align_corners=True)
+
+
 # What the cases may name. The single letters make random inputs: floats, doubles, halves, ints, bytes and longs.
 NAMES: dict[str, Any] = {
     "__name__": __name__,
@@ -36,6 +41,7 @@ NAMES: dict[str, Any] = {
     "DEVICE": DEVICE,
     "window": window,
     "n_body": n_body,
+    "turned": turned,
     "f": lambda *shape: torch.rand(shape, device=DEVICE),
     "d": lambda *shape: torch.rand(shape, device=DEVICE).double(),
     "h": lambda *shape: torch.rand(shape, device=DEVICE).half(),

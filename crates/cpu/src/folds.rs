@@ -19,6 +19,12 @@ pub(super) trait Fold: Copy + Send + Sync + 'static {
     fn join(&mut self, later: Self);
     fn finish(self) -> Self::Result;
 
+    /// Gives each of `states` the value beside it, if its byte of `mask` is set.
+    fn take_masked(states: &mut [Self], values: &[Self::Value], mask: &[u8], index: u32) {
+        let counted = states.iter_mut().zip(values).zip(mask).filter(|(_, flag)| **flag != 0);
+        counted.for_each(|((state, &value), _)| state.take(value, index));
+    }
+
     /// Takes a block of values, of which the first has the index `first`.
     fn take_all(&mut self, values: &[Self::Value], first: u32) {
         (first..).zip(values).for_each(|(index, &value)| self.take(value, index));
@@ -39,6 +45,29 @@ impl<T: Lane> Fold for Sum<T> {
         fn join(&mut self, later: Self) -> () = self.0 = T::add(self.0, later.0);
         fn finish(self) -> T = T::narrow(self.0);
         fn take_all(&mut self, values: &[T], _: u32) -> () = self.take(T::sum(values), 0);
+    }
+}
+
+/// Its mask is the weights. It keeps no wider total, as a matrix product does not.
+#[derive(Clone, Copy)]
+pub(super) struct Weighted<T: Lane>(T);
+
+impl<T: Lane> Fold for Weighted<T> {
+    type Value = T;
+    type Result = T;
+    const CYCLES: f64 = 0.15;
+
+    inlined! {
+        fn empty() -> Self = Self(T::zeroed());
+        fn take(&mut self, value: T, _: u32) -> () = self.0 = self.0.plus(value);
+        fn join(&mut self, later: Self) -> () = self.take(later.0, 0);
+        fn finish(self) -> T = self.0;
+    }
+
+    fn take_masked(states: &mut [Self], values: &[T], weights: &[u8], _: u32) {
+        simd::update_by_two(states, values, bytemuck::cast_slice(weights), |state, value, weight| {
+            state.take(if weight == T::zeroed() { weight } else { value.times(weight) }, 0);
+        });
     }
 }
 

@@ -84,6 +84,13 @@ vectorised! {
         }
     }
 
+    /// Updates each of `states` with the two values beside it.
+    pub(super) fn update_by_two<A: Copy, S, F: Fn(&mut S, A, A)>(states: &mut [S], a: &[A], b: &[A], step: F) {
+        for ((state, &a), &b) in states.iter_mut().zip(a).zip(b) {
+            step(state, a, b);
+        }
+    }
+
     /// Updates each of `states` with the value beside it.
     pub(super) fn update<A: Copy, S, F: Fn(&mut S, A)>(states: &mut [S], values: &[A], step: F) {
         for (state, &value) in states.iter_mut().zip(values) {

@@ -7,7 +7,7 @@ use wavefold_base::{Result, raise};
 use wavefold_ir::{DType, Reducer};
 
 use super::ahead::fetch_after;
-use super::folds::{ArgMax, Deviation, Exact, Fold, Max, NarrowSum, Product, Sum};
+use super::folds::{ArgMax, Deviation, Exact, Fold, Max, NarrowSum, Product, Sum, Weighted};
 use super::lane::{lane_type, with_lane};
 use super::simd::{self, BLOCK};
 
@@ -77,11 +77,10 @@ impl<F: Fold> Tally for Vec<F> {
 
     fn take_across(&mut self, values: &[u8], mask: Option<&[u8]>, index: usize) {
         let (values, index) = (cast_slice::<u8, F::Value>(values), index as u32);
-        let Some(mask) = mask else {
-            return simd::update(self, values, |state, value| state.take(value, index));
-        };
-        let counted = self.iter_mut().zip(values).zip(mask).filter(|(_, flag)| **flag != 0);
-        counted.for_each(|((state, &value), _)| state.take(value, index));
+        match mask {
+            Some(mask) => F::take_masked(self, values, mask, index),
+            None => simd::update(self, values, |state, value| state.take(value, index)),
+        }
     }
 
     fn restart(&mut self, count: usize) {
@@ -120,6 +119,7 @@ impl Reducing {
         }
         let (start, cycles) = match reducer {
             Reducer::Sum => with_lane!(T = dtype => of::<Sum<T>>()),
+            Reducer::Weighted => with_lane!(T = dtype => of::<Weighted<T>>()),
             Reducer::NarrowSum => of::<NarrowSum>(),
             Reducer::ExactSum => of::<Exact<false>>(),
             Reducer::ExactMean => of::<Exact<true>>(),
@@ -131,6 +131,6 @@ impl Reducing {
             Reducer::ExpSum => return Err(raise::unsupported(reducer.name(), "a GPU")),
         };
         let size = lane_type(reducer.result(dtype)).bytes();
-        Ok(Self { start, cycles: cycles + if masked { 4.0 } else { 0.0 }, size, masked })
+        Ok(Self { start, cycles: cycles + if masked && reducer != Reducer::Weighted { 4.0 } else { 0.0 }, size, masked })
     }
 }

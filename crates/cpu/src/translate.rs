@@ -186,8 +186,10 @@ impl Translator<'_> {
     /// About what it takes to move an element to or from `index`, unless it can stay where it is.
     fn moving(&self, index: Index) -> f64 {
         let steps = [ROW, COLUMN].map(|axis| self.program.indices.slope(index, axis));
+        let data = self.program.data_in(index);
         match steps {
-            _ if self.program.indices.depends_on_data(index) => 4.0 * PER_ROW,
+            _ if data.iter().any(|&value| self.program.axes[value] >> COLUMN & 1 == 1) => 4.0 * PER_ROW,
+            _ if !data.is_empty() => SIMPLE + 4.0 * PER_ROW / self.width as f64,
             [down, 1] if down == self.width as i64 => 0.0,
             [_, 0 | 1] => (SIMPLE + PER_ROW / self.width as f64).min(STRIDED),
             _ => STRIDED + 1.0 / self.width as f64,
@@ -292,7 +294,7 @@ impl Translator<'_> {
                 self.follow(selector, |place| Action::Choose(place, seams.clone()), &arguments, size, cycles)
             }
             // A few values need no wider total.
-            Instr::Fold { reducer: Reducer::Sum, ref terms, axis: None, length: 2.. }
+            Instr::Fold { reducer: Reducer::Sum, ref terms, axis: None, length: 2.., .. }
                 if terms[0].1.is_none() =>
             {
                 let (last, (run, cycles)) = (arguments.len() - 1, functions::last_addition(dtype));
@@ -301,7 +303,7 @@ impl Translator<'_> {
                 })?;
                 self.push(Action::Call(run, None), &[front, arguments[last]], size, cycles)
             }
-            Instr::Fold { reducer, ref terms, axis, length } => {
+            Instr::Fold { reducer, ref terms, axis, length, .. } => {
                 let reducing = Reducing::new(reducer, first, terms[0].1.is_some())?;
                 let cycles = 2.0 * reducing.cycles * length as f64 + 4.0 * SIMPLE;
                 let register = self.push(

@@ -105,7 +105,16 @@ impl Point<'_> {
         let of = |index: Index| self.line(&self.indices[index].terms, self.indices[index].offset, axis, data);
         match self.indices[atom] {
             Atom::Axis(own) => Line { value: self.at[own], step: i64::from(own == axis), run: usize::MAX },
-            Atom::Data(value) => Line { value: data(value), step: 0, run: 1 },
+            Atom::Data(value) => {
+                let moves = self.indices.axes_of(atom) >> axis & 1 == 1;
+                Line { value: data(value), step: 0, run: if moves { 1 } else { usize::MAX } }
+            }
+            Atom::Bent(index, margin) => {
+                let Line { value, step, run } = of(index);
+                let (piece, times, offset) = margin.piece(value);
+                let run = run.min(stay(value, step, piece));
+                Line { value: value.wrapping_mul(times).wrapping_add(offset), step: step * times, run }
+            }
             Atom::Inside(index, _) => of(index),
             kind @ (Atom::Div(index, n)
             | Atom::Mod(index, n)

@@ -17,7 +17,7 @@ mod tuning;
 mod wgsl;
 
 pub use array::{
-    AnyArray, Arguments, Array, Bins, Count, Field, Kernel, Operand, Order, Param, Results, Scan, Structs,
+    AnyArray, Arguments, Array, Bins, Count, Edge, Field, Kernel, Operand, Order, Param, Results, Scan, Structs,
     Wgsl,
 };
 pub use element::{Bitwise, Element, Float, Integer, Number, Signed};

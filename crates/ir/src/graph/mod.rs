@@ -1,5 +1,6 @@
 //! What is to be computed. Here an array is a flat run of elements: it has no shape, and no device.
 
+mod border;
 mod code;
 mod function;
 mod layout;
@@ -7,6 +8,7 @@ mod operation;
 mod reducer;
 mod vertex;
 
+pub use border::{Border, Margin};
 pub use code::{Code, Dispatch, Slot};
 pub use function::{Accuracy, Function};
 pub use layout::{Dim, Layout, row_major};

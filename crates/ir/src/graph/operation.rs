@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Code, Dispatch, Function, Layout, Reducer};
+use super::{Code, Dispatch, Function, Layout, Margin, Reducer};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -27,17 +27,24 @@ pub enum Op {
         row: usize,
         ahead: usize,
     },
+    /// The input, with the middle of the result's split made longer.
+    Pad(Margin, Split),
     /// Each input is cut into `rows` runs. These are the first run of each in turn, then the second, and so on.
     Join {
         rows: usize,
     },
     /// Each input is cut into `rows` runs. This is the element of the first's run at the index that the second's holds.
-    /// Unspecified if that is out of range.
+    /// Unspecified if that is out of range. An index counts groups of `inner` elements, and the result's own place
+    /// in its group picks among them.
     Take {
         rows: usize,
+        inner: usize,
     },
     /// Reduces the first input, leaving out the elements where a second input, if any, is false.
     Reduce(Reducer, Split),
+    /// The same over windows that overlap. One thread is to take all of a result's terms, this many at a time,
+    /// so that neighbouring results share their loads.
+    Slide(Reducer, Split, usize),
     /// The largest of the input's elements, which are zero unless something is wrong. It is found by
     /// whichever kernel passes over them anyway.
     Check,
@@ -181,11 +188,24 @@ impl From<SortPass> for Op {
 
 impl Op {
     /// At flat indices.
-    pub const TAKE: Self = Self::Take { rows: 1 };
+    pub const TAKE: Self = Self::Take { rows: 1, inner: 1 };
 
     /// Whether its data is there before anything runs.
     pub fn is_source(&self) -> bool {
         matches!(self, Self::Input | Self::Borrowed(_))
+    }
+
+    pub fn reduction(&self) -> Option<(Reducer, Split)> {
+        if let Self::Reduce(reducer, split) | Self::Slide(reducer, split, _) = *self {
+            Some((reducer, split))
+        } else {
+            None
+        }
+    }
+
+    /// Whether it only rearranges one input, whatever the data.
+    pub fn is_view(&self) -> bool {
+        matches!(self, Self::View(_) | Self::Roll { .. } | Self::Pad(..))
     }
 
     pub fn primitive(&self) -> Option<&Primitive> {
@@ -215,8 +235,8 @@ impl Op {
             | Self::Iota
             | Self::Map(_)
             | Self::Call(..) => 0,
-            Self::View(_) | Self::Roll { .. } | Self::Join { .. } | Self::Take { .. } => 0,
-            Self::Reduce(..) | Self::Check | Self::Stored | Self::Write(_) => 0,
+            Self::View(_) | Self::Roll { .. } | Self::Pad(..) | Self::Join { .. } | Self::Take { .. } => 0,
+            Self::Reduce(..) | Self::Slide(..) | Self::Check | Self::Stored | Self::Write(_) => 0,
         }
     }
 }

@@ -16,6 +16,9 @@ pub enum Reducer {
     Deviation,
     /// The sum of `exp(x - max(x))` over `f32` values, in one pass.
     ExpSum,
+    /// The sum of the values times their weights, which stand where others have a mask. A value whose weight is
+    /// zero is left out. It only [slides](super::Op::Slide).
+    Weighted,
 }
 
 impl Reducer {
@@ -30,6 +33,7 @@ impl Reducer {
             Self::ArgMax => "argmax",
             Self::Deviation => "deviation",
             Self::ExpSum => "exp_sum",
+            Self::Weighted => "weighted",
         }
     }
 
@@ -44,13 +48,14 @@ impl Reducer {
             Self::ArgMax => DType::U32,
             Self::Deviation => input.real(),
             Self::Sum | Self::ExactSum | Self::ExactMean | Self::Product | Self::Max | Self::ExpSum => input,
+            Self::Weighted => input,
         }
     }
 
     /// What each value counts towards a kernel's size, as a function's weight does.
     pub fn weight(self) -> usize {
         match self {
-            Self::Sum | Self::NarrowSum => 1,
+            Self::Sum | Self::NarrowSum | Self::Weighted => 1,
             Self::Max | Self::ArgMax => 2,
             Self::Deviation | Self::Product | Self::ExpSum => 5,
             Self::ExactSum | Self::ExactMean => 8,

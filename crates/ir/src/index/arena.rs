@@ -2,6 +2,8 @@
 
 use foldhash::HashMap;
 
+use crate::graph::Margin;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Index(u32);
 
@@ -23,6 +25,9 @@ pub enum Atom {
     /// Only a promise may say so, and so another use of the same index may need a real one.
     Carry(Index, i64),
     Wrap(Index, i64),
+    /// The place within an axis that stands for a place along its padded form, whose margins are shorter than
+    /// the axis.
+    Bent(Index, Margin),
     /// The index itself, with a promise that wherever the result is used it is from 0 up to this.
     /// [`Indices::plain`] takes the promises out.
     Inside(Index, i64),
@@ -38,7 +43,22 @@ impl Atom {
             | Self::Carry(of, n)
             | Self::Wrap(of, n)
             | Self::Inside(of, n) => Some((of, n)),
+            Self::Bent(of, margin) => Some((of, margin.size)),
         }
+    }
+
+    /// The same function of another index.
+    fn of(mut self, other: Index) -> Self {
+        match &mut self {
+            Self::Axis(_) | Self::Data(_) => {}
+            Self::Div(of, _)
+            | Self::Mod(of, _)
+            | Self::Carry(of, _)
+            | Self::Wrap(of, _)
+            | Self::Bent(of, _)
+            | Self::Inside(of, _) => *of = other,
+        }
+        self
     }
 }
 
@@ -176,16 +196,16 @@ impl Indices {
         self.numbered_atoms.get(&atom).copied()
     }
 
-    /// `make` of an index and a number, as it is.
-    pub(super) fn atom(&mut self, make: fn(Index, i64) -> Atom, of: Index, n: i64) -> Index {
-        let (atom, inner) = (make(of, n), self.facts(of));
+    /// A function of an index, as it is.
+    pub(super) fn atom(&mut self, atom: Atom) -> Index {
+        let (inner, n) = atom.operands().map_or((Facts::default(), 1), |(of, n)| (self.facts(of), n));
         let (low, high) = match atom {
             Atom::Div(..) => (inner.low.div_euclid(n), inner.high.div_euclid(n)),
             Atom::Carry(..) => (i64::from(inner.low >= n), i64::from(inner.high >= n)),
             Atom::Inside(..) => (inner.low.clamp(0, n - 1), inner.high.clamp(0, n - 1)),
             // Only a lane that nobody uses lies outside.
             Atom::Wrap(..) => (inner.low.min(0), (inner.high - n).max(n - 1)),
-            Atom::Mod(..) | Atom::Axis(_) | Atom::Data(_) => (0, n - 1),
+            Atom::Mod(..) | Atom::Bent(..) | Atom::Axis(_) | Atom::Data(_) => (0, n - 1),
         };
         self.leaf(atom, Facts { low, high, size: inner.size.saturating_add(1), ..inner })
     }
@@ -217,19 +237,12 @@ impl Indices {
         let Sum { terms: old, mut offset } = self[index].clone();
         let mut terms = Vec::with_capacity(old.len());
         for (atom, times) in old {
-            let make = match self[atom] {
-                Atom::Div(..) => Some(Atom::Div as fn(Index, i64) -> Atom),
-                Atom::Mod(..) => Some(Atom::Mod as _),
-                Atom::Carry(..) => Some(Atom::Carry as _),
-                Atom::Wrap(..) => Some(Atom::Wrap as _),
-                Atom::Inside(..) | Atom::Axis(_) | Atom::Data(_) => None,
-            };
-            let Some((of, n)) = self[atom].operands() else {
+            let Some((of, _)) = self[atom].operands() else {
                 terms.push((atom, times));
                 continue;
             };
             let of = self.plain(of);
-            let new = make.map_or(of, |make| self.atom(make, of, n));
+            let new = if let Atom::Inside(..) = self[atom] { of } else { self.atom(self[atom].of(of)) };
             terms.extend(self[new].terms.iter().map(|&(atom, own)| (atom, own.wrapping_mul(times))));
             offset = offset.wrapping_add(self[new].offset.wrapping_mul(times));
         }
@@ -242,7 +255,7 @@ impl Indices {
             Atom::Axis(number) => i64::from(number == axis) * times,
             Atom::Data(_) => 0,
             Atom::Div(of, n) | Atom::Carry(of, n) => (self.slope(of, axis) / n).wrapping_mul(times),
-            Atom::Mod(of, _) | Atom::Wrap(of, _) | Atom::Inside(of, _) => {
+            Atom::Mod(of, _) | Atom::Wrap(of, _) | Atom::Bent(of, _) | Atom::Inside(of, _) => {
                 self.slope(of, axis).wrapping_mul(times)
             }
         };

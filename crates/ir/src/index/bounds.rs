@@ -48,6 +48,17 @@ impl Indices {
             Atom::Wrap(of, n) => {
                 each(of, &|low, high| [(low, high.min(n - 1)), (low.max(n) - n, high.saturating_sub(n))])
             }
+            Atom::Bent(of, margin) => {
+                let image = |(low, high): Stretch, place: i64| {
+                    let (piece, times, offset) = margin.piece(place);
+                    let (low, high) = (low.max(piece.start), high.min(piece.end - 1));
+                    let [a, b] = [low, high].map(|end| end.saturating_mul(times).saturating_add(offset));
+                    if low > high { NONE } else { (a.min(b).max(0), a.max(b).min(margin.size - 1)) }
+                };
+                let places = [margin.before - 1, margin.before, margin.before + margin.size];
+                let whole = self.stretches(of, axes).into_iter();
+                tidy(whole.flat_map(|stretch| places.map(|place| image(stretch, place))).collect())
+            }
             Atom::Inside(of, n) => each(of, &|low, high| [(low.max(0), high.min(n - 1)), NONE]),
         }
     }

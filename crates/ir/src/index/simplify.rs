@@ -1,7 +1,7 @@
 //! Arithmetic on indices. Division is towards minus infinity.
 
 use super::{Atom, AtomId, Index, Indices, Sum};
-use crate::graph::Layout;
+use crate::graph::{Layout, Margin};
 
 const WORD: i64 = 1 << 32;
 
@@ -76,12 +76,12 @@ impl Indices {
                 let (quotient, remainder) = self.divide(coarse, n / step);
                 (quotient, self.sum(&[(remainder, step), (fine, 1)], 0))
             }
-            None if high < 2 * n => (self.atom(Atom::Carry, rest, n), self.atom(Atom::Wrap, rest, n)),
+            None if high < 2 * n => (self.atom(Atom::Carry(rest, n)), self.atom(Atom::Wrap(rest, n))),
             // A dividend must stay within a word.
             None if high >= WORD && self.range(index).1 < WORD => {
-                return (self.atom(Atom::Div, index, n), self.atom(Atom::Mod, index, n));
+                return (self.atom(Atom::Div(index, n)), self.atom(Atom::Mod(index, n)));
             }
-            None => (self.atom(Atom::Div, rest, n), self.atom(Atom::Mod, rest, n)),
+            None => (self.atom(Atom::Div(rest, n)), self.atom(Atom::Mod(rest, n))),
         };
         (self.sum(&[(whole, 1), (quotient, 1)], 0), remainder)
     }
@@ -106,6 +106,23 @@ impl Indices {
         self.divide(moved, n).1
     }
 
+    /// The place within an axis that stands for `index` along its padded form.
+    pub(crate) fn bend(&mut self, mut index: Index, mut margin: Margin) -> Index {
+        let (Margin { border, before, size }, (low, high)) = (margin, self.range(index));
+        match border.period(size) {
+            _ if size == 1 => return self.constant(0),
+            Some(period) if before - low >= size || high - before >= 2 * size - 1 => {
+                (index, margin.before) = (self.round(index, -before, period), 0);
+            }
+            _ => {}
+        }
+        let (low, high) = self.range(index);
+        match margin.piece(low) {
+            (stretch, times, offset) if stretch.contains(&high) => self.sum(&[(index, times)], offset),
+            _ => self.atom(Atom::Bent(index, margin)),
+        }
+    }
+
     /// `index`, which is from 0 up to `n` wherever it matters.
     pub fn inside(&mut self, index: Index, n: usize) -> Index {
         let (n, (low, high)) = (n.max(1) as i64, self.range(index));
@@ -113,16 +130,24 @@ impl Indices {
             return index;
         }
         let Some((step, coarse, fine)) = self.factor(index, n) else {
-            return self.atom(Atom::Inside, index, n);
+            return self.atom(Atom::Inside(index, n));
         };
         let coarse = self.inside(coarse, (n / step) as usize);
         self.sum(&[(coarse, step), (fine, 1)], 0)
     }
 
-    /// A simpler index, and what it must be multiplied by, that passes each of `seams` when `index` does.
-    pub(crate) fn coarsen(&mut self, index: Index, seams: &[i64]) -> (Index, i64) {
-        let common = seams.iter().fold(0, |common, &seam| gcd(common, seam));
-        self.factor(index, common).map_or((index, 1), |(step, coarse, _)| (coarse, step))
+    /// A simpler index and its seams, which it passes when `index` passes each of `seams`.
+    pub(crate) fn coarsen(&mut self, index: Index, seams: Vec<i64>) -> (Index, Vec<i64>) {
+        let (first, plain) = (seams[0], self.plain(index));
+        let common = seams.iter().fold(0, |common, &seam| gcd(common, seam - first));
+        // A promise narrows a range, but hides the steps that the index takes.
+        let factored = [index, plain].into_iter().find_map(|index| {
+            let from_first = self.sum(&[(index, 1)], -first);
+            self.factor(from_first, common)
+        });
+        let Some((step, coarse, _)) = factored else { return (index, seams) };
+        let below = (first + step - 1) / step;
+        (self.sum(&[(coarse, 1)], below), seams.iter().map(|seam| (seam - first) / step + below).collect())
     }
 
     /// Where `layout` takes `index`. Its outermost dimension has no end.

@@ -31,8 +31,8 @@ pub struct Builder<'a> {
     program: Program,
     numbered: HashMap<(Instr, DType), Value>,
     computed: HashMap<(Id, Index), Value>,
-    /// The coordinate of each fold's loop, and the number of its axis.
-    loops: HashMap<Id, (Index, usize)>,
+    /// The coordinate of each fold's loop, and the number of its axis. One whose place is data may depend on another.
+    loops: HashMap<(Id, Option<Value>), (Index, usize)>,
     pinned: HashMap<Id, Index>,
 }
 
@@ -141,8 +141,17 @@ impl<'a> Builder<'a> {
                 let moved = indices.sum(&[(line, row as i64), (column, 1)], 0);
                 self.value(inputs[0], moved)
             }
-            Op::Take { rows } => {
-                let (mut value, width) = (self.value(inputs[1], at), self.graph[inputs[0]].count / rows);
+            Op::Pad(margin, Split { outer, length, inner }) => {
+                let indices = &mut self.program.indices;
+                let (line, column) = indices.divide(at, inner as i64);
+                let (line, along) = indices.row_and_column(line, outer, length);
+                let (along, inner) = (indices.bend(along, margin), inner as i64);
+                let moved = indices.sum(&[(line, margin.size * inner), (along, inner), (column, 1)], 0);
+                self.value(inputs[0], moved)
+            }
+            Op::Take { rows, inner } => {
+                let (mut value, width) =
+                    (self.value(inputs[1], at), self.graph[inputs[0]].count / rows / inner);
                 // An index that cannot leave its row lets a kernel bind only the rows that it works on.
                 let most = if rows == 1 { u32::MAX.into() } else { width as i64 - 1 };
                 if rows > 1 {
@@ -154,11 +163,17 @@ impl<'a> Builder<'a> {
                 let (row, _) = indices.row_and_column(at, rows, vertex.count / rows);
                 let column = indices.data(value, self.program.axes[value], most);
                 let column = indices.inside(column, width);
-                let moved = indices.sum(&[(row, width as i64), (column, 1)], 0);
+                let (within, inner) = (indices.divide(at, inner as i64).1, inner as i64);
+                let moved = indices.sum(&[(row, width as i64 * inner), (column, inner), (within, 1)], 0);
                 self.value(inputs[0], moved)
             }
             Op::Join { rows } => self.choose(id, rows, at),
-            Op::Reduce(reducer, split) => self.fold(id, reducer, split, at),
+            Op::Reduce(reducer, split) => {
+                self.fold(id, reducer, split, if split.length > SHORT { self.stride } else { SHORT }, at)
+            }
+            Op::Slide(reducer, split, each) => {
+                self.fold(id, reducer, split, if split.length > each { each.min(self.stride) } else { each }, at)
+            }
         }
     }
 
@@ -171,7 +186,8 @@ impl<'a> Builder<'a> {
             let (index, end) = match indices[atom] {
                 Atom::Inside(index, end) => (index, end),
                 Atom::Axis(_) => (indices.lone(atom), indices.range_of(&[(atom, 1)], 0).1 + 1),
-                Atom::Data(_) | Atom::Div(..) | Atom::Mod(..) | Atom::Carry(..) | Atom::Wrap(..) => continue,
+                Atom::Data(_) | Atom::Div(..) | Atom::Mod(..) => continue,
+                Atom::Carry(..) | Atom::Wrap(..) | Atom::Bent(..) => continue,
             };
             let sides = [index, indices.constant(end)].map(|index| self.coordinate(index));
             let holds = self.push(Instr::Call(Function::Lt, sides.to_vec()), DType::Bool);
@@ -199,20 +215,22 @@ impl<'a> Builder<'a> {
         if let [only] = arms[..] {
             return only;
         }
-        let (selector, step) = self.indices().coarsen(column, &seams);
-        let (selector, seams) = (self.plain(selector), seams.into_iter().map(|seam| seam / step).collect());
+        let (selector, seams) = self.indices().coarsen(column, seams);
+        let selector = self.plain(selector);
         self.push(Instr::Choose { join, selector, seams, arms }, graph[join].dtype)
     }
 
-    fn fold(&mut self, id: Id, reducer: Reducer, Split { outer, length, inner }: Split, at: Index) -> Value {
+    /// It loops, unless it takes all its terms in one `stride`.
+    fn fold(&mut self, id: Id, reducer: Reducer, split: Split, stride: usize, at: Index) -> Value {
+        let (Split { outer, length, inner }, kin) = (split, (id, self.program.data_in(at).into_iter().max()));
         let (indices, inputs) = (&mut self.program.indices, &self.graph[id].inputs);
         let (line, column) = indices.row_and_column(at, outer, inner);
-        let turn = (length > SHORT).then(|| {
-            let new = || (indices.axis(length.div_ceil(self.stride)), indices.axis_count() - 1);
-            *self.loops.entry(id).or_insert_with(new)
+        let turn = (length > stride).then(|| {
+            let new = || (indices.axis(length.div_ceil(stride)), indices.axis_count() - 1);
+            *self.loops.entry(kin).or_insert_with(new)
         });
-        let first = Vec::from_iter(turn.map(|turn| (turn.0, self.stride as i64)));
-        let count = turn.map_or(length, |_| self.stride);
+        let first = Vec::from_iter(turn.map(|turn| (turn.0, stride as i64)));
+        let count = turn.map_or(length, |_| stride);
         let term = |step: usize| {
             let indices = self.indices();
             let along = indices.sum(&first, step as i64);
@@ -222,6 +240,7 @@ impl<'a> Builder<'a> {
             (self.value(inputs[0], moved), inputs.get(1).map(|&mask| self.value(mask, moved)))
         };
         let terms = (0..count).map(term).collect();
-        self.push(Instr::Fold { reducer, terms, axis: turn.map(|turn| turn.1), length }, self.graph[id].dtype)
+        let (axis, slides) = (turn.map(|turn| turn.1), matches!(self.graph[id].op, Op::Slide(..)).then_some(kin));
+        self.push(Instr::Fold { reducer, terms, axis, length, slides }, self.graph[id].dtype)
     }
 }

@@ -47,6 +47,9 @@ pub enum Instr {
         terms: Vec<(Value, Option<Value>)>,
         axis: Option<usize>,
         length: usize,
+        /// If it slides over windows: its vertex, and the last value that its place depends on. Of folds that agree
+        /// in those, none depends on another.
+        slides: Option<(Id, Option<Value>)>,
     },
 }
 
@@ -153,7 +156,7 @@ impl Program {
             }
             Instr::Search(..) => (SEARCH_WEIGHT, SEARCH_TURNS),
             Instr::Choose { selector, seams, .. } => (tangle(*selector).saturating_add(seams.len()), 0),
-            Instr::Fold { reducer, terms, axis, length } => {
+            Instr::Fold { reducer, terms, axis, length, .. } => {
                 (reducer.weight() * terms.len(), axis.map_or(0, |_| length.div_ceil(terms.len())))
             }
         }
@@ -174,9 +177,15 @@ impl Program {
         self.axes.iter().map(|&axes| turns(axes).fold(1, usize::saturating_mul)).collect()
     }
 
-    /// The size of its code, which bounds the time to compile it.
+    /// The size of its code, which bounds the time to compile it. The many terms of a window count for half: each is
+    /// little code, and neighbouring points share most of them.
     pub fn weight(&self) -> usize {
-        (0..self.instrs.len()).map(|value| self.cost(value).0).fold(0, usize::saturating_add)
+        let slides = self.instrs.iter().any(|instr| matches!(instr, Instr::Fold { slides: Some(_), .. }));
+        let halves = |(value, instr): (Value, &Instr)| {
+            let term = matches!(instr, Instr::Load(..) | Instr::Choose { .. } | Instr::Fold { .. });
+            self.cost(value).0.saturating_mul(if slides && term { 1 } else { 2 })
+        };
+        self.instrs.iter().enumerate().map(halves).fold(0, usize::saturating_add) / 2
     }
 
     /// As the weight, but counting each turn of a fold's loop.
@@ -187,7 +196,11 @@ impl Program {
 
     /// The most loop turns that one point takes.
     pub fn loop_turns(&self) -> usize {
-        let each = self.repeats().into_iter().enumerate();
+        let mut loops = HashSet::default();
+        let each = self.repeats().into_iter().enumerate().filter(|&(value, _)| match self.instrs[value] {
+            Instr::Fold { axis: Some(axis), slides: Some(_), .. } => loops.insert(axis),
+            _ => true,
+        });
         each.map(|(value, repeats)| self.cost(value).1.saturating_mul(repeats)).fold(0, usize::saturating_add)
     }
 

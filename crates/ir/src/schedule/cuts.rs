@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::{Budget, reuse};
-use crate::graph::{Graph, Id, Op};
+use crate::graph::{Graph, Id, Op, Reducer};
 use crate::nest::{Builder, Role, SHORT};
 
 /// A stage also binds at least one output, and a reduction's partial results.
@@ -66,7 +66,7 @@ impl Cutter<'_> {
                 size.turns = size.turns.saturating_add(function.loop_turns(dtype));
                 true
             }
-            Op::View(_) | Op::Roll { .. } => size.depth == 1,
+            op if op.is_view() => size.depth == 1,
             _ => vertex.inputs.is_empty(),
         };
         if quick && !self.is_crowded(size) && size.weight <= self.budget.weight && size.turns <= MOST_TURNS {
@@ -105,7 +105,7 @@ impl Cutter<'_> {
     /// What to store so that `id` is cheap: what it is a view of, if that is more than a view of an array.
     fn behind(&self, id: Id) -> Id {
         let mut base = id;
-        while self.is_computed(base) && matches!(self.graph[base].op, Op::View(_) | Op::Roll { .. }) {
+        while self.is_computed(base) && self.graph[base].op.is_view() {
             base = self.graph[base].inputs[0];
         }
         if self.is_computed(base) { base } else { id }
@@ -158,8 +158,10 @@ impl Cutter<'_> {
             }
             let size = self.measure(id);
             match (&vertex.op, self.culprit(id, size)) {
+                (Op::Slide(Reducer::Weighted, ..), None) => break size,
+                (Op::Slide(Reducer::Weighted, ..), Some(input)) => self.cut(input),
                 // Its own stage takes one term, or one part, at a time.
-                (Op::Reduce(..) | Op::Join { .. }, _)
+                (Op::Reduce(..) | Op::Slide(..) | Op::Join { .. }, _)
                     if !apart && (self.is_crowded(size) || self.is_heavy(size, id)) =>
                 {
                     self.roles[id] = Role::Apart

@@ -85,12 +85,13 @@ fn costs(graph: &Graph, roles: &[Role]) -> Vec<f64> {
             Op::View(layout) => inputs / short_repeats(layout, &graph[vertex.inputs[0]]).unwrap_or(1.0),
             Op::Join { .. } => 1.0 + inputs / vertex.inputs.len() as f64,
             Op::Reduce(_, split) if split.length > SHORT => SHARED_WEIGHT,
-            Op::Reduce(reducer, split) => (inputs + reducer.weight() as f64) * split.length as f64,
+            Op::Reduce(reducer, split) | Op::Slide(reducer, split, _) => (inputs + reducer.weight() as f64) * split.length as f64,
             Op::Scalar
             | Op::Constant(_)
             | Op::Literal(_)
             | Op::Iota
             | Op::Roll { .. }
+            | Op::Pad(..)
             | Op::Write(_)
             | Op::Stored => inputs,
             Op::Input | Op::Borrowed(_) | Op::Check | Op::ExtraResult(_) | Op::Primitive(_) => 1.0,
@@ -119,7 +120,8 @@ fn own_role(vertex: &Vertex) -> Role {
         | Op::Call(..)
         | Op::Search(_)
         | Op::Write(_) => Role::Fused,
-        Op::View(_) | Op::Roll { .. } | Op::Join { .. } | Op::Take { .. } | Op::Reduce(..) => Role::Fused,
+        Op::View(_) | Op::Roll { .. } | Op::Pad(..) | Op::Join { .. } | Op::Take { .. } => Role::Fused,
+        Op::Reduce(..) | Op::Slide(..) => Role::Fused,
     }
 }
 
@@ -138,7 +140,7 @@ fn passed_on(graph: &Graph, id: Id, number: usize, own: Use) -> Use {
     let repeats = vertex.count as f64 / input.count.max(1) as f64;
     match &vertex.op {
         Op::View(layout) if own.unrolls && short_repeats(layout, input).is_some() => own,
-        Op::View(_) | Op::Roll { .. } => own.through((id, 0), repeats),
+        Op::View(_) | Op::Roll { .. } | Op::Pad(..) => own.through((id, 0), repeats),
         Op::Take { .. } if number == 0 => Use { unrolls: false, ..own.through((id, 0), repeats) },
         Op::Join { .. } => own.through((id, number), 1.0),
         Op::Reduce(..) => Use { reduced: true, ..own },
@@ -153,6 +155,7 @@ fn passed_on(graph: &Graph, id: Id, number: usize, own: Use) -> Use {
         | Op::Call(..)
         | Op::Search(_)
         | Op::Take { .. }
+        | Op::Slide(..)
         | Op::Check
         | Op::Stored
         | Op::ExtraResult(_)
@@ -184,7 +187,7 @@ pub(super) fn roles(graph: &Graph) -> Vec<Role> {
         let vast = vertex.count > 1 << 24 && vertex.count / SHORT > sources[id] && times < SHORT as f64;
         let stores = match vertex.op {
             // What lies behind a view is the thing to store.
-            Op::View(_) | Op::Roll { .. } | Op::Write(_) => false,
+            Op::View(_) | Op::Roll { .. } | Op::Pad(..) | Op::Write(_) => false,
             // A loop within a thread saves storing what a broadcast has blown up. It would read an array badly.
             Op::Reduce(_, split) if split.length > SHORT => {
                 let blown_up = vertex.inputs.iter().all(|&input| sources[input] <= split.count() / 4);

@@ -34,7 +34,7 @@ impl Kind {
         let vertex = &graph[root];
         match (&vertex.op, roles[root]) {
             (Op::Check, _) => Self::Map { count: graph[vertex.inputs[0]].count },
-            (&Op::Reduce(_, split), Role::Apart) => Self::Reduce(split),
+            (&(Op::Reduce(_, split) | Op::Slide(_, split, _)), Role::Apart) => Self::Reduce(split),
             (Op::Join { .. }, Role::Apart) => Self::Part { join: root, number: 0 },
             (Op::Primitive(_) | Op::ExtraResult(_), _) => Self::Primitive(root),
             _ => Self::Map { count: vertex.count },
@@ -209,7 +209,7 @@ impl Stage {
                 return None;
             }
         }
-        if let (&Op::Reduce(reducer, _), Kind::Reduce(_)) = (&vertex.op, own) {
+        if let (Some((reducer, _)), Kind::Reduce(_)) = (vertex.op.reduction(), own) {
             self.reductions.push(Reduction {
                 id: root,
                 reducer,

@@ -5,9 +5,11 @@ mod example;
 
 mod any;
 mod create;
+mod edge;
 mod elementwise;
 mod filter;
 mod histogram;
+mod interpolate;
 mod kernel;
 mod maths;
 #[cfg(feature = "ndarray")]
@@ -18,6 +20,7 @@ mod reduce;
 mod scan;
 mod shape;
 mod sort;
+mod stencil;
 mod structs;
 mod values;
 mod wgsl;
@@ -26,6 +29,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub use any::AnyArray;
+pub use edge::Edge;
 pub use filter::Count;
 pub use histogram::Bins;
 pub use kernel::Kernel;

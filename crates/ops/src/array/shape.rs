@@ -7,7 +7,7 @@ use super::{Array, Operand};
 use crate::Element;
 use crate::expr::Expr;
 
-fn exprs<T: Element>(parts: impl IntoIterator<Item: Borrow<Array<T>>>) -> Vec<Expr> {
+pub(super) fn exprs<T: Element>(parts: impl IntoIterator<Item: Borrow<Array<T>>>) -> Vec<Expr> {
     parts.into_iter().map(|part| part.borrow().expr.clone()).collect()
 }
 
@@ -107,13 +107,6 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub fn stack(parts: impl IntoIterator<Item: Borrow<Self>>, axis: isize) -> Self {
         Self::new(Expr::stack(T::DTYPE, &exprs::<T>(parts), axis))
-    }
-
-    /// Surrounded by `value`: `widths` gives how much before and after, for each axis.
-    #[doc = example!(x = [1, 2]; x.pad([(1, 2)], 9) => [9, 1, 2, 9, 9])]
-    #[track_caller]
-    pub fn pad(&self, widths: impl AsRef<[(usize, usize)]>, value: T) -> Self {
-        Self::new(self.expr.pad(widths.as_ref(), value.bits()))
     }
 
     /// Moved `shift` places towards the end of `axis`; what leaves one end comes in at the other.

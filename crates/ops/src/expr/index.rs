@@ -23,7 +23,7 @@ impl Expr {
     pub(super) fn at_in_rows(&self, rows: usize, indices: &Self) -> Self {
         Self::attempt(self.dtype, || {
             let taken = Self::derive(
-                Op::Take { rows },
+                Op::Take { rows, inner: 1 },
                 &[&self.whole(), &indices.whole()],
                 self.dtype,
                 indices.shape()?,
@@ -32,10 +32,29 @@ impl Expr {
         })
     }
 
+    /// The runs of `inner` elements that `indices` number, in `shape`.
+    pub(super) fn runs_at(&self, indices: &Self, inner: usize, shape: &[usize]) -> Built {
+        if inner == 1 {
+            return Ok(self.at(indices).reshape(shape));
+        }
+        let runs = indices.count()?;
+        let each = indices.reshape(&[runs, 1]).broadcast_to(&[runs, inner]);
+        Ok(Self::derive(Op::Take { rows: 1, inner }, &[self, &each], self.dtype, shape))
+    }
+
     /// For each of `places`, one more than the last position at which this array names it, or 0.
     pub(super) fn last_writers(&self, places: &[usize]) -> Built {
         Ok(Self::derive(Primitive::Scatter.into(), &[&self.whole()], DType::U32, places)
             .bounded(self.length()?))
+    }
+
+    /// The slices at `indices` along the middle of this `shape`, and anything where one is out of range.
+    pub(super) fn runs_along(&self, [outer, length, inner]: [usize; 3], indices: &Self) -> Built {
+        let (count, mut at) = (indices.count()?, indices.flatten());
+        if outer != 1 {
+            at = Self::iota(&[outer, 1]).binary(Function::Mul, &Self::index(length)).binary(Function::Add, &at);
+        }
+        self.runs_at(&at, inner, &[outer, count, inner])
     }
 
     /// The length of an axis, as a scalar.
@@ -61,26 +80,22 @@ impl Expr {
                 ))?;
             }
             let (end, axis, shape) = (self.extent(axis)?, self.axis(axis)?, self.shape()?);
-            let take = |at: &Self, chosen: &Self| match chosen.lie_below(&end)? && self.count()? > 0 {
-                true => Ok(self.at(at)),
-                false => self.take(at, &chosen.binary(Function::Lt, &end), &otherwise.reshape(&[])),
+            let (empty, otherwise) = (self.count()? == 0, otherwise.reshape(&[]));
+            let present = |taken: Self, chosen: &Self| {
+                Built::Ok(match empty {
+                    false if chosen.lie_below(&end)? => taken,
+                    false => chosen.binary(Function::Lt, &end).select(&taken, &otherwise),
+                    true => chosen.cast(DType::Bool).select(&otherwise, &otherwise).broadcast_to(taken.shape()?),
+                })
             };
             if shape.len() == 1 {
-                return take(indices, indices);
+                return present(self.at(indices), indices);
             }
             let (before, length, after) = (&shape[..axis], shape[axis], &shape[axis + 1..]);
             let (outer, inner): (usize, usize) = (before.iter().product(), after.iter().product());
             let chosen = indices.reshape(&[1, indices.count()?, 1]);
-            let times = |index: &Self, size: usize| index.binary(Function::Mul, &index.like(size as f64));
-
-            let mut at = chosen.clone();
-            if outer != 1 {
-                at = times(&Self::iota(&[outer, 1, 1]), length).binary(Function::Add, &at);
-            }
-            if inner != 1 {
-                at = times(&at, inner).binary(Function::Add, &Self::iota(&[inner]));
-            }
-            Ok(take(&at, &chosen)?.reshape(&[before, indices.shape()?, after].concat()))
+            let taken = self.runs_along([outer, length, inner], &chosen)?;
+            Ok(present(taken, &chosen)?.reshape(&[before, indices.shape()?, after].concat()))
         })
     }
 

@@ -53,25 +53,6 @@ impl Expr {
         })
     }
 
-    pub(crate) fn pad(&self, widths: &[(usize, usize)], bits: u64) -> Self {
-        Self::attempt(self.dtype, || {
-            let (shape, given) = (self.shape()?, widths.len());
-            if given != shape.len() {
-                Err(format!(
-                    "{given} pairs of widths cannot pad the shape {shape:?}; give one for each axis"
-                ))?;
-            }
-            widths.iter().enumerate().try_fold(self.clone(), |padded, (axis, &(before, after))| {
-                let mut shape = padded.shape()?.to_vec();
-                let [before, after] = [before, after].map(|width| {
-                    shape[axis] = width;
-                    Self::full(self.dtype, &shape, bits)
-                });
-                Ok(Self::concatenate(self.dtype, &[before, padded, after], axis as isize))
-            })
-        })
-    }
-
     pub(crate) fn roll(&self, axis: isize, shift: isize) -> Self {
         if let Some(varying) = self.varying(axis) {
             return varying.roll(shift);

@@ -13,7 +13,7 @@ use super::{Built, Expr, Shaped};
 use crate::DType;
 use crate::node::{Mark, Node, Payload};
 use wavefold_ir::Function::{Add, Div, Lt, Maximum, Minimum, ModFloor, Sub};
-use wavefold_ir::{Dim, Op};
+use wavefold_ir::Dim;
 
 #[derive(Clone)]
 pub(crate) struct Length {
@@ -105,7 +105,7 @@ impl Expr {
         let Some(length) = length else { return self };
         let elementwise = self
             .get()
-            .is_ok_and(|shaped| !shaped.node.op.has_kernel() && !matches!(shaped.node.op, Op::Reduce(..)));
+            .is_ok_and(|shaped| !shaped.node.op.has_kernel() && shaped.node.op.reduction().is_none());
         self.bounded(elementwise.then_some(length)).changed(|shaped| shaped.length = Some(length.clone()))
     }
 

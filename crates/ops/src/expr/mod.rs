@@ -5,10 +5,12 @@
 mod axes;
 mod check;
 mod create;
+mod edge;
 mod elementwise;
 mod filter;
 mod foreign;
 mod histogram;
+mod interpolate;
 mod index;
 mod join;
 mod length;
@@ -21,13 +23,16 @@ mod segments;
 mod select;
 mod shape;
 mod sort;
+mod stencil;
 mod view;
+mod window;
 
 use std::panic::Location;
 use std::sync::Arc;
 
 pub use axes::Axes;
 pub(crate) use check::marks_of;
+pub(crate) use edge::Beyond;
 pub(crate) use histogram::Binning;
 pub(crate) use length::Length;
 pub(crate) use records::Records;
@@ -105,10 +110,8 @@ impl Expr {
         let build = || {
             let (inputs, unstored) = (
                 inputs?,
-                matches!(
-                    op,
-                    Op::View(_) | Op::Map(_) | Op::Reduce(..) | Op::Scalar | Op::Constant(_) | Op::Literal(_)
-                ),
+                op.reduction().is_some()
+                    || matches!(op, Op::View(_) | Op::Map(_) | Op::Scalar | Op::Constant(_) | Op::Literal(_)),
             );
             let shape = if unstored { Shape::unstored(shape)? } else { Shape::new(shape)? };
             if let Some(vast) = inputs.iter().find(|input| !unstored && input.count > MAX_ELEMENTS) {

@@ -38,6 +38,8 @@ struct Reduction<'a> {
     split: Split,
     /// The values along as many of the last reduced axes as an index can number.
     run: usize,
+    /// The lengths of the reduced axes.
+    sizes: Vec<usize>,
     length: Option<&'a Length>,
     /// The shapes of the input and of the result.
     from: &'a [usize],
@@ -61,6 +63,7 @@ impl<'a> Reduction<'a> {
 
         let length =
             if split.length == input.count()? { input.length()? } else { input.fixed().map(|_| None)? };
+        let sizes = along.iter().map(|&axis| from[axis]).collect();
         let values = input.whole().permute(&[outer, along, inner].concat());
         let mask = (nans == Nans::Skip).then(|| values.unary(Function::IsNan).unary(Function::Not));
         let kept =
@@ -70,6 +73,7 @@ impl<'a> Reduction<'a> {
             mask,
             split,
             run,
+            sizes,
             length,
             from,
             to: from.iter().zip(&reduced).filter_map(kept).collect(),
@@ -85,6 +89,11 @@ impl<'a> Reduction<'a> {
         let inputs: Vec<&Expr> = [values].into_iter().chain(mask).collect();
         if self.split.length > MAX_ELEMENTS {
             return Expr::attempt(dtype, || self.in_two_steps(reducer, &inputs));
+        }
+        let Split { outer, length, inner } = self.split;
+        let overlaps = values.get().is_ok_and(|shaped| shaped.node.overlaps) && inner == 1 && outer >= length;
+        if overlaps && mask.is_none() && matches!(reducer, Reducer::Sum | Reducer::NarrowSum | Reducer::Max) {
+            return Expr::attempt(dtype, || values.slide(reducer, None, &self.sizes)).reshape(&self.to);
         }
         Expr::derive(Op::Reduce(reducer, self.split), &inputs, dtype, &self.to).bounded(self.length)
     }

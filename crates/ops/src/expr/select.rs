@@ -9,7 +9,7 @@ use wavefold_ir::Function::{
 use wavefold_ir::{Dim, Op, Primitive, Reducer, Split};
 
 /// Up to this many values are put in order by a network of minima and maxima, which is elementwise work.
-const MOST_COMPARED: usize = 12;
+pub(super) const MOST_COMPARED: usize = 12;
 /// Shorter rows are sorted as fast as they are selected from.
 const FEWEST_SELECTED: usize = 512;
 /// Up to this many of the best of a shorter row are picked one by one.
@@ -186,7 +186,7 @@ impl Expr {
 
     /// The elements at each place along the last axis once that is sorted, by Batcher's merge exchange. What is not
     /// used is never computed. A NaN spreads to them all.
-    fn ranked_by_network(&self, size: usize) -> Vec<Self> {
+    pub(super) fn ranked_by_network(&self, size: usize) -> Vec<Self> {
         let mut ranked = Vec::from_iter((0..size).map(|index| self.index_axis(-1, index)));
         let halvings =
             |from: usize| std::iter::successors(Some(from), |bit| Some(bit / 2)).take_while(|&bit| bit > 0);

@@ -2,7 +2,7 @@
 //! uses, and outside any loop that it does not depend on.
 
 use foldhash::HashMap;
-use wavefold_ir::{AxisSet, DType, Function, Graph, Id, Index, Instr, Op, Program, Value};
+use wavefold_ir::{AxisSet, DType, Function, Graph, Id, Index, Instr, Op, Program, Reducer, Value};
 
 use super::cells::{Cell, cell_of};
 
@@ -13,6 +13,8 @@ enum Kinship<'a> {
     Call(&'a str, &'a [Value]),
     Branch(Id, Index, &'a [i64], AxisSet),
     Loop(usize),
+    /// One test of each weight serves them all.
+    Weights((Id, Option<Value>), Vec<Option<Value>>, AxisSet),
 }
 
 fn kinship<'a>(program: &'a Program, value: Value) -> Kinship<'a> {
@@ -20,6 +22,9 @@ fn kinship<'a>(program: &'a Program, value: Value) -> Kinship<'a> {
         Instr::Foreign(code, _, arguments) => Kinship::Call(&code.prefix, arguments),
         Instr::Choose { join, selector, seams, .. } => {
             Kinship::Branch(*join, *selector, seams, program.axes[value])
+        }
+        Instr::Fold { reducer: Reducer::Weighted, terms, axis: None, slides: Some(kin), .. } => {
+            Kinship::Weights(*kin, terms.iter().map(|term| term.1).collect(), program.axes[value])
         }
         Instr::Fold { axis, .. } => axis.map_or(Kinship::Alone(value), Kinship::Loop),
         Instr::Coordinate(_)

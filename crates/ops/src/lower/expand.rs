@@ -55,7 +55,7 @@ fn expand_sort(new: &mut Rewriter, sort: &Vertex, order: Order, target: &Target)
                 ..*sort
             });
             let columns = new.push(Op::ExtraResult(1), &[keys], DType::U32, sort.count);
-            return vec![keys, new.push(Op::Take { rows }, &[payload, columns], sort.dtype, sort.count)];
+            return vec![keys, new.push(Op::Take { rows, inner: 1 }, &[payload, columns], sort.dtype, sort.count)];
         }
         let runs = std::iter::successors(Some(slots), |run| Some(run * WAYS)).take_while(|&run| run < length);
         return runs.fold(pass(new, SortPass::Runs(order), sort.inputs.clone()), |moving, run| {

@@ -4,7 +4,7 @@
 use super::target::{MOST_SWEEPS, Target};
 use crate::DType::U32;
 use crate::MAX_ELEMENTS;
-use wavefold_ir::Function::{Add, And, Cast, Eq, Le, Lt, Maximum, Minimum, Select, Sub};
+use wavefold_ir::Function::{Add, And, Cast, Eq, Le, Lt, Maximum, Minimum, Mul, Select, Sub};
 use wavefold_ir::{Dim, Factor, Id, Layout, Op, Primitive, Product, Rewriter, Search, Vertex};
 
 /// The most rows or columns in a tile of a matrix product.
@@ -163,11 +163,19 @@ impl Cutter<'_> {
                 let borrowed = self.new.add(vertex);
                 self.new.stored(borrowed)
             }
-            &Op::Take { rows } if self.pieces(&self.new.graph[inputs[0]]).is_some() => {
+            &Op::Take { rows, inner } if self.pieces(&self.new.graph[inputs[0]]).is_some() => {
                 let (width, places) =
                     (self.new.graph[inputs[0]].count / rows, self.new.graph[inputs[0]].count);
                 let starts = self.new.coordinates(places, [(rows, width), (vertex.count / rows, 0)]);
-                let flat = if rows == 1 { inputs[1] } else { self.new.map(Add, &[starts, inputs[1]]) };
+                let mut flat = inputs[1];
+                if inner > 1 {
+                    let within = self.new.coordinates(inner, [(vertex.count / inner, 0), (inner, 1)]);
+                    let groups = self.new.with(Mul, flat, inner);
+                    flat = self.new.map(Add, &[groups, within]);
+                }
+                if rows > 1 {
+                    flat = self.new.map(Add, &[starts, flat]);
+                }
                 self.take(inputs[0], flat)
             }
             Op::View(layout) => self.view(inputs[0], layout.clone(), vertex.count),

@@ -1,6 +1,6 @@
 //! Writes a program's values as WGSL. This is the one place where a loop nest becomes text.
 
-use wavefold_ir::{AxisSet, Id, Index, Instr, Value};
+use wavefold_ir::{AxisSet, DType, Id, Index, Instr, Reducer, Value};
 
 use super::blocks::{Block, Bundle, arrange, needed, quotient_of, with_quotients_together};
 use super::cells::cell_of;
@@ -9,6 +9,9 @@ use super::operand::{Access, Reach};
 use super::scribe::Scribe;
 use super::search;
 use super::snippet::{call, each_lane, listed, padded_quad, read_element, reducer_item, register};
+
+/// A fold's value, its reducer, its terms and their type.
+type Fold<'a> = (Value, Reducer, &'a [(Value, Option<Value>)], DType);
 
 impl Scribe {
     /// Writes `roots`, and all that they need.
@@ -146,6 +149,47 @@ impl Scribe {
         }
     }
 
+    /// Has a fold's state take in its terms, a quad at a time. In a loop, `bounds` are the code for the number of the
+    /// first, and for how many there are in all.
+    fn absorb(&mut self, &(value, reducer, terms, dtype): &Fold<'_>, bounds: Option<[&str; 2]>) {
+        for (number, terms) in terms.chunks(4).enumerate() {
+            let values = padded_quad(dtype, &Vec::from_iter(terms.iter().map(|term| self.name(term.0))));
+            let counts = |lane: usize| {
+                terms
+                    .get(lane)
+                    .map_or("false".to_owned(), |term| term.1.map_or("true".to_owned(), |mask| self.name(mask)))
+            };
+            let (index, within) = match bounds {
+                Some([first, length]) => {
+                    (format!("{first} + LANES"), format!(" & ({first} + LANES < vec4({length}))"))
+                }
+                None => (format!("{}u + LANES", 4 * number), String::new()),
+            };
+            let absorb = reducer_item(reducer, "absorb", dtype);
+            self.line(format!(
+                "s{value} = {absorb}(s{value}, {values}, vec4({}){within}, {index});",
+                each_lane(counts)
+            ));
+        }
+    }
+
+    /// The same for one term of each of some weighted sums. Those with one weight share the test of it.
+    fn weigh(&mut self, folds: &[Fold<'_>], term: usize, bounds: Option<[&str; 2]>) {
+        let mut folds = folds.to_vec();
+        folds.sort_by_key(|fold| fold.2[term].1);
+        for alike in folds.chunk_by(|one, next| one.2[term].1 == next.2[term].1) {
+            let (_, reducer, terms, dtype) = alike[0];
+            let Some(weight) = terms[term].1.map(|weight| self.name(weight)) else { continue };
+            let within = bounds.map_or(String::new(), |[first, length]| format!(" & ({first} + {term}u < {length})"));
+            self.open(format!("if to_bool_{}({weight}){within}", register(dtype)));
+            for &(value, _, terms, _) in alike {
+                let (absorb, own) = (reducer_item(reducer, "absorb", dtype), self.name(terms[term].0));
+                self.line(format!("s{value} = {absorb}(s{value}, {own}, {weight});"));
+            }
+            self.close();
+        }
+    }
+
     fn fold(
         &mut self,
         kernel: &mut Kernel<'_>,
@@ -158,37 +202,23 @@ impl Scribe {
         let folds =
             Vec::from_iter(bundle.values.iter().filter_map(|&value| match &frame.program.instrs[value] {
                 Instr::Fold { reducer, terms, .. } => {
-                    Some((value, *reducer, terms, frame.program.dtypes[terms[0].0]))
+                    Some((value, *reducer, &terms[..], frame.program.dtypes[terms[0].0]))
                 }
                 _ => None,
             }));
         for &(value, reducer, _, dtype) in &folds {
             self.line(format!("var s{value} = {}();", reducer_item(reducer, "identity", dtype)));
         }
-        // A loop takes a quad in each turn.
-        let turn = axis.map(|axis| (format!("a{axis} * 4u + LANES"), axis, kernel.parameter(length as i64)));
-        if let Some((_, axis, length)) = &turn {
-            self.open(format!("for (var a{axis} = 0u; a{axis} * 4u < {length}; a{axis}++)"));
+        let each = folds[0].2.len();
+        let turn = axis.map(|axis| (format!("a{axis} * {each}u"), axis, kernel.parameter(length as i64)));
+        if let Some((first, axis, length)) = &turn {
+            self.open(format!("for (var a{axis} = 0u; {first} < {length}; a{axis}++)"));
             self.block(kernel, blocks, bundle.inner);
         }
-        for &(value, reducer, terms, dtype) in &folds {
-            for (number, terms) in terms.chunks(4).enumerate() {
-                let values = padded_quad(dtype, &Vec::from_iter(terms.iter().map(|term| self.name(term.0))));
-                let counts = |lane: usize| {
-                    terms.get(lane).map_or("false".to_owned(), |term| {
-                        term.1.map_or("true".to_owned(), |mask| self.name(mask))
-                    })
-                };
-                let (index, within) = match &turn {
-                    Some((index, _, length)) => (index.clone(), format!(" & ({index} < vec4({length}))")),
-                    None => (format!("{}u + LANES", 4 * number), String::new()),
-                };
-                let absorb = reducer_item(reducer, "absorb", dtype);
-                self.line(format!(
-                    "s{value} = {absorb}(s{value}, {values}, vec4({}){within}, {index});",
-                    each_lane(counts)
-                ));
-            }
+        let bounds = turn.as_ref().map(|(first, _, length)| [&first[..], length]);
+        match folds[0].1 {
+            Reducer::Weighted => (0..each).for_each(|term| self.weigh(&folds, term, bounds)),
+            _ => folds.iter().for_each(|fold| self.absorb(fold, bounds)),
         }
         if turn.is_some() {
             self.close();

@@ -154,6 +154,13 @@ impl Scribe {
                 let passed = self.reaches(kernel, index, n);
                 self.shared(format!("u32({passed})"))
             }
+            Atom::Bent(index, margin) => {
+                let (place, terms) = (self.index(kernel, index), &indices[index].terms);
+                let beside = Vec::from_iter(terms.iter().map(|&(atom, _)| (atom, i64::MIN)));
+                let (before, size) =
+                    (self.number(kernel, &beside, margin.before), self.divisor(kernel, terms, margin.size));
+                self.shared(format!("{}_place({place}, {before}, {size})", margin.border.name()))
+            }
             Atom::Div(index, n) => format!("{}.x", self.divide(kernel, index, n)),
             Atom::Mod(index, n) => format!("{}.y", self.divide(kernel, index, n)),
             Atom::Wrap(index, n) => {

@@ -15,7 +15,7 @@ pub(super) fn layout(reducer: Reducer, input: DType) -> (usize, usize) {
     let value = input.bytes().max(4);
     match reducer {
         Reducer::Product if input.is_float() => (value + 8, value),
-        Reducer::Sum | Reducer::Product | Reducer::Max => (value, value),
+        Reducer::Sum | Reducer::Weighted | Reducer::Product | Reducer::Max => (value, value),
         Reducer::NarrowSum => (8, 8),
         Reducer::ExactSum | Reducer::ExactMean => (64, 8),
         Reducer::ArgMax | Reducer::ExpSum => (2 * value, value),

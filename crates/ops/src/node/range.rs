@@ -81,6 +81,7 @@ impl Range {
             (
                 Op::View(_)
                 | Op::Roll { .. }
+                | Op::Pad(..)
                 | Op::Take { .. }
                 | Op::Stored
                 | Op::Primitive(Primitive::Filter),

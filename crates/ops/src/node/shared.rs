@@ -118,6 +118,8 @@ pub(crate) struct Node {
     /// Never shared by two nodes, even after one is dropped.
     pub(crate) serial: u64,
     pub(crate) range: Range,
+    /// Whether it is made, elementwise, from windows that overlap.
+    pub(crate) overlaps: bool,
     /// Those of the checks of this step itself.
     pub(super) marks: Vec<Mark>,
     /// Whether it or anything that it is made from has any.
@@ -140,6 +142,7 @@ impl Node {
             payload,
             serial: serial(),
             range,
+            overlaps: false,
             marks,
             marked,
             unlocated,
@@ -156,6 +159,8 @@ impl Node {
             unlocated |= source.unlocated.load(Ordering::Relaxed);
         }
         (self.marked, self.unlocated) = (marked, unlocated.into());
+        self.overlaps |=
+            matches!(self.op, Op::Map(_) | Op::View(_)) && self.inputs.iter().any(|input| input.overlaps);
         // Data keeps what was known of it when it was computed.
         if self.op != Op::Input {
             self.range = Range::of(&self);

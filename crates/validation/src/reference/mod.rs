@@ -3,6 +3,7 @@
 
 mod exact_sum;
 mod histogram;
+mod interpolate;
 mod map;
 mod matmul;
 mod random;
@@ -10,9 +11,11 @@ mod rearrange;
 mod reduce;
 mod scan;
 mod sort;
+mod stencil;
 
 pub use exact_sum::exact_quotient;
 pub use histogram::{bin, even_bin};
+pub use interpolate::{resample, sample};
 pub use map::{bitcast, float, map};
 pub use matmul::matmul;
 pub(crate) use random::{random_bits, random_integer, random_normal};
@@ -20,3 +23,4 @@ pub use rearrange::{broadcast_shapes, concatenate, rearrange, scatter};
 pub use reduce::{reduce, softmax};
 pub use scan::{identity, scan};
 pub use sort::{argsort, quantile, sort_order};
+pub use stencil::{correlate, element, filter, gaussian_filter, rank_filter, region};

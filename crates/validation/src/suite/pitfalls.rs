@@ -1,6 +1,6 @@
 //! Small inputs of the kinds that have broken other GPU libraries, with their answers written out.
 
-use wavefold::{Array, Axes, Bins, DType, Element};
+use wavefold::{Array, Axes, Bins, DType, Edge, Element};
 
 use super::Outcome;
 use super::bench::{Bench, Expectation};
@@ -197,6 +197,33 @@ fn products(bench: &Bench<'_>) -> Outcome {
     bench.equal("padding times infinity", corner.matmul(&ones(&[3, 12])), &want)
 }
 
+fn grids(bench: &Bench<'_>) -> Outcome {
+    let (spike, taps) = (floats(&[0.0, 0.0, 1.0, 0.0, 0.0]), floats(&[1.0, 2.0]));
+    bench.equal("even taps, correlated", spike.correlate(&taps, Edge::Reflect), &[0.0, 0.0, 2.0, 1.0, 0.0])?;
+    bench.equal("even taps, convolved", spike.convolve(&taps, Edge::Reflect), &[0.0, 1.0, 2.0, 0.0, 0.0])?;
+    for (edge, want) in [
+        (Edge::Value(0), [0, 0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 0]),
+        (Edge::Clamp, [1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2]),
+        (Edge::Wrap, [2, 1, 2, 1, 2, 1, 2, 1, 2, 1, 2, 1]),
+        (Edge::Reflect, [1, 1, 2, 2, 1, 1, 2, 2, 1, 1, 2, 2]),
+        (Edge::Mirror, [2, 1, 2, 1, 2, 1, 2, 1, 2, 1, 2, 1]),
+    ] {
+        bench.equal("a halo wider than the array", data(&[1, 2]).pad([(5, 5)], edge), &want)?;
+    }
+    bench.equal("the mirror of one element", data(&[7]).pad([(5, 5)], Edge::Mirror), &[7; 11])?;
+    let blurred = data(&[0_u8, 0, 0, 1]).reshape([2, 2]).gaussian_filter([1.0, 1.0], Edge::Wrap);
+    let want = [0.242_86, 0.249_95, 0.249_95, 0.257_24];
+    bench.near("integers rounded between passes", blurred, &want, Absolute(1e-5))?;
+    let rows = floats(&[1.0, 1.0, NAN, NAN]).reshape([2, 2]).gaussian_filter([0.0, 2.0], Edge::Reflect);
+    bench.near("a sigma of 0", rows, &[1.0, 1.0, NAN, NAN], Absolute(1e-6))?;
+    let holed = floats(&[1.0, NAN, 3.0]);
+    bench.equal("a sample with no weight", holed.sample([floats(&[0.0, 2.0])], Edge::Clamp), &[1.0, 3.0])?;
+    bench.equal("a tap of zero", holed.correlate(&floats(&[1.0, 0.0, 1.0]), 0.0), &[NAN, 4.0, NAN])?;
+    let (ramp, wild) = (floats(&[1.0, 2.0, 3.0]), floats(&[NAN, INF, -INF, -1e30]));
+    bench.equal("wild places, clamped", ramp.sample([&wild], Edge::Clamp), &[NAN, 3.0, 1.0, 1.0])?;
+    bench.equal("wild places, wrapped", ramp.sample_nearest([&wild], Edge::Wrap), &[NAN; 4])
+}
+
 pub(super) fn literal_cases(bench: &mut Bench<'_>, _: DType) -> Outcome {
-    [sizes, special_values, maths, sums, orderings, products].iter().try_for_each(|group| group(bench))
+    [sizes, special_values, maths, sums, orderings, products, grids].iter().try_for_each(|group| group(bench))
 }

@@ -1,0 +1,176 @@
+//! An array's values between its elements.
+
+use wavefold_ir::Function::{Abs, Add, And, Div, DivFloor, Floor, IsNan, Le, Lt, Maximum, Mul, Or, Sub};
+use wavefold_ir::Reducer;
+
+use super::edge::Place;
+use super::{Beyond, Built, Expr, Measure, Nans, count_of};
+use crate::Axes;
+use crate::DType::{self, I32, I64, U32};
+
+/// Each further axis doubles the elements that a sample reads.
+const MOST_AXES: usize = 3;
+
+/// Where samples lie along one axis.
+struct Between {
+    size: usize,
+    /// The element at or before each, and the next.
+    places: [Place; 2],
+    /// How far each is from the first of those. NaN if it lies nowhere.
+    fraction: Expr,
+}
+
+impl Between {
+    fn new(grid: &Expr, axis: usize, at: &Expr, beyond: &Beyond) -> Built<Self> {
+        let size = grid.shape()?[axis];
+        let whole = Beyond::place_type(size);
+        let at = match beyond.repeats() {
+            true => {
+                let reach = at.like(2_f64.powi(8 * whole.bytes() as i32 - 1));
+                at.unary(Abs).binary(Lt, &reach).select(at, &at.like(f64::NAN))
+            }
+            // Further out, nothing changes.
+            false => at.clamp(&at.like(-2.0), &at.like(2.0 * size as f64)),
+        };
+        let extent = match grid.length()? {
+            Some(length) => length.count().cast(whole),
+            None => Expr::constant(whole, size as f64),
+        };
+        let floor = at.unary(Floor);
+        Ok(Self { size, places: beyond.places(&floor.cast(whole), &extent), fraction: at.binary(Sub, &floor) })
+    }
+
+    /// The nearer of the two places, or the later if neither is.
+    fn nearest(&self) -> Place {
+        let ([low, high], later) = (&self.places, self.fraction.like(0.5).binary(Le, &self.fraction));
+        let inside = high.inside.as_ref().zip(low.inside.as_ref()).map(|(high, low)| later.select(high, low));
+        Place { index: later.select(&high.index, &low.index), inside }
+    }
+
+    /// `place` along this axis, within the slice at `outer` along those before it.
+    fn within(&self, outer: Option<&Place>, place: &Place) -> Place {
+        let Some(outer) = outer else { return place.clone() };
+        Place {
+            index: outer.index.binary(Mul, &Expr::index(self.size)).binary(Add, &place.index),
+            inside: outer.inside.as_ref().zip(place.inside.as_ref()).map(|(a, b)| a.binary(And, b)),
+        }
+    }
+}
+
+/// A grid, and where it is sampled.
+struct Sampling<'a> {
+    grid: &'a Expr,
+    beyond: &'a Beyond,
+    axes: Vec<Between>,
+    /// The axes that are left whole.
+    channels: &'a [usize],
+}
+
+impl Sampling<'_> {
+    /// One value for each sample, in a shape that broadcasts over the channels.
+    fn spread(&self, values: &Expr) -> Built {
+        Ok(values.reshape(&[values.shape()?, &vec![1; self.channels.len()]].concat()))
+    }
+
+    fn fetch(&self, Place { index, inside }: &Place) -> Built {
+        let shape = [index.shape()?, self.channels].concat();
+        let found = self.grid.runs_at(index, self.channels.iter().product(), &shape)?;
+        Ok(self.beyond.unless(inside.as_ref().map(|inside| self.spread(inside)).transpose()?.as_ref(), found))
+    }
+
+    /// The blend along the axes from `first` on, at `outer` along those before. An element with no weight is left out.
+    fn linear(&self, first: usize, outer: Option<&Place>) -> Built {
+        let axis = &self.axes[first];
+        let [low, high] = axis.places.each_ref().map(|place| match axis.within(outer, place) {
+            place if first + 1 == self.axes.len() => Ok(self.fetch(&place)?.cast(axis.fraction.dtype)),
+            place => self.linear(first + 1, Some(&place)),
+        });
+        let (low, share) = (low?, &axis.fraction);
+        let [rest, share, moves] =
+            [&share.like(1.0).binary(Sub, share), share, &share.cast(DType::Bool)].map(|each| self.spread(each));
+        Ok(moves?.select(&low.binary(Mul, &rest?).binary(Add, &high?.binary(Mul, &share?)), &low))
+    }
+
+    fn nearest(&self) -> Built {
+        let (first, others) = (&self.axes[0], &self.axes[1..]);
+        let place = others.iter().fold(first.nearest(), |outer, axis| axis.within(Some(&outer), &axis.nearest()));
+        let lost = others
+            .iter()
+            .fold(first.fraction.unary(IsNan), |lost, axis| lost.binary(Or, &axis.fraction.unary(IsNan)));
+        let nothing = self.grid.like(if self.grid.dtype.is_float() { f64::NAN } else { 0.0 });
+        Ok(self.spread(&lost)?.select(&nothing, &self.fetch(&place)?))
+    }
+}
+
+impl Expr {
+    /// `at` has the coordinates along each of its first axes.
+    pub(crate) fn sample(&self, at: &[Self], linear: bool, beyond: &Beyond) -> Self {
+        Self::attempt(if linear { self.dtype.real() } else { self.dtype }, || {
+            let (shape, most) = (self.shape()?, self.shape()?.len().min(MOST_AXES));
+            if !(1..=most).contains(&at.len()) {
+                Err(format!(
+                    "the shape {shape:?} is sampled along its first axes, at most {most}, with an array of \
+                     coordinates for each; {} were given",
+                    at.len()
+                ))?;
+            }
+            Self::joint_shape(&Vec::from_iter(at))?;
+            let (sampled, channels) = shape.split_at(at.len());
+            if sampled.contains(&0) {
+                Err(format!("the shape {shape:?} is empty, so there is nothing to sample"))?;
+            }
+            let axes = at.iter().enumerate().map(|(axis, at)| Between::new(self, axis, at, beyond));
+            let sampling = Sampling { grid: self, beyond, axes: axes.collect::<Built<_>>()?, channels };
+            let found = if linear { sampling.linear(0, None)? } else { sampling.nearest()? };
+            Ok(match (self.length()?, beyond) {
+                (Some(length), Beyond::Border(_)) => length.count().cast(DType::Bool).select(&found, &found.like(0.0)),
+                _ => found,
+            })
+        })
+    }
+
+    /// Each new element is a mean under a triangle, which reaches to the next element of the coarser of the two grids.
+    /// Its weights are worked out in integers: in units of half an element of a grid that is as fine as both.
+    fn resample_axis(&self, axis: usize, new: usize) -> Built {
+        let shape = self.shape()?;
+        let (old, [outer, inner]) = (shape[axis], [&shape[..axis], &shape[axis + 1..]].map(|axes| axes.iter().product()));
+        if old as u128 * new as u128 >= 1 << 60 {
+            Err(format!("an axis of {old} is too long to be resampled to {new}"))?;
+        }
+        let whole = if old as u64 * new as u64 <= 1 << 28 { I32 } else { I64 };
+        let number = |value: usize| Self::constant(whole, value as f64);
+        let centre = |index: &Self, unit| index.binary(Mul, &number(2 * unit)).binary(Add, &number(unit));
+        let (reach, centres) = (2 * old.max(new), centre(&Self::iota(&[new, 1]).cast(whole), old));
+        let taps = reach.div_ceil(new).min(old);
+
+        let first = centres.binary(Sub, &number(reach - new)).binary(DivFloor, &number(2 * new));
+        let places = first.clamp(&number(0), &number(old - taps)).binary(Add, &Self::iota(&[taps]).cast(whole));
+        let distance = centre(&places, new).binary(Sub, &centres).unary(Abs);
+        let heights = number(reach).binary(Sub, &distance).binary(Maximum, &number(0)).cast(self.dtype);
+        let total = heights.reduce(Measure::Sum, &Axes::keep(1), Nans::Keep, self.dtype);
+        let weights = heights.binary(Div, &total).reshape(&[new, 1, taps]);
+
+        let near = self.runs_along([outer, old, inner], &places.cast(U32))?;
+        let near = near.reshape(&[outer, new, taps, inner]).swap_axes(2, 3);
+        let means = near.slide(Reducer::Weighted, Some(&weights.broadcast_to(near.shape()?)), &[taps])?;
+        Ok(means.reshape(&[&shape[..axis], &[new], &shape[axis + 1..]].concat()))
+    }
+
+    pub(crate) fn resample(&self, to: &[usize]) -> Self {
+        let real = self.dtype.real();
+        Self::attempt(real, || {
+            self.fixed()?;
+            let from = self.one_for_each_axis(to.len(), "lengths")?;
+            if count_of(to)? == 0 {
+                return Ok(Self::constant(real, 0.0).broadcast_to(to));
+            }
+            if self.count()? == 0 {
+                Err(format!("the shape {from:?} is empty, so it cannot be resampled to {to:?}"))?;
+            }
+            // The largest arrays are met by passes along outer axes, which read whole rows.
+            let shrinking = (0..to.len()).filter(|&axis| to[axis] < from[axis]);
+            let mut axes = shrinking.chain((0..to.len()).rev().filter(|&axis| to[axis] > from[axis]));
+            axes.try_fold(self.cast(real), |array, axis| array.resample_axis(axis, to[axis]))
+        })
+    }
+}
