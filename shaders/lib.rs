@@ -121,6 +121,10 @@ pub mod kernels {
         GRID "grid"
         /// Zeroing a buffer. It stands alone.
         CLEAR "clear"
+        /// Copying one, where a loop must be able to skip that. It stands alone.
+        COPY "copy"
+        /// Stopping a loop. It stands alone.
+        GATE "gate"
         /// Whether something works as the adapter says. Needs one of the next three.
         SELF_CHECK "self_check"
         /// Its subgroups.

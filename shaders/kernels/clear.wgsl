@@ -1,10 +1,10 @@
-// Fills a small buffer with zeros. Unlike a clear command, it does not end the compute pass.
+// Fills a buffer with zeros. Unlike a clear command, it does not end the compute pass, and a loop can skip it.
 
 @group(0) @binding(0) var<storage, read_write> quads: array<vec4<u32>>;
 
-@compute @workgroup_size(32)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    if id.x < arrayLength(&quads) {
-        quads[id.x] = vec4(0u);
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+    for (var at = id.x; at < arrayLength(&quads); at += groups.x * 64u) {
+        quads[at] = vec4(0u);
     }
 }

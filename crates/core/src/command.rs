@@ -13,6 +13,15 @@ pub struct Dispatch {
     pub(crate) bindings: wgpu::BindGroup,
     pub(crate) parameters: Vec<u32>,
     pub(crate) groups: [u32; 3],
+    /// Where the device is to find the counts of workgroups instead, when it runs.
+    pub(crate) indirect: Option<(wgpu::Buffer, u64)>,
+}
+
+impl Dispatch {
+    /// Takes its counts of workgroups from the three words at `offset` of a buffer with the usage `INDIRECT`.
+    pub fn counted_by(self, buffer: &wgpu::Buffer, offset: u64) -> Self {
+        Self { indirect: Some((buffer.clone(), offset)), ..self }
+    }
 }
 
 /// One step of the stream, or of a recording.
@@ -150,7 +159,7 @@ impl Encoding<'_> {
         let mut pass =
             self.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes });
         for command in run {
-            let Some(Dispatch { pipeline, bindings, parameters, groups: [x, y, z] }) = command.dispatch()
+            let Some(Dispatch { pipeline, bindings, parameters, groups: [x, y, z], indirect }) = command.dispatch()
             else {
                 continue;
             };
@@ -161,7 +170,10 @@ impl Encoding<'_> {
             } else {
                 seat.bind(&mut pass, *offset);
             }
-            pass.dispatch_workgroups(*x, *y, *z);
+            match indirect {
+                Some((buffer, offset)) => pass.dispatch_workgroups_indirect(buffer, *offset),
+                None => pass.dispatch_workgroups(*x, *y, *z),
+            }
             *offset += command.uniform_bytes(alignment);
         }
         tally.into_iter().for_each(|tally| tally.end_pass(&mut pass));

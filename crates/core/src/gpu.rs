@@ -355,7 +355,7 @@ impl Gpu {
                 bindings
             }
         };
-        Ok(Dispatch { pipeline: pipeline.clone(), bindings, parameters, groups })
+        Ok(Dispatch { pipeline: pipeline.clone(), bindings, parameters, groups, indirect: None })
     }
 
     /// What was [kept](Self::keep_table) for `recipe`, if that was lately.

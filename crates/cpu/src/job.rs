@@ -205,7 +205,8 @@ impl Work {
             | Primitive::SegmentParts { .. }
             | Primitive::UserScan { .. }
             | Primitive::UserFold(_)
-            | Primitive::UserKernel(_) => return Err(for_gpus()),
+            | Primitive::UserKernel(_)
+            | Primitive::Loop(_) => return Err(for_gpus()),
         };
         let body = Nest::of_body(graph, stage, Space::in_order(&Survey::new(graph, stage)))?;
         let cycles = cycles + body.cycles();
@@ -439,7 +440,7 @@ impl Job {
                 }
                 Ok(())
             }
-            Primitive::Put | Primitive::Segments(_) | Primitive::SegmentParts { .. } => Err(for_gpus()),
+            Primitive::Put | Primitive::Segments(_) | Primitive::SegmentParts { .. } | Primitive::Loop(_) => Err(for_gpus()),
             Primitive::UserScan { .. } | Primitive::UserFold(_) | Primitive::UserKernel(_) => Err(for_gpus()),
         }
     }

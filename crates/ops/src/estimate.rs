@@ -76,9 +76,8 @@ impl Cargo {
 /// One job, with its inputs where they are now.
 pub(crate) struct Demand<'a> {
     graph: &'a Graph,
-    /// The graph that the jobs are of.
-    staged: &'a Graph,
-    jobs: &'a [Job],
+    /// Each with its graph, and how often it runs.
+    jobs: Vec<(&'a Graph, &'a Job, f64)>,
     on_host: Cargo,
     on_device: Cargo,
     results: Cargo,
@@ -95,7 +94,7 @@ impl<'a> Demand<'a> {
         payloads: &[&Payload],
         reading: bool,
     ) -> Self {
-        let (staged, jobs) = jobs.map_or((graph, &[][..]), |jobs| (&jobs.graph, &jobs.jobs));
+        let jobs = jobs.map_or(Vec::new(), Jobs::each);
         let size = graph.vertices.iter().map(|vertex| vertex.count).max().unwrap_or(0);
         let cargo = |ids: &mut dyn Iterator<Item = usize>| {
             ids.fold(Cargo::default(), |mut cargo, id| {
@@ -113,7 +112,7 @@ impl<'a> Demand<'a> {
             true => Cargo::default(),
             false => cargo(&mut graph.outputs.iter().copied()),
         };
-        Self { graph, staged, jobs, on_host, on_device, results, home, size }
+        Self { graph, jobs, on_host, on_device, results, home, size }
     }
 
     fn crossing(speeds: &Speeds, cargo: Cargo, scale: f64, to: Side) -> f64 {
@@ -134,11 +133,16 @@ impl<'a> Demand<'a> {
         latency + copying + bytes / link + if threads > 1.0 { WAKE * cargo.arrays } else { 0.0 }
     }
 
+    /// The total over all the runs of its jobs.
+    fn total(&self, each: impl Fn(&Graph, &Job) -> f64) -> f64 {
+        self.jobs.iter().map(|&(graph, job, times)| each(graph, job) * times).sum()
+    }
+
     /// The seconds on the CPU if every array were `scale` times as large.
     pub(crate) fn cpu(&self, speeds: &Speeds, scale: f64) -> f64 {
-        let stage = |job: &Job| {
-            let (cycles, bytes) = (job.cycles * growth(self.staged, job, scale), job.bytes as f64 * scale);
-            let task = if job.stage.matmul(self.staged).is_some() { TASK / 8 } else { TASK };
+        let stage = |staged: &Graph, job: &Job| {
+            let (cycles, bytes) = (job.cycles * growth(staged, job, scale), job.bytes as f64 * scale);
+            let task = if job.stage.matmul(staged).is_some() { TASK / 8 } else { TASK };
             let worth = (cycles / CYCLES_PER_THREAD).min(job.count as f64 * scale / task as f64);
             let threads = if worth < 2.0 { 1.0 } else { worth.min(speeds.cpu_threads as f64) };
             let uncached = (bytes - CACHED_BYTES * threads).max(0.0);
@@ -149,25 +153,25 @@ impl<'a> Demand<'a> {
         };
         let leaving =
             if self.home == Side::Gpu { Self::crossing(speeds, self.results, scale, Side::Gpu) } else { 0.0 };
-        self.jobs.iter().map(stage).sum::<f64>()
+        self.total(stage)
             + Self::crossing(speeds, self.on_device, scale, Side::Cpu)
             + leaving
     }
 
     /// The same on the GPU, and how many of those seconds are transfers.
     pub(crate) fn gpu(&self, speeds: &Speeds, scale: f64) -> (f64, f64) {
-        let stage = |job: &Job| {
+        let stage = |staged: &Graph, job: &Job| {
             // The dispatches that it takes, and how many times over it moves its bytes.
-            let (launches, passes) = match (job.stage.kind, job.stage.kind.primitive(self.staged)) {
+            let (launches, passes) = match (job.stage.kind, job.stage.kind.primitive(staged)) {
                 (Kind::Map { .. } | Kind::Part { .. }, _) | (_, Some(Primitive::Matmul(_))) => (1.0, 1.0),
                 (Kind::Reduce(_), _) => (2.0, 1.0),
                 (_, Some(Primitive::Sort(order))) => (order.bits as f64, order.bits as f64 / 3.0),
                 (Kind::Primitive(_), _) => (2.0, 1.3),
             };
             let moving = passes * job.bytes as f64 / speeds.gpu_bytes_per_second;
-            let multiplications = job.stage.matmul(self.staged).map_or(0.0, Product::multiplications);
+            let multiplications = job.stage.matmul(staged).map_or(0.0, Product::multiplications);
             let operations = crate::lower::operations(&job.stage.body) * job.count as f64
-                + multiplications * MATMUL_OVERHEAD * growth(self.staged, job, scale) / scale;
+                + multiplications * MATMUL_OVERHEAD * growth(staged, job, scale) / scale;
             let computing = operations / speeds.gpu_operations_per_second;
             launches * speeds.launch.as_secs_f64() + scale * moving.max(computing)
         };
@@ -184,7 +188,7 @@ impl<'a> Demand<'a> {
             0.5
         };
         (
-            self.jobs.iter().map(stage).sum::<f64>() + transfers + waits * speeds.round_trip.as_secs_f64(),
+            self.total(stage) + transfers + waits * speeds.round_trip.as_secs_f64(),
             transfers,
         )
     }

@@ -17,8 +17,8 @@ mod tuning;
 mod wgsl;
 
 pub use array::{
-    AnyArray, Arguments, Array, Bins, Count, Edge, Field, Kernel, Operand, Order, Param, Results, Scan, Structs,
-    Wgsl,
+    AnyArray, Arguments, Array, Bins, Count, Edge, Field, Kernel, Operand, Order, Param, Results, Scan, State, Structs,
+    Wgsl, iterate, iterate_while,
 };
 pub use element::{Bitwise, Element, Float, Integer, Number, Signed};
 pub use engine::{

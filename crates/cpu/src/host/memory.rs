@@ -92,6 +92,14 @@ impl<'a> HostMemory<'a> {
         self.spaces[id] = Some(space);
     }
 
+    /// Gives a vertex a copy of `bytes`.
+    pub(crate) fn fill(&mut self, id: Id, bytes: &[u8]) -> Result<()> {
+        let mut space = self.take(id)?;
+        space.copy_from_slice(bytes);
+        self.put(id, space);
+        Ok(())
+    }
+
     pub fn release(&mut self, id: Id) {
         self.spaces[id] = None;
     }

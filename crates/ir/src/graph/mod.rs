@@ -2,16 +2,16 @@
 
 mod border;
 mod code;
+mod detail;
 mod function;
 mod layout;
 mod operation;
 mod reducer;
-mod vertex;
 
 pub use border::{Border, Margin};
 pub use code::{Code, Dispatch, Slot};
+pub use detail::{Digit, Factor, Order, Product, Search, SortPass, Split, WriteSite};
 pub use function::{Accuracy, Function};
 pub use layout::{Dim, Layout, row_major};
-pub use operation::{Digit, Factor, Op, Order, Primitive, Product, Search, SortPass, Split, WriteSite};
+pub use operation::{Body, Graph, Id, Op, Primitive, Vertex};
 pub use reducer::Reducer;
-pub use vertex::{Graph, Id, Vertex};

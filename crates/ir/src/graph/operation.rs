@@ -1,8 +1,9 @@
-//! The primitive operations. Everything public is composed of these.
+//! Graphs, and the operations that everything public is composed of. One of those, the loop, holds a graph.
 
 use std::sync::Arc;
 
-use super::{Code, Dispatch, Function, Layout, Margin, Reducer};
+use super::{Code, Dispatch, Function, Layout, Margin, Order, Product, Reducer, Search, SortPass, Split, WriteSite};
+use crate::DType;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -100,22 +101,28 @@ pub enum Primitive {
     UserFold(Arc<Code>),
     /// The first array that the caller's kernel writes. Its extra results are the others.
     UserKernel(Arc<Dispatch>),
+    /// How many steps a loop that can stop has taken. Its extra results are the states that it ends with.
+    Loop(Arc<Body>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SortPass {
-    /// The keys, with each run of as many as fit on chip in order. Its extra result is a payload, moved with them.
-    Runs(Order),
-    /// The same, from sorted runs of this many, with each four merged. The keys are given again last.
-    Merge(Order, usize),
-    /// The same as `Runs` for the segments that fit, given last: their numbers by class, their bounds, and how many
-    /// each class has. A class is the least power of two that is no shorter.
-    Segments(Order),
-    /// The table of how often each digit occurs in each tile of the keys.
-    Count(Digit),
-    /// The keys ordered by one digit, given last the exclusive sum of that table. Its extra result is a payload
-    /// given in between, moved with them.
-    Scatter(Digit),
+/// One step of a loop. The loop's inputs are the scalars that this uses, then the arrays, and last the first states.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Body {
+    /// Its outputs are the next states, and then whether to go on, if the loop can stop. They are all different,
+    /// and none is a source.
+    pub graph: Graph,
+    /// For each of its vertices that stands for one of the loop's inputs, the number of that.
+    pub given: Vec<Option<usize>>,
+    pub scalars: usize,
+    pub states: usize,
+    /// The most steps, which is at least 1.
+    pub most: usize,
+}
+
+impl Body {
+    pub fn can_stop(&self) -> bool {
+        self.graph.outputs.len() > self.states
+    }
 }
 
 impl Primitive {
@@ -138,12 +145,14 @@ impl Primitive {
             Self::UserScan { code, .. } => format!("scan({})", code.title),
             Self::UserFold(code) => format!("reduce({})", code.title),
             Self::UserKernel(dispatch) => dispatch.code.title.clone(),
+            Self::Loop(_) => "iterate".to_owned(),
         }
     }
 
     fn tables(&self, inputs: usize) -> usize {
         match self {
             Self::UserKernel(_) => inputs,
+            Self::Loop(body) => inputs - body.scalars,
             Self::SegmentParts { .. } | Self::Put | Self::PutSorted => 2,
             Self::SortPass(SortPass::Scatter(_) | SortPass::Merge(..)) | Self::Segments(_) => 1,
             Self::SortPass(SortPass::Segments(_)) => 3,
@@ -163,7 +172,7 @@ impl Primitive {
         match self {
             Self::UserScan { code, .. } | Self::UserFold(code) => Some(code),
             Self::UserKernel(dispatch) => Some(&dispatch.code),
-            Self::Scatter | Self::Scan { .. } | Self::Filter | Self::Histogram => None,
+            Self::Scatter | Self::Scan { .. } | Self::Filter | Self::Histogram | Self::Loop(_) => None,
             Self::Put
             | Self::PutSorted
             | Self::Segments(_)
@@ -241,95 +250,63 @@ impl Op {
     }
 }
 
-/// Where the elements of a write go.
+/// A vertex's place in its graph.
+pub type Id = usize;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct WriteSite {
-    /// Equal for the writes of one graph that go to one buffer.
-    pub buffer: usize,
-    /// From each element's index to its place, counted in elements from `skipped` bytes into the storage.
-    pub layout: Layout,
-    pub skipped: usize,
-    /// Whether the graph also reads that buffer, so that this must follow everything else.
-    pub late: bool,
+pub struct Vertex {
+    pub op: Op,
+    pub inputs: Vec<Id>,
+    pub dtype: DType,
+    pub count: usize,
+    /// A `u32` scalar. Only that many of the elements that it runs over count.
+    pub live_count: Option<Id>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Search {
-    /// How many entries are less.
-    Left,
-    /// How many entries are less or equal.
-    Right,
-    /// Which bin it lies in, when the entries are edges; a number past the last bin if none.
-    Bin,
-    /// The same, when the edges are evenly spaced.
-    EvenBin,
-}
-
-/// How rows of `length` keys are sorted: by the low `bits` of their sort keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Order {
-    pub descending: bool,
-    pub bits: usize,
-    pub length: usize,
-}
-
-/// One pass of a radix sort: the digit starts at bit `shift`, and a workgroup takes `tile` keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Digit {
-    pub order: Order,
-    pub shift: usize,
-    pub tile: usize,
-}
-
-/// An array seen as `[outer, length, inner]`, to be reduced along the middle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Split {
-    pub outer: usize,
-    pub length: usize,
-    pub inner: usize,
-}
-
-impl Split {
-    pub fn results(self) -> usize {
-        self.outer * self.inner
+impl Vertex {
+    /// The inputs whose computation can be fused into its own: all but its tables.
+    pub fn streams(&self) -> &[Id] {
+        &self.inputs[..self.inputs.len() - self.op.tables(self.inputs.len())]
     }
 
-    pub fn count(self) -> usize {
-        self.results() * self.length
+    /// What must be in memory before it runs: its tables and its live count.
+    pub fn lookups(&self) -> impl Iterator<Item = Id> {
+        self.inputs[self.streams().len()..].iter().copied().chain(self.live_count)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.count as u64 * self.dtype.bytes() as u64
     }
 }
 
-/// One side of a matrix product: a run of dense matrices.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Factor {
-    /// For each of the product's batches, which matrix it takes.
-    pub batches: Layout,
-    /// The left factor's rows, or the right one's columns.
-    pub side: usize,
-    /// Whether the terms of each sum are neighbours in memory, rather than `side` apart.
-    pub along_terms: bool,
+/// The structure of a computation, without its data or scalars: the key of the plan cache.
+///
+/// Each vertex comes after its inputs, and no two compute the same thing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Graph {
+    pub vertices: Vec<Vertex>,
+    pub outputs: Vec<Id>,
 }
 
-/// Matrix products, as `[batches, parts, left side, right side]`. Each part sums `part_length` of the terms.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Product {
-    pub factors: [Factor; 2],
-    pub terms: usize,
-    pub part_length: usize,
+impl Graph {
+    /// For each of some steps, those of the vertices that it uses which no later one does, and are not outputs.
+    pub fn last_uses<S: Iterator<Item = Id>>(
+        &self,
+        steps: impl DoubleEndedIterator<Item = S>,
+    ) -> Vec<Vec<Id>> {
+        let mut needed = vec![false; self.vertices.len()];
+        self.outputs.iter().for_each(|&id| needed[id] = true);
+        let last = |step: S| step.filter(|&id| !std::mem::replace(&mut needed[id], true)).collect();
+        let mut spent: Vec<Vec<Id>> = steps.rev().map(last).collect();
+        spent.reverse();
+        spent
+    }
 }
 
-impl Product {
-    pub fn parts(&self) -> usize {
-        self.terms.div_ceil(self.part_length)
-    }
+impl std::ops::Index<Id> for Graph {
+    type Output = Vertex;
 
-    /// The matrices of the result.
-    pub fn sheets(&self) -> usize {
-        self.factors[0].batches.count() as usize * self.parts()
-    }
-
-    pub fn multiplications(&self) -> f64 {
-        let [left, right] = &self.factors;
-        left.batches.count() as f64 * left.side as f64 * right.side as f64 * self.terms as f64
+    fn index(&self, id: Id) -> &Vertex {
+        &self.vertices[id]
     }
 }

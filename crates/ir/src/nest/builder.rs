@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::{Instr, Program, Value};
 use crate::DType;
 use crate::graph::{Function, Graph, Id, Op, Reducer, Split};
-use crate::index::{Atom, Index, Indices};
+use crate::index::{Atom, AxisSet, Index, Indices};
 
 /// An axis of up to this many may be written out, rather than looped over.
 pub const SHORT: usize = 16;
@@ -31,8 +31,9 @@ pub struct Builder<'a> {
     program: Program,
     numbered: HashMap<(Instr, DType), Value>,
     computed: HashMap<(Id, Index), Value>,
-    /// The coordinate of each fold's loop, and the number of its axis. One whose place is data may depend on another.
-    loops: HashMap<(Id, Option<Value>), (Index, usize)>,
+    /// The coordinate of each fold's loop, and the number of its axis. Folds share one if they lie within the same
+    /// loops and follow the same data, so that none depends on another.
+    loops: HashMap<(Id, Option<Value>, AxisSet), (Index, usize)>,
     pinned: HashMap<Id, Index>,
 }
 
@@ -226,8 +227,9 @@ impl<'a> Builder<'a> {
         let (indices, inputs) = (&mut self.program.indices, &self.graph[id].inputs);
         let (line, column) = indices.row_and_column(at, outer, inner);
         let turn = (length > stride).then(|| {
+            let axes = indices.axes(at);
             let new = || (indices.axis(length.div_ceil(stride)), indices.axis_count() - 1);
-            *self.loops.entry(kin).or_insert_with(new)
+            *self.loops.entry((id, kin.1, axes)).or_insert_with(new)
         });
         let first = Vec::from_iter(turn.map(|turn| (turn.0, stride as i64)));
         let count = turn.map_or(length, |_| stride);

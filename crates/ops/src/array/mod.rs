@@ -10,6 +10,7 @@ mod elementwise;
 mod filter;
 mod histogram;
 mod interpolate;
+mod iterate;
 mod kernel;
 mod maths;
 #[cfg(feature = "ndarray")]
@@ -32,6 +33,7 @@ pub use any::AnyArray;
 pub use edge::Edge;
 pub use filter::Count;
 pub use histogram::Bins;
+pub use iterate::{State, iterate, iterate_while};
 pub use kernel::Kernel;
 pub use operators::Operand;
 pub use param::Param;

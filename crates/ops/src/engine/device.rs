@@ -7,7 +7,7 @@ use wavefold_core::{Error, Gpu, Inbox, Result, Wait, wgpu};
 use super::kernels::Kernels;
 use super::paging;
 use super::prepared::{PAGED_BINDINGS, Prepared};
-use super::run::{Call, Destination};
+use super::run::{Call, Destination, Run};
 use crate::lower::Target;
 use crate::node::Payload;
 use crate::tuning::Key;
@@ -53,7 +53,7 @@ impl Device {
         call: &mut Call<'_, '_>,
     ) -> Result<Vec<Payload>> {
         log::debug!("streaming in pages of {page_bytes} bytes");
-        let run = kernels.start(&self.gpu, call.wait, payloads, &mut call.destination);
+        let run = Run::new(&kernels.lowered, &self.gpu, call.wait, payloads, &mut call.destination);
         let targets = call.targets.as_deref_mut().unwrap_or_default();
         let mut results = paging::run(&kernels, run, page_bytes, (pool, targets), &mut call.meter).await?;
         for result in results.iter_mut().filter(|_| call.targets.is_none()) {
@@ -77,13 +77,14 @@ impl Device {
         let host_bytes = || (0..payloads.len()).filter(on_host).map(|id| graph[id].bytes()).sum::<u64>();
         if reading
             && host_bytes() > LARGE_INPUTS
-            && kernels.steps.len() == 1
+            && kernels.lowered.tasks.len() == 1
             && let Some(paged) = self.paged(prepared)
         {
             return self.stream(paged, payloads, pool, call).await;
         }
+        let run = Run::new(&kernels.lowered, &self.gpu, call.wait, payloads, &mut call.destination);
         let error =
-            match kernels.run(kernels.start(&self.gpu, call.wait, payloads, &mut call.destination)).await {
+            match async { run.whole(&kernels.lowered, kernels.pipelines(&self.gpu)?).await }.await {
                 Err(error @ (Error::OverBudget { .. } | Error::OutOfMemory { .. })) => error,
                 done => return done,
             };

@@ -2,6 +2,7 @@
 
 mod builder;
 mod device;
+mod gate;
 mod guest;
 mod kernels;
 mod later;
@@ -20,6 +21,7 @@ mod runner;
 mod self_check;
 pub mod testing;
 mod values;
+mod whole;
 mod writes;
 
 use std::fmt;

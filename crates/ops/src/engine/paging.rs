@@ -198,15 +198,16 @@ pub(super) async fn run(
     (pool, targets): (&Pool, &mut Targets<'_>),
     meter: &mut Meter<'_>,
 ) -> Result<Vec<Payload>> {
-    let (graph, payloads, pipelines) = (&kernels.graph, run.payloads.clone(), kernels.pipelines(run.gpu)?);
+    let (graph, payloads, pipelines) = (&kernels.lowered.graph, run.payloads.clone(), kernels.pipelines(run.gpu)?);
     let mut pager = Pager {
         run,
         graph,
         memory: HostMemory::new(pool, graph, |id| payloads[id].on_host(), targets)?,
         page_bytes,
     };
-    meter.expect(kernels.steps.iter().map(|step| step.traffic).sum());
-    for ((step, spent), pipeline) in kernels.steps.iter().zip(&kernels.spent).zip(pipelines) {
+    let steps = kernels.lowered.steps();
+    meter.expect(steps.iter().map(|step| step.traffic).sum());
+    for ((step, spent), pipeline) in steps.into_iter().zip(&kernels.lowered.spent).zip(pipelines) {
         pager.step(step, pipeline, meter).await?;
         for &id in spent {
             pager.run.release(id);

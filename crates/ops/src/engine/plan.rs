@@ -9,7 +9,7 @@ use wavefold_core::block_on;
 use wavefold_core::{Chunk, Command, Recording, Result, Wait, wgpu};
 
 use super::marks::Marks;
-use super::run::{Destination, Patch, Tape, words_of};
+use super::run::{Destination, Patch, Tape, Taped, words_of};
 use super::writes::{self, Write};
 use super::{Engine, KernelReport, Later};
 use crate::array::locate;
@@ -27,8 +27,7 @@ pub struct PlanBuilder {
 /// Work that is compiled and allocated once, and then runs in the host's own command encoders.
 ///
 /// All of a plan's reads come before its writes, so a result may go over its own input. Building a plan
-/// again for other buffers, or other lengths of flat arrays from 2 up to 2^22, compiles nothing. Longer arrays may
-/// take other kernels. Any thread may build a plan, and it may be dropped at
+/// again for other buffers, or other lengths of flat arrays from 2 up, compiles nothing. Any thread may build a plan, and it may be dropped at
 /// any time: its memory stays reserved until each encoder that has it is done or dropped.
 ///
 /// ```
@@ -54,7 +53,7 @@ pub struct Plan {
     recording: Recording,
     patches: Vec<Patch>,
     marks: Marks,
-    kernels: Arc<[(KernelReport, usize)]>,
+    kernels: Arc<[Taped]>,
     bytes: u64,
 }
 
@@ -171,10 +170,8 @@ impl Plan {
                 return Ok(None);
             }
             let times = timing.times()?;
-            let timed = |(report, first): &(KernelReport, usize)| KernelReport {
-                time: times
-                    .get(*first..first + report.dispatches)
-                    .and_then(|times| times.iter().copied().sum()),
+            let timed = |(report, dispatches): &Taped| KernelReport {
+                time: dispatches.iter().cloned().flatten().map(|number| *times.get(number)?).sum(),
                 ..report.clone()
             };
             Ok(Some(kernels.iter().map(timed).collect()))

@@ -51,9 +51,8 @@ impl Prepared {
             return Ok(());
         }
         let tuned = |as_if| Target { as_if, settings: Settings::clone(&self.settings), ..target.clone() };
-        let extents = [Extent::Short, Extent::Middling, Extent::Long];
         let others = Vec::from_iter(
-            extents.into_iter().flat_map(|extent| Kernels::new(&self.graph, &tuned(Some(extent)))),
+            Extent::ALL.into_iter().flat_map(|extent| Kernels::new(&self.graph, &tuned(Some(extent)))),
         );
         let all = [self.kernels(target)?].into_iter().chain(&others).flat_map(Kernels::sources);
         match gpu.pipelines(&Vec::from_iter(all)) {

@@ -1,15 +1,17 @@
 //! One run of a graph's kernels: where its vertices lie, and where its commands go.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use wavefold_base::Meter;
-use wavefold_core::{Chunk, Command, Gpu, Interface, Pipeline, Recipe, Result, Storage, Wait};
+use wavefold_core::{Chunk, Command, Dispatch, Gpu, Interface, Pipeline, Recipe, Result, Storage, Wait};
 use wavefold_cpu::Targets;
 use wavefold_shaders::kernels;
 
 use super::KernelReport;
-use crate::lower::{Bound, Fill, Launch, Memory, Step};
+use super::gate::{Gate, sweep};
+use crate::lower::{Bound, Fill, Launch, Lowered, Memory, Step};
 use crate::node::Payload;
 use crate::{DType, Side};
 use wavefold_cpu::resized;
@@ -23,6 +25,9 @@ pub(super) struct Patch {
     pub(super) word: usize,
 }
 
+/// A kernel, and the numbers of its dispatches.
+pub(super) type Taped = (KernelReport, Vec<Range<usize>>);
+
 /// Commands that are kept to be encoded later, with all that they use.
 #[derive(Default)]
 pub(crate) struct Tape {
@@ -33,8 +38,7 @@ pub(crate) struct Tape {
     pub(super) owned: Vec<Arc<Storage>>,
     /// Those of `owned` that the commands so far have finished with. The pool cannot have them back.
     spare: Vec<Arc<Storage>>,
-    /// Each kernel, and the number of its first dispatch.
-    pub(super) kernels: Vec<(KernelReport, usize)>,
+    pub(super) kernels: Vec<Taped>,
     pub(super) dispatches: usize,
     /// Whether it is a plan's, so that all compiling is to be done now.
     pub(super) lasts: bool,
@@ -61,6 +65,34 @@ impl Destination<'_> {
             reports.clear();
         }
     }
+
+    /// How many kernels have been reported on.
+    pub(super) fn reports(&self) -> usize {
+        match self {
+            Self::Stream => 0,
+            Self::Timed(reports) => reports.len(),
+            Self::Tape(tape) => tape.kernels.len(),
+        }
+    }
+
+    /// The reports from `first` on are of two runs of the same kernels. This adds the later to the earlier.
+    pub(super) fn merge_reports(&mut self, first: usize) {
+        let middle = first.midpoint(self.reports());
+        match self {
+            Self::Stream => {}
+            Self::Timed(reports) => {
+                let later = reports.split_off(middle);
+                reports[first..].iter_mut().zip(&later).for_each(|(report, later)| report.add(later));
+            }
+            Self::Tape(Tape { kernels, .. }) => {
+                let later = kernels.split_off(middle);
+                for ((report, dispatches), later) in kernels[first..].iter_mut().zip(later) {
+                    report.add(&later.0);
+                    dispatches.extend(later.1);
+                }
+            }
+        }
+    }
 }
 
 /// One job's circumstances.
@@ -78,9 +110,25 @@ pub(super) struct Run<'a, 'b> {
     pub(super) payloads: Vec<&'a Payload>,
     pub(super) destination: &'a mut Destination<'b>,
     pub(super) vertices: Vec<Option<Arc<Storage>>>,
+    /// That of the loop that may have stopped before this runs.
+    pub(super) gate: Option<&'a Gate>,
+    /// Whether it is a later step of a loop, so that its kernels have been dispatched before.
+    pub(super) again: bool,
 }
 
-impl Run<'_, '_> {
+impl<'a, 'b> Run<'a, 'b> {
+    /// `payloads` are those of the graph before it was lowered.
+    pub(super) fn new(
+        lowered: &Lowered,
+        gpu: &'a Gpu,
+        wait: Wait,
+        payloads: &[&'a Payload],
+        destination: &'a mut Destination<'b>,
+    ) -> Self {
+        let payloads = super::on_host::inherited(&lowered.origins, payloads);
+        Self { gpu, wait, destination, vertices: vec![None; payloads.len()], payloads, gate: None, again: false }
+    }
+
     fn own(&mut self, storage: Storage) -> Arc<Storage> {
         let storage = Arc::new(storage);
         if let Destination::Tape(tape) = &mut self.destination {
@@ -146,6 +194,21 @@ impl Run<'_, '_> {
         Ok(())
     }
 
+    fn guarded(&self, dispatch: Dispatch, groups: [u32; 3]) -> Dispatch {
+        match self.gate {
+            Some(gate) => gate.guard(dispatch, groups),
+            None => dispatch,
+        }
+    }
+
+    /// Records a dispatch, with its workgroups, that is no part of a step.
+    pub(super) fn record_aside(&mut self, (dispatch, groups): (Dispatch, [u32; 3]), effort: u64) -> Result<()> {
+        if let Destination::Tape(tape) = &mut self.destination {
+            tape.dispatches += 1;
+        }
+        self.record(self.guarded(dispatch, groups).into(), effort)
+    }
+
     fn parameters(&self, graph: &Graph, step: &Step, launch: &Launch) -> Vec<u32> {
         let mut parameters = launch.parameters.clone();
         for &(word, id) in &step.scalars {
@@ -166,7 +229,8 @@ impl Run<'_, '_> {
         };
         let is_table = matches!(graph[*id].op, Op::Map(_))
             && graph[*id].bytes() <= MOST_BYTES
-            && !graph.outputs.contains(id);
+            && !graph.outputs.contains(id)
+            && self.gate.is_none();
         is_table.then(|| (*id, Recipe::new(pipeline, self.parameters(graph, step, launch))))
     }
 
@@ -193,6 +257,7 @@ impl Run<'_, '_> {
         let bound = fronts.as_ref().map(Vec::from_iter);
         let dispatch =
             self.gpu.dispatch(pipeline, bound.as_ref().unwrap_or(&chunks), parameters, launch.groups)?;
+        let dispatch = self.guarded(dispatch, launch.groups);
         match &mut self.destination {
             Destination::Timed(_) => {
                 *time =
@@ -201,7 +266,7 @@ impl Run<'_, '_> {
             }
             Destination::Tape(tape) => {
                 tape.dispatches += 1;
-                if tape.lasts && self.gpu.traits().compiles_late {
+                if tape.lasts && !self.again && self.gpu.traits().compiles_late {
                     self.rehearse(pipeline, &chunks, launch).await?;
                 }
             }
@@ -244,30 +309,24 @@ impl Run<'_, '_> {
             Fill::CopyOf(id) => {
                 let (from, bytes) =
                     (self.vertex(id, graph[id].bytes()).await?, graph[id].bytes().next_multiple_of(4));
-                self.record(Command::copy(&from.chunks()[0], &storage.chunks()[0], bytes), 2 * bytes)
+                let (from, to) = (&from.chunks()[0], &storage.chunks()[0]);
+                match self.gate {
+                    Some(gate) => self.record_aside(gate.copy(self.gpu, from, to, 0)?, 2 * bytes),
+                    None => self.record(Command::copy(from, to, bytes), 2 * bytes),
+                }
             }
         }
     }
 
     /// A kernel clears a small buffer, since a clear command would end the pass that batches dispatches.
     fn clear(&mut self, chunk: &Chunk) -> Result<()> {
-        const BYTES_PER_GROUP: u64 = 512;
-        const MOST_GROUPS: u32 = 2048;
-        let (gpu, groups) = (self.gpu, chunk.bytes().div_ceil(BYTES_PER_GROUP) as u32);
-        if groups > MOST_GROUPS.min(gpu.device().limits().max_compute_workgroups_per_dimension) {
+        const MOST_BYTES: u64 = 1 << 20;
+        if chunk.bytes() > MOST_BYTES && self.gate.is_none() {
             return self.record(Command::clear(chunk), chunk.bytes());
         }
-        let interface = Interface { writes: 1, ..Interface::default() };
-        let dispatch = gpu.dispatch(
-            &gpu.pipeline("clear", kernels::CLEAR, interface)?,
-            &[chunk],
-            Vec::new(),
-            [groups, 1, 1],
-        )?;
-        if let Destination::Tape(tape) = &mut self.destination {
-            tape.dispatches += 1;
-        }
-        self.record(dispatch.into(), chunk.bytes())
+        let (gpu, groups) = (self.gpu, sweep(self.gpu, chunk.bytes()));
+        let pipeline = gpu.pipeline("clear", kernels::CLEAR, Interface { writes: 1, ..Interface::default() })?;
+        self.record_aside((gpu.dispatch(&pipeline, &[chunk], Vec::new(), groups)?, groups), chunk.bytes())
     }
 
     /// Follows a step's last dispatch.
@@ -283,7 +342,7 @@ impl Run<'_, '_> {
         };
         match &mut self.destination {
             Destination::Tape(tape) => {
-                tape.kernels.push((report(), tape.dispatches - dispatches));
+                tape.kernels.push((report(), Vec::from([tape.dispatches - dispatches..tape.dispatches])));
                 return Ok(());
             }
             Destination::Timed(reports) => reports.push(report()),

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use wavefold_core::{Cache, Error, Gpu, Result, Stats, Wait, lock, raise, wgpu};
 use web_time::Instant;
 
@@ -139,6 +140,12 @@ impl Runner {
     fn prepare<'a>(&self, nodes: &[&'a Arc<Node>]) -> Result<(Arc<Prepared>, Vec<&'a Payload>)> {
         self.device.as_ref().map_or(Ok(()), |device| device.gpu.check())?;
         let (graph, payloads) = crate::node::flatten(nodes);
+        for payload in &payloads {
+            if let Payload::State(location) = payload {
+                let reason = "a loop's state has values only while the loop runs; use what the loop returns";
+                return Err(raise::invalid(reason, location));
+            }
+        }
         let own = |storage| self.device.as_ref().is_some_and(|device| device.gpu.owns(storage));
         if !payloads.iter().filter_map(|payload| payload.storage()).all(|storage| own(storage)) {
             return Err(Error::ForeignArray);
@@ -248,9 +255,7 @@ impl Runner {
         let (graph, payloads) = (&jobs.graph, &super::on_host::inherited(&jobs.origins, payloads));
         let mut memory =
             HostMemory::new(&self.pool, graph, |id| payloads[id].on_host(), targets.unwrap_or_default())?;
-        let wanted = |id: &usize| {
-            payloads[*id].storage().is_some() && jobs.jobs.iter().any(|job| job.stage.loads.contains(id))
-        };
+        let wanted = |&id: &usize| payloads[id].storage().is_some() && jobs.loads(id);
         let fetched: Vec<usize> = (0..payloads.len()).filter(wanted).collect();
         if let Some(device) = self.device.as_ref().filter(|_| !fetched.is_empty()) {
             let mut sources = Vec::new();
@@ -288,16 +293,15 @@ impl Runner {
         }
         let reports = if let Destination::Timed(reports) = destination { Some(reports) } else { None };
         let timed = reports.map(|reports| {
-            |job: &Job, start: Instant| {
-                let (time, name) = (Some(start.elapsed()), job.name());
-                reports.push(KernelReport {
-                    name,
-                    bytes: job.bytes,
-                    dispatches: 1,
-                    time,
-                    side: Side::Cpu,
-                    wgsl: String::new(),
-                });
+            let mut numbers = HashMap::default();
+            move |job: &Job, start: Instant| {
+                let (time, name, bytes) = (Some(start.elapsed()), job.name(), job.bytes);
+                let report = KernelReport { name, bytes, dispatches: 1, time, side: Side::Cpu, wgsl: String::new() };
+                let number = *numbers.entry(std::ptr::from_ref(job).addr()).or_insert(reports.len());
+                match reports.get_mut(number) {
+                    Some(earlier) => earlier.add(&report),
+                    None => reports.push(report),
+                }
             }
         });
         jobs.run(&|id| payloads[id].bits().unwrap_or(0), &mut memory, &mut meter, timed)?;

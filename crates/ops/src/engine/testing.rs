@@ -45,7 +45,7 @@ pub fn scramble(mut builder: EngineBuilder, seed: u64) -> EngineBuilder {
 pub fn kernel_sources(outputs: impl Outputs, traits: &Traits, stalls: bool) -> Result<Vec<(String, String)>> {
     let (exprs, target) = (exprs(&outputs), Target::new(traits, stalls)?);
     let kernels = Kernels::new(&crate::node::flatten(&Wanted::together(&exprs)?.nodes()).0, &target)?;
-    Ok(kernels.steps.into_iter().map(|step| (step.name, step.source.to_string())).collect())
+    Ok(kernels.sources().map(|(name, source, _)| (name.to_owned(), source.to_owned())).collect())
 }
 
 /// The same for the kernels that compute no array.
@@ -61,7 +61,7 @@ pub fn other_sources(traits: &Traits) -> Result<Vec<(String, String)>> {
     let check = checked.map(|native| ("self-check", super::self_check::source(&target, native)));
     Ok(probes
         .chain(check)
-        .chain([("clear", kernels::CLEAR.to_owned())])
+        .chain([("clear", kernels::CLEAR), ("copy", kernels::COPY), ("gate", kernels::GATE)].map(|(name, file)| (name, file.to_owned())))
         .map(|(name, source)| (name.to_owned(), source))
         .collect())
 }

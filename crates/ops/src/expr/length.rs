@@ -33,6 +33,10 @@ impl Length {
         Self::new(&change(self.count()), (self.origin, how))
     }
 
+    pub(super) fn same_as(&self, other: &Self) -> bool {
+        self.origin == other.origin
+    }
+
     pub(super) fn count(&self) -> Expr {
         Expr {
             built: Ok(Shaped { node: self.node.clone(), shape: Default::default(), length: None }),
@@ -114,7 +118,7 @@ impl Expr {
         let Some(length) = inputs.iter().find_map(|input| input.length().ok()?) else { return Ok(None) };
         for input in inputs {
             match (input.length()?, input.shape()?) {
-                (Some(other), _) if other.origin == length.origin => {}
+                (Some(other), _) if other.same_as(length) => {}
                 (Some(_), _) => {
                     Err("two arrays whose lengths are on the device combine only if the same mask or \
                                   count gave both lengths"

@@ -12,6 +12,7 @@ mod foreign;
 mod histogram;
 mod interpolate;
 mod index;
+mod iterate;
 mod join;
 mod length;
 mod matmul;

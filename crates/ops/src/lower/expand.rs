@@ -38,7 +38,7 @@ fn expand_sort(new: &mut Rewriter, sort: &Vertex, order: Order, target: &Target)
         None => (order.length, order.length <= slots || merges),
         Some(Extent::Short) => (1, true),
         Some(Extent::Middling) => (slots * WAYS * WAYS, true),
-        Some(Extent::Long) => (order.length, false),
+        Some(Extent::Long | Extent::Vast) => (order.length, false),
     };
     if compares && (order.bits > DIGIT_BITS || length <= SHORT_ROW) {
         if let &[keys, payload] = &sort.inputs[..]
@@ -133,7 +133,8 @@ fn without_sorts(Rewriter { graph, origins }: &Rewriter, target: &Target) -> Rew
 pub(crate) fn goes_by_extent(graph: &Graph) -> bool {
     graph.vertices.iter().any(|vertex| match vertex.op.primitive() {
         Some(Primitive::Sort(order) | Primitive::SortSegments(order)) => order.length == vertex.count,
-        primitive => primitive == Some(&Primitive::Put),
+        Some(Primitive::Loop(body)) => goes_by_extent(&body.graph),
+        primitive => matches!(primitive, Some(Primitive::Put | Primitive::Scan { .. })),
     })
 }
 
@@ -148,7 +149,7 @@ pub(super) fn expand(graph: &Graph, target: &Target, budget: &Budget) -> Rewrite
         let other = other
             .or_else(|| sort_segments::expand(new, &vertex, target))
             .or_else(|| new.sort_segments(&vertex));
-        let sorts = target.as_if.map_or(new.puts_few(&vertex), |extent| extent != Extent::Long);
+        let sorts = target.as_if.map_or(new.puts_few(&vertex), |extent| matches!(extent, Extent::Short | Extent::Middling));
         other
             .or_else(|| {
                 let grouped = if sorts { None } else { scatter::grouped(new, &vertex, target) };

@@ -44,13 +44,15 @@ mod user_kernel;
 
 pub(crate) use cost::operations;
 pub(crate) use expand::goes_by_extent;
+use std::sync::Arc;
+
 use operator::Operator;
-pub(crate) use step::{Bound, Fill, Launch, Memory, Step};
+pub(crate) use step::{Bound, Fill, Launch, Loop, Lowered, Memory, Step, Task};
 pub(crate) use target::{Extent, Target};
 use wavefold_core::wgpu::Features;
 use wavefold_core::wgpu::wgt::FeatureBits;
 use wavefold_core::{Error, Result, raise};
-use wavefold_ir::{Budget, Graph, Id, Kind, Primitive, Rewriter, SortPass, Stage, TooLarge, schedule};
+use wavefold_ir::{Body, Budget, Graph, Id, Kind, Primitive, Rewriter, SortPass, Stage, TooLarge, schedule};
 
 use crate::DType;
 use crate::tuning::Knob;
@@ -119,7 +121,7 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
             Primitive::SortPass(SortPass::Merge(order, run)) => sort::lower_merge(kernel, id, order, run),
             Primitive::SortPass(SortPass::Count(digit)) => sort::lower_count(kernel, id, digit),
             Primitive::SortPass(SortPass::Scatter(digit)) => sort::lower_scatter(kernel, id, digit),
-            Primitive::Sort(_) | Primitive::SortSegments(_) | Primitive::Segments(_) | Primitive::Put => {
+            Primitive::Sort(_) | Primitive::SortSegments(_) | Primitive::Segments(_) | Primitive::Put | Primitive::Loop(_) => {
                 Err(raise::unsupported(primitive.name(), "to be expanded"))
             }
         },
@@ -145,6 +147,32 @@ fn lower_in_parts(graph: &Graph, stage: &Stage, target: &Target) -> Result<Vec<S
     }
 }
 
+fn lower_loop(graph: &Graph, stage: &Stage, id: Id, body: &Arc<Body>, target: &Target) -> Result<Loop> {
+    if target.paged {
+        return Err(raise::unsupported("a loop", "its arrays whole on the device"));
+    }
+    let (mut inner, inputs) = (body.graph.clone(), graph[id].inputs.clone());
+    // A step reads a host's data where it lies.
+    for (vertex, given) in inner.vertices.iter_mut().zip(&body.given) {
+        if let Some(source) = given.map(|number| &graph[inputs[number]].op).filter(|op| op.is_source()) {
+            vertex.op = source.clone();
+        }
+    }
+    let results = (0..=body.states).map(|number| stage.output(number)).collect();
+    Ok(Loop { body: body.clone(), inputs, results, lowered: lower(&inner, target)? })
+}
+
+fn lower_task(graph: &Graph, stage: &Stage, target: &Target) -> Result<Vec<Task>> {
+    if let (Kind::Primitive(id), Some(Primitive::Loop(body))) = (stage.kind, stage.kind.primitive(graph)) {
+        return Ok(vec![Task::Loop(lower_loop(graph, stage, id, body, target)?)]);
+    }
+    let rewritten = |step: Step| match target.rewrite {
+        Some(rewrite) => Step { source: rewrite(&step.source).into(), ..step },
+        None => step,
+    };
+    Ok(lower_in_parts(graph, stage, target)?.into_iter().map(rewritten).map(Task::Kernel).collect())
+}
+
 fn budget(target: &Target) -> Budget {
     Budget {
         buffers: target.bindings,
@@ -159,13 +187,13 @@ fn budget(target: &Target) -> Budget {
 
 /// The scheduler counts one binding an array, but an array in chunks may take several, which is known
 /// only here. So if a step does not fit, this tries again with less fusion and smaller dispatches.
-fn lower_expanded(graph: &Graph, target: &Target) -> Result<Vec<Step>> {
+fn lower_expanded(graph: &Graph, target: &Target) -> Result<Vec<Task>> {
     let (mut target, mut budget) = (target.clone(), budget(target));
     loop {
         let stages = schedule(graph, budget)
             .map_err(|large| raise::unsupported(large.to_string(), TooLarge::NEEDS))?;
         let steps: Result<Vec<_>> =
-            stages.iter().map(|stage| lower_in_parts(graph, stage, &target)).collect();
+            stages.iter().map(|stage| lower_task(graph, stage, &target)).collect();
         match steps {
             Err(Error::Limit { .. }) if budget.weight > 0 => {
                 budget.buffers = budget.buffers * 3 / 4;
@@ -181,22 +209,17 @@ fn lower_expanded(graph: &Graph, target: &Target) -> Result<Vec<Step>> {
     }
 }
 
-/// A graph as one device computes it.
-pub(crate) struct Lowered {
-    pub(crate) graph: Graph,
-    /// For each vertex that has a payload, the vertex of the first graph whose that is.
-    pub(crate) origins: Vec<Option<Id>>,
-    pub(crate) steps: Vec<Step>,
-}
-
 pub(crate) fn lower(graph: &Graph, target: &Target) -> Result<Lowered> {
     check_support(graph, target)?;
-    let finish = |Rewriter { graph, origins }, steps| Lowered { graph, origins, steps };
+    let finish = |Rewriter { graph, origins }, tasks: Vec<Task>| {
+        let spent = graph.last_uses(tasks.iter().map(|task| task.vertices().into_iter()));
+        Lowered { graph, origins, tasks, spent }
+    };
     let expanded = expand::expand(graph, target, &budget(target));
     let error = match lower_expanded(&expanded.graph, target) {
         Err(error @ Error::Limit { .. }) => error,
-        steps => return Ok(finish(expanded, steps?)),
+        tasks => return Ok(finish(expanded, tasks?)),
     };
     let pieces = pieces::rewrite(&expanded, target).ok_or(error)?;
-    lower_expanded(&pieces.graph, target).map(|steps| finish(pieces, steps))
+    lower_expanded(&pieces.graph, target).map(|tasks| finish(pieces, tasks))
 }

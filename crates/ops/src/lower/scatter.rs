@@ -10,7 +10,7 @@ use super::quads::{Run, declare_epilogue, declare_load};
 use super::snippet::{read_element, register};
 use super::sort::DIGIT_BITS;
 use super::step::Step;
-use super::target::Target;
+use super::target::{Extent, Target};
 use crate::DType::U32;
 use wavefold_ir::Function::{Or, Shl, Shr};
 use wavefold_ir::{Id, Order, Primitive, Rewriter, Vertex};
@@ -27,15 +27,13 @@ pub(super) fn grouped(new: &mut Rewriter, put: &Vertex, target: &Target) -> Opti
     let (length, bytes) = (new.graph[places].count, put.dtype.bytes());
     // Within the sort's own limits, it costs nothing but time and a copy.
     let fits = length.max(put.count) * bytes <= target.chunk_bytes as usize && bytes >= 4;
-    (fits
-        && put.count.min(4 * length) >= UNCACHED.min(target.chunk_bytes as usize / 8)
-        && put.live_count.is_none())
-    .then_some(())?;
+    let many = put.count.min(4 * length) >= UNCACHED.min(target.chunk_bytes as usize / 8);
+    (fits && target.as_if.map_or(many, |extent| extent == Extent::Vast) && put.live_count.is_none()).then_some(())?;
     let rotated = |new: &mut Rewriter, words: Id, by: usize| {
         let halves = [new.with(Shr, words, by), new.with(Shl, words, 32 - by)];
         new.map(Or, &halves)
     };
-    let shift = (put.count - 1).ilog2() as usize + 1 - DIGIT_BITS;
+    let shift = (put.count.max(2 << DIGIT_BITS) - 1).ilog2() as usize + 1 - DIGIT_BITS;
     let (keys, order) = (rotated(new, places, shift), Order { descending: false, bits: DIGIT_BITS, length });
     let values = new.push(Primitive::Sort(order), &[keys, values], put.dtype, length);
     let keys = new.push(Primitive::Sort(order), &[keys], U32, length);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wavefold_core::Interface;
-use wavefold_ir::Id;
+use wavefold_ir::{Body, Graph, Id};
 
 /// Memory that a step binds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,10 +60,66 @@ pub(crate) struct Step {
 
 impl Step {
     /// The vertices that it reads or writes.
-    pub(crate) fn vertices(&self) -> impl Iterator<Item = Id> {
+    fn vertices(&self) -> impl Iterator<Item = Id> {
         self.places.iter().flat_map(|bound| {
             let place = if let Memory::Vertex(id) = bound.place { Some(id) } else { None };
             place.into_iter().chain(if let Fill::CopyOf(id) = bound.fill { Some(id) } else { None })
         })
+    }
+}
+
+pub(crate) struct Loop {
+    pub(crate) body: Arc<Body>,
+    pub(crate) inputs: Vec<Id>,
+    /// Those that are wanted of the number of steps, and then of the states.
+    pub(crate) results: Vec<Option<Id>>,
+    pub(crate) lowered: Lowered,
+}
+
+pub(crate) enum Task {
+    Kernel(Step),
+    Loop(Loop),
+}
+
+/// A graph as one device computes it.
+pub(crate) struct Lowered {
+    pub(crate) graph: Graph,
+    /// For each vertex that has a payload, the vertex of the first graph whose that is.
+    pub(crate) origins: Vec<Option<Id>>,
+    pub(crate) tasks: Vec<Task>,
+    /// For each task, the vertices that nothing needs after it.
+    pub(crate) spent: Vec<Vec<Id>>,
+}
+
+impl Task {
+    /// Its kernels in turn, with those of a loop once.
+    pub(crate) fn steps(&self) -> Vec<&Step> {
+        match self {
+            Self::Kernel(step) => vec![step],
+            Self::Loop(own) => own.lowered.steps(),
+        }
+    }
+
+    /// The vertices that it reads or writes.
+    pub(super) fn vertices(&self) -> Vec<Id> {
+        match self {
+            Self::Kernel(step) => step.vertices().collect(),
+            Self::Loop(own) => own.inputs.iter().chain(own.results.iter().flatten()).copied().collect(),
+        }
+    }
+}
+
+impl Lowered {
+    pub(crate) fn steps(&self) -> Vec<&Step> {
+        self.tasks.iter().flat_map(Task::steps).collect()
+    }
+
+    /// About how many dispatches it takes, if no loop stops.
+    pub(crate) fn dispatches(&self) -> usize {
+        let each = |task: &Task| match task {
+            Task::Kernel(step) => step.launches.len(),
+            Task::Loop(own) => (own.lowered.dispatches() + usize::from(own.body.can_stop())).saturating_mul(own.body.most),
+        };
+        self.tasks.iter().map(each).fold(0, usize::saturating_add)
     }
 }

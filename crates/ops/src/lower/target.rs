@@ -26,12 +26,18 @@ const TUNED_WINDOW: u64 = 16 << 20;
 const NATIVES: [(Native, Features); 2] =
     [(Native::Wide, Features::SHADER_INT64), (Native::Half, Features::SHADER_F16)];
 
-/// The classes of length by which a flat sort or scatter chooses its kernels.
+/// The classes of length by which a flat scan, sort or scatter chooses its kernels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Extent {
     Short,
     Middling,
     Long,
+    /// It has the settings of large arrays.
+    Vast,
+}
+
+impl Extent {
+    pub(crate) const ALL: [Self; 4] = [Self::Short, Self::Middling, Self::Long, Self::Vast];
 }
 
 /// What lowering knows of a device.
@@ -196,7 +202,7 @@ impl Target {
 
     /// A setting for work on `count` elements. Tiles that were tuned for a whole chunk may not fit a small one.
     pub(super) fn knob(&self, knob: Knob, count: usize) -> usize {
-        let class = Class::of(count);
+        let class = Class::of(self.as_if.map_or(count, |extent| if extent == Extent::Vast { usize::MAX } else { 0 }));
         (if self.window_bytes >= TUNED_WINDOW { self.settings.get(knob, class) } else { knob.usual(class) })
             as usize
     }

@@ -37,7 +37,8 @@ fn lowered(outputs: &[AnyArray]) -> Lowered {
 }
 
 fn steps(output: impl Into<AnyArray>) -> Vec<Step> {
-    lowered(&[output.into()]).steps
+    let step = |task| if let super::Task::Kernel(step) = task { step } else { panic!("it has a loop") };
+    lowered(&[output.into()]).tasks.into_iter().map(step).collect()
 }
 
 fn pipelines(steps: &[Step]) -> usize {
@@ -46,7 +47,8 @@ fn pipelines(steps: &[Step]) -> usize {
 
 /// The bytes of all that is written but for the output.
 fn scratch(output: impl Into<AnyArray>) -> u64 {
-    let Lowered { graph, steps, .. } = lowered(&[output.into()]);
+    let lowered = lowered(&[output.into()]);
+    let (graph, steps) = (&lowered.graph, lowered.steps());
     let bytes = |bound: &Bound| match bound.place {
         Memory::Vertex(id) => graph[id].bytes() * u64::from(!graph.outputs.contains(&id)),
         Memory::Scratch(bytes) => bytes,
@@ -62,7 +64,7 @@ fn traffic(outputs: &[AnyArray]) -> Vec<(usize, usize)> {
             .filter(|bound| bound.written == written && matches!(bound.place, Memory::Vertex(_)))
             .count()
     };
-    lowered(outputs).steps.iter().map(|step| (count(step, false), count(step, true))).collect()
+    lowered(outputs).steps().iter().map(|step| (count(step, false), count(step, true))).collect()
 }
 
 /// The loads and the divisions in the `load` of the one kernel.
@@ -206,7 +208,8 @@ fn a_new_large_extent_is_the_same_source() {
 fn a_callers_function_is_called_once_for_all_its_results() {
     let wgsl = Wgsl::new("fn both(x: f32) -> vec2<f32> { return vec2(sin(x), cos(x)); }").unwrap();
     let (sine, cosine): (Array<f32>, Array<f32>) = wgsl.call("both", input(&[100]));
-    let [step] = &lowered(&[sine.into(), cosine.into()]).steps[..] else { panic!("it is not one kernel") };
+    let both = lowered(&[sine.into(), cosine.into()]);
+    let [step] = both.steps()[..] else { panic!("it is not one kernel") };
     // Its definition, and a call for each lane of a quad.
     assert_eq!(step.source.matches("wavefold_call(").count(), 5);
 }

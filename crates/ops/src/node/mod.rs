@@ -5,7 +5,7 @@ mod mark;
 mod range;
 mod shared;
 
-pub(crate) use flatten::flatten;
+pub(crate) use flatten::{flatten, flatten_up_to};
 pub(crate) use mark::{Caller, Charge, Fault, Mark};
 pub(crate) use range::Range;
 pub(crate) use shared::{HostData, Node, Payload, Variable};

@@ -65,6 +65,8 @@ pub(crate) enum Payload {
     Variable(Arc<Variable>),
     Host(Arc<dyn HostData>),
     Device(Arc<Storage>),
+    /// It stands for the state of the loop that this call describes, and has no values outside that.
+    State(Caller),
 }
 
 impl Payload {
@@ -115,7 +117,7 @@ pub(crate) struct Node {
     /// A `u32` scalar. Only that many of the elements that it runs over count; the rest may be skipped.
     pub(crate) live_count: Option<Arc<Node>>,
     pub(crate) payload: Payload,
-    /// Never shared by two nodes, even after one is dropped.
+    /// Never shared by two nodes, even after one is dropped, and greater than that of any node that it holds.
     pub(crate) serial: u64,
     pub(crate) range: Range,
     /// Whether it is made, elementwise, from windows that overlap.
@@ -185,13 +187,14 @@ impl Node {
     }
 
     pub(crate) fn limited(mut self, live_count: Option<Arc<Self>>) -> Self {
-        self.live_count = live_count;
+        (self.live_count, self.serial) = (live_count, serial());
         self.refreshed()
     }
 
     /// With these marks too.
     pub(crate) fn marked(mut self, marks: impl IntoIterator<Item = Mark>) -> Self {
         self.marks.extend(marks);
+        self.serial = serial();
         self.refreshed()
     }
 
@@ -203,7 +206,7 @@ impl Node {
     }
 
     /// Every node that it holds.
-    pub(super) fn sources(&self) -> impl DoubleEndedIterator<Item = &Arc<Self>> {
+    pub(crate) fn sources(&self) -> impl DoubleEndedIterator<Item = &Arc<Self>> {
         self.inputs.iter().chain(&self.live_count).chain(self.marks.iter().map(|mark| &mark.node))
     }
 
