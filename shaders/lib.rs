@@ -125,6 +125,8 @@ pub mod kernels {
         COPY "copy"
         /// Stopping a loop. It stands alone.
         GATE "gate"
+        /// The size of a view of a texture.
+        MEASURE "measure"
         /// Whether something works as the adapter says. Needs one of the next three.
         SELF_CHECK "self_check"
         /// Its subgroups.

@@ -1,5 +1,5 @@
 use wavefold::wgpu::{Features, Limits};
-use wavefold::{Array, Bins, Engine, Error, Order, Result};
+use wavefold::{Array, Bins, Edge, Engine, Error, Order, Result};
 
 use crate::{ENGINE, assert_fails, fresh};
 
@@ -11,6 +11,17 @@ fn a_mistake_travels_and_names_its_line() -> Result<()> {
     assert_fails(ENGINE.scalar(&later), &["[2, 3]", "[4]", &format!("errors.rs:{line}")]);
     assert_eq!(ENGINE.scalar(&a.sum())?, 0.0);
     Ok(())
+}
+
+#[test]
+fn a_loop_is_blamed_for_a_state_that_changes_shape_or_gets_out() {
+    let (x, mut escaped) = (Array::<f32>::zeros([4]), None);
+    let (shrunk, line) = (wavefold::iterate(x.clone(), 3, |x| escaped.insert(x).diff(0)), line!());
+    assert_fails(ENGINE.read(&shrunk), &["[4] to [3]", &format!("errors.rs:{line}")]);
+    assert_fails(
+        ENGINE.read(&(escaped.unwrap() + x)),
+        &["only while the loop runs", &format!("errors.rs:{line}")],
+    );
 }
 
 #[test]
@@ -29,6 +40,22 @@ fn each_mistake_says_what_was_asked_and_what_is_possible() {
         (x.index_axis(0, 2), &["index 2", "0..2"]),
         (x.pad([(1, 1)], 0.0), &["1 pairs", "[2, 3]"]),
         (x.pad([(usize::MAX, 1), (0, 0)], 0.0), &["too many elements"]),
+        (x.slice(0, ..0).pad([(1, 0), (0, 0)], Edge::Wrap), &["axis 0", "empty", "a value"]),
+        (x.windows([3, 1]), &["window of 3", "axis 0", "`pad`"]),
+        (x.correlate(&x.flatten(), 0.0), &["[6]", "[2, 3]", "as many axes"]),
+        (x.convolve(&x.slice(0, ..0), 0.0), &["from 1 to", "[0, 3]"]),
+        (x.gaussian_filter([1.0], 0.0), &["1 sigmas", "[2, 3]"]),
+        (x.gaussian_filter([1.0, f64::NAN], 0.0), &["sigma", "NaN"]),
+        (x.gaussian_filter([1.0, 1e30], 0.0), &["window", "16777216"]),
+        (x.uniform_filter([0, 3], 0.0), &["from 1 to"]),
+        (x.median_filter([1 << 40, 1 << 40], 0.0), &["16777216"]),
+        (x.sample([&x, &x, &x], 0.0), &["at most 2", "3 were given"]),
+        (x.sample([&x, &x.transpose()], 0.0), &["[2, 3]", "[3, 2]"]),
+        (x.slice(0, ..0).resample([4, 4]), &["empty"]),
+        (wavefold::iterate(x.clone(), 2, |x| x.transpose()), &["[2, 3] to [3, 2]"]),
+        (wavefold::iterate(x.flatten(), 2, |x| x.filter(&x.gt(0.0))), &["length", "`resize`"]),
+        (wavefold::iterate(vec![x.clone()], 2, |_| Vec::new()).remove(0), &["as many arrays"]),
+        (wavefold::iterate_while(x.clone(), 2, |x| (x.clone(), x.gt(0.0))).0, &["one value", "`any`"]),
         (x.dot(&x.transpose()), &["[2, 3]", "[3, 2]"]),
         (x.dot(&x), &["two vectors", "`matmul`"]),
         (x.matmul(&x), &["[2, 3]", "3 columns", "2 rows"]),

@@ -1,10 +1,10 @@
-//! Seeded random graphs of views, joins, reductions and primitives, against `ndarray`.
+//! Seeded random graphs of views, joins, filters, reductions and primitives, against `ndarray` and the references.
 //!
 //! The values are integers that wrap, so every graph has one right answer however it is fused.
 
 use ndarray::{ArrayD, Axis, Dimension, IxDyn, Slice, Zip};
-use wavefold::{Array, Axes, Engine, Integer, Scan};
-use wavefold_validation::Generator;
+use wavefold::{Array, Axes, Edge, Engine, Integer, Scan};
+use wavefold_validation::{Generator, Tensor, Value, reference};
 
 const SIZES: [usize; 14] = [1, 2, 3, 3, 4, 4, 5, 8, 10, 17, 20, 36, 67, 300];
 
@@ -93,6 +93,59 @@ impl<T: Integer + TryFrom<i64>> Graph<T> {
             ),
             _ => (array.sum_axis(axes).cast(), fold(expected, axis, 0, i64::wrapping_add)),
         }
+    }
+
+    fn beyond_edges(
+        &mut self,
+        kind: usize,
+        Pair { array, expected }: &Pair<T>,
+        axis: usize,
+    ) -> Option<(Array<T>, ArrayD<i64>)> {
+        let tensor = |of: &ArrayD<i64>| {
+            let mut values = of.iter();
+            Tensor::from_fn(T::DTYPE, of.shape(), |_| Value::Int((*values.next().unwrap()).into()))
+        };
+        let (edge, beyond) = self.random.pick(&[
+            (Edge::Value(T::default()), Edge::Value(Value::Int(0))),
+            (Edge::Clamp, Edge::Clamp),
+            (Edge::Wrap, Edge::Wrap),
+            (Edge::Reflect, Edge::Reflect),
+            (Edge::Mirror, Edge::Mirror),
+        ]);
+        let (x, shape, by) = (tensor(expected), expected.shape(), self.random.pick(&[1, -1, 2, -3, 7, -50]));
+        let sizes = Vec::from_iter(shape.iter().map(|_| self.random.pick(&[1, 1, 1, 2, 3, 3, 5, 12])));
+        let terms: usize = sizes.iter().product();
+        let moved = |x: &Tensor| {
+            let corner = Vec::from_iter((0..shape.len()).map(|other| if other == axis { -by } else { 0 }));
+            reference::region(x, &corner, shape, beyond)
+        };
+        let (array, want) = match kind {
+            23 => {
+                let corner = Vec::from_iter(sizes.iter().map(|&size| 1 - size as i64));
+                let grown = Vec::from_iter(
+                    shape.iter().zip(&sizes).map(|(length, size)| length + size + size / 2 - 1),
+                );
+                Some(()).filter(|()| grown.iter().product::<usize>() <= self.most)?;
+                let widths = Vec::from_iter(sizes.iter().map(|size| (size - 1, size / 2)));
+                (array.pad(widths, edge), reference::region(&x, &corner, &grown, beyond))
+            }
+            24 => (array.shift(axis as isize, by as isize, edge), moved(&x)),
+            25 => (
+                wavefold::iterate(array.clone(), 2, |x| x.shift(axis as isize, by as isize, edge)),
+                moved(&moved(&x)),
+            ),
+            _ if terms > 200 || terms * expected.len() > 200_000 => return None,
+            26 => (array.maximum_filter(&sizes, edge), reference::rank_filter(&x, &sizes, terms - 1, beyond)),
+            _ => {
+                let taps = self.other(&sizes, |other| other == sizes);
+                (
+                    array.correlate(&taps.array, edge),
+                    reference::correlate(&x, &tensor(&taps.expected), beyond),
+                )
+            }
+        };
+        let values = want.values().iter().map(|value| value.int() as i64).collect();
+        Some((array, ArrayD::from_shape_vec(want.shape(), values).unwrap()))
     }
 
     fn step(&mut self, kind: usize, last: &Pair<T>) -> Option<(Array<T>, ArrayD<i64>)> {
@@ -231,7 +284,8 @@ impl<T: Integer + TryFrom<i64>> Graph<T> {
                     ArrayD::from_shape_fn([&shape[..shape.len() - 1], &[columns]].concat(), entry),
                 )
             }
-            _ => (array.materialize(), expected.clone()),
+            22 => (array.materialize(), expected.clone()),
+            _ => self.beyond_edges(kind, last, axis)?,
         })
     }
 }
@@ -245,7 +299,7 @@ fn try_one<T: Integer + TryFrom<i64>>(engine: &Engine, seed: u64, most: usize) {
     let (first, steps) = (graph.input(&shape), 3 + graph.random.below(8));
     graph.pairs.push(first);
     while graph.story.len() < steps {
-        let (kind, last) = (graph.random.below(23), graph.pairs.last().unwrap().clone());
+        let (kind, last) = (graph.random.below(29), graph.pairs.last().unwrap().clone());
         if let Some((array, expected)) =
             graph.step(kind, &last).filter(|(_, expected)| expected.len() <= most && expected.ndim() <= 5)
         {

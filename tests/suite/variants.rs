@@ -8,8 +8,9 @@ use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use rayon::prelude::*;
 use wavefold::wgpu::{Features, Limits};
-use wavefold::{AnyArray, Array, Axes, Bins, DType, Number, Order, Scan, Wgsl, f16};
+use wavefold::{AnyArray, Array, Axes, Bins, DType, Edge, Number, Order, Scan, Wgsl, f16};
 use wavefold_ops::testing::{Cooperative, Pace, Traits, kernel_sources, other_sources};
+use wavefold_validation::suite::Profile;
 use wavefold_validation::{DTYPES, Function, Sample, Statistic, with_type};
 
 const GUEST: &str = "
@@ -92,6 +93,55 @@ fn nests() -> Vec<Vec<AnyArray>> {
     arrays.into_iter().map(|array| vec![array]).collect()
 }
 
+fn grids() -> Vec<Vec<AnyArray>> {
+    let (grid, at) = (data::<f32>(&[64, 64]), data::<f32>(&[99]));
+    let arrays: [AnyArray; 8] = [
+        grid.correlate(&data(&[3, 3]), Edge::Reflect).into(),
+        grid.gaussian_filter([3.0, 3.0], Edge::Mirror).into(),
+        data::<i64>(&[99]).convolve(&data(&[2]), Edge::Wrap).into(),
+        grid.cast::<u8>().median_filter([4, 4], Edge::Clamp).into(),
+        grid.minimum_filter([11, 1], 0.0).into(),
+        grid.sample([&at, &at], 0.0).into(),
+        grid.sample_nearest([&at], Edge::Reflect).into(),
+        grid.resample([20, 99]).into(),
+    ];
+    arrays.into_iter().map(|array| vec![array]).collect()
+}
+
+/// The kernels that read and write each kind of view. Only a plan has those, so they take a device.
+fn textures() -> Vec<(String, String)> {
+    use wavefold::wgpu::{self, TextureDimension::*, TextureFormat::*, TextureUsages};
+    let engine = Profile::Portable.apply(wavefold::Engine::builder()).gpu().unwrap();
+    let (device, queue) = engine.device().zip(engine.queue()).unwrap();
+    let (mut plan, mut encoder) = (engine.plan(), device.create_command_encoder(&Default::default()));
+    for (format, dimension, depth_or_array_layers) in
+        [(Rgba16Float, D2, 1), (Rg32Uint, D2, 2), (R32Sint, D3, 3)]
+    {
+        let size = wgpu::Extent3d { width: 5, height: 5, depth_or_array_layers };
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING;
+        let descriptor = wgpu::TextureDescriptor {
+            label: None,
+            size,
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension,
+            format,
+            usage,
+            view_formats: &[],
+        };
+        let view = device.create_texture(&descriptor).create_view(&Default::default());
+        plan = match format {
+            Rg32Uint => plan.write_texture(&engine.wrap_texture::<u32>(&view).unwrap(), &view),
+            R32Sint => plan.write_texture(&engine.wrap_texture::<i32>(&view).unwrap(), &view),
+            _ => plan.write_texture(&engine.wrap_texture::<f32>(&view).unwrap(), &view),
+        };
+    }
+    let mut reports = plan.build().unwrap().encode_timed(&mut encoder).unwrap();
+    queue.submit([encoder.finish()]);
+    device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+    reports.try_take().unwrap().unwrap().into_iter().map(|report| (report.name, report.wgsl)).collect()
+}
+
 fn others() -> Vec<Vec<AnyArray>> {
     let (wgsl, x, records) = (Wgsl::new(GUEST).unwrap(), data::<u32>(&[5000]), data::<f32>(&[100, 4]));
     vec![
@@ -140,7 +190,7 @@ fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
         .iter()
         .filter(|&&dtype| !in_browser || dtype != DType::F64)
         .flat_map(|&dtype| operators(dtype));
-    let common = [algorithms::<f32>(), algorithms::<u64>(), nests(), others()].concat();
+    let common = [algorithms::<f32>(), algorithms::<u64>(), nests(), grids(), others()].concat();
     let narrow = [algorithms::<i8>(), algorithms::<f16>()].concat();
     let mut jobs = vec![
         (fixed.clone(), false, each_type.chain(common.clone()).collect::<Vec<_>>()),
@@ -157,7 +207,11 @@ fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
     let computed = jobs.iter().flat_map(|(traits, stalls, jobs)| {
         jobs.iter().flat_map(|job| kernel_sources(Vec::from_iter(job), traits, *stalls).unwrap())
     });
-    computed.chain(other_sources(&fixed).unwrap()).map(|(name, source)| (source, name)).collect()
+    computed
+        .chain(other_sources(&fixed).unwrap())
+        .chain(textures())
+        .map(|(name, source)| (source, name))
+        .collect()
 }
 
 /// The first function that some HLSL defines twice, which no compiler takes.

@@ -34,6 +34,13 @@ pub(crate) enum Action {
         from: Chunk,
         to: Chunk,
     },
+    /// A copy of rows, which are `pitch` bytes apart, to one layer of a texture.
+    Rows {
+        from: Chunk,
+        pitch: u32,
+        to: wgpu::TexelCopyTextureInfoBase<wgpu::Texture>,
+        size: wgpu::Extent3d,
+    },
     /// A copy to the start of a staging buffer, whose end gets a receipt.
     Download {
         from: Chunk,
@@ -50,6 +57,28 @@ impl Command {
     /// Copies the first `bytes` of a chunk, which are whole words.
     pub fn copy(from: &Chunk, to: &Chunk, bytes: u64) -> Self {
         Self(Action::Copy { from: from.front(bytes), to: to.front(bytes) })
+    }
+
+    /// Copies the rows of `from`, which are `pitch` bytes apart, to `width` texels of each from `origin` on.
+    pub fn copy_rows(
+        from: Chunk,
+        pitch: u32,
+        (texture, mip_level): (&wgpu::Texture, u32),
+        origin: wgpu::Origin3d,
+        width: u32,
+    ) -> Self {
+        let to = wgpu::TexelCopyTextureInfoBase {
+            texture: texture.clone(),
+            mip_level,
+            origin,
+            aspect: wgpu::TextureAspect::All,
+        };
+        let size = wgpu::Extent3d {
+            width,
+            height: (from.bytes() / u64::from(pitch)) as u32,
+            depth_or_array_layers: 1,
+        };
+        Self(Action::Rows { from, pitch, to, size })
     }
 
     pub(crate) fn download(from: &Chunk, to: &wgpu::Buffer) -> Self {
@@ -159,7 +188,8 @@ impl Encoding<'_> {
         let mut pass =
             self.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes });
         for command in run {
-            let Some(Dispatch { pipeline, bindings, parameters, groups: [x, y, z], indirect }) = command.dispatch()
+            let Some(Dispatch { pipeline, bindings, parameters, groups: [x, y, z], indirect }) =
+                command.dispatch()
             else {
                 continue;
             };
@@ -191,6 +221,24 @@ impl Encoding<'_> {
             match &command.0 {
                 Action::Clear(buffer) => self.encoder.clear_buffer(buffer, 0, None),
                 Action::Copy { from, to } => copy(self.encoder, from, &to.buffer, to.offset),
+                &Action::Rows { ref from, pitch, ref to, size } => {
+                    let layout = wgpu::TexelCopyBufferLayout {
+                        offset: from.offset,
+                        bytes_per_row: Some(pitch),
+                        rows_per_image: None,
+                    };
+                    let to = wgpu::TexelCopyTextureInfo {
+                        texture: &to.texture,
+                        mip_level: to.mip_level,
+                        origin: to.origin,
+                        aspect: to.aspect,
+                    };
+                    self.encoder.copy_buffer_to_texture(
+                        wgpu::TexelCopyBufferInfo { buffer: &from.buffer, layout },
+                        to,
+                        size,
+                    );
+                }
                 Action::Download { from, to } => copy(self.encoder, from, to, 0),
                 Action::Dispatch(_) => {}
             }

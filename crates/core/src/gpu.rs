@@ -16,8 +16,8 @@ use crate::tally::Tally;
 use crate::traits::subgroup_sizes;
 use crate::turn::Turn;
 use crate::{
-    Cache, Chunk, Command, DeviceOptions, Dispatch, Error, Interface, Pace, Pipeline, Recording, Result,
-    Stats, Storage, Traits, Wait, adapter, lock, raise, wgpu,
+    Cache, Chunk, Command, DeviceOptions, Dispatch, Error, Interface, Pace, Pipeline, Recording, Resource,
+    Result, Stats, Storage, Traits, Wait, adapter, lock, raise, wgpu,
 };
 
 /// Chunks are powers of two, so that the chunks of arrays of different types line up.
@@ -171,9 +171,9 @@ impl Gpu {
         self.context.check()
     }
 
-    /// Whether `storage` is on this device.
+    /// Whether `storage` may be on this device. wgpu refuses a texture of another when that is bound.
     pub fn owns(&self, storage: &Storage) -> bool {
-        Arc::ptr_eq(&self.pool, &storage.pool)
+        storage.pool.as_ref().is_none_or(|pool| Arc::ptr_eq(&self.pool, pool))
     }
 
     /// What the memory budget has left, unless that is less than `bytes`.
@@ -221,7 +221,7 @@ impl Gpu {
         };
         let chunks =
             (0..padded).step_by(self.traits.chunk_bytes as usize).map(lease).collect::<Result<_>>()?;
-        Ok(Storage { chunks, pool: self.pool.clone() })
+        Ok(Storage { chunks, pool: Some(self.pool.clone()), resource: None })
     }
 
     /// Some whole words of a host's buffer. A binding cannot start just anywhere, so the storage may
@@ -231,7 +231,7 @@ impl Gpu {
         let part = |start: u64| Chunk::part(buffer, start, self.traits.chunk_bytes.min(range.end - start));
         let chunks =
             (range.start - skipped..range.end).step_by(self.traits.chunk_bytes as usize).map(part).collect();
-        (Storage { chunks, pool: self.pool.clone() }, skipped)
+        (Storage { chunks, pool: Some(self.pool.clone()), resource: None }, skipped)
     }
 
     /// A buffer for the host to keep.
@@ -272,18 +272,21 @@ impl Gpu {
         if cfg!(not(target_family = "wasm")) {
             return Ok(());
         }
-        let verdict = {
-            let scope = self.device().push_error_scope(wgpu::ErrorFilter::Validation);
-            let source = wgpu::ShaderSource::Wgsl(source.into());
-            let _module =
-                self.device().create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
-            scope.pop()
-        };
+        let descriptor =
+            wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        let verdict = self.judged(|| drop(self.device().create_shader_module(descriptor)));
         verdict.await.map_or(Ok(()), |error| Err(raise::backend("compiling a kernel", error)))
     }
 
+    /// The error that `call` makes, which a browser tells only later.
+    pub(crate) fn judged(&self, call: impl FnOnce()) -> impl Future<Output = Option<wgpu::Error>> {
+        let scope = self.device().push_error_scope(wgpu::ErrorFilter::Validation);
+        call();
+        scope.pop()
+    }
+
     /// The pipeline for `source`, compiled unless the same text was compiled lately.
-    pub fn pipeline(&self, label: &str, source: &str, interface: Interface) -> Result<Arc<Pipeline>> {
+    pub fn pipeline(&self, label: &str, source: &str, interface: &Interface) -> Result<Arc<Pipeline>> {
         if let Some(pipeline) = lock(&self.pipelines).get(source) {
             return Ok(pipeline);
         }
@@ -295,9 +298,9 @@ impl Gpu {
     }
 
     /// The [`pipeline`](Self::pipeline) for each label, source and interface. New ones are compiled side by side.
-    pub fn pipelines(&self, kernels: &[(&str, &str, Interface)]) -> Result<Vec<Arc<Pipeline>>> {
+    pub fn pipelines(&self, kernels: &[(&str, &str, &Interface)]) -> Result<Vec<Arc<Pipeline>>> {
         let compile =
-            |&(label, source, interface): &(&str, &str, Interface)| self.pipeline(label, source, interface);
+            |&(label, source, interface): &(&str, &str, &Interface)| self.pipeline(label, source, interface);
         let mut seen = HashSet::default();
         let new =
             Vec::from_iter(kernels.iter().filter(|(_, source, _)| {
@@ -328,21 +331,34 @@ impl Gpu {
         parameters: Vec<u32>,
         groups: [u32; 3],
     ) -> Result<Dispatch> {
-        // One that holds a host's buffer is not kept, since it would keep that alive.
+        self.dispatch_with(pipeline, (buffers, &[]), parameters, groups)
+    }
+
+    /// The same, with the resources that follow its buffers.
+    pub fn dispatch_with(
+        &self,
+        pipeline: &Arc<Pipeline>,
+        (buffers, others): (&[&Chunk], &[&Resource]),
+        parameters: Vec<u32>,
+        groups: [u32; 3],
+    ) -> Result<Dispatch> {
+        // One that holds anything of a host's is not kept, since it would keep that alive.
         let ids = buffers.iter().map(|chunk| Some(chunk.lease.as_ref()?.id));
-        let key: Option<Vec<u64>> = ids.chain([Some(pipeline.id)]).collect();
+        let key: Option<Vec<u64>> = ids.chain([others.is_empty().then_some(pipeline.id)]).collect();
         let cached = key.as_ref().and_then(|key| lock(&self.bind_groups).get(key));
         let bindings = match cached {
             Some(bindings) => bindings,
             None => {
-                let entries: Vec<_> = (0..)
-                    .zip(buffers)
-                    .map(|(binding, chunk)| {
-                        let uniform = binding >= pipeline.interface.reads + pipeline.interface.writes;
-                        let bytes = if uniform { Interface::LENGTH_BYTES } else { chunk.bytes() };
-                        wgpu::BindGroupEntry { binding, resource: chunk.binding(bytes) }
-                    })
-                    .collect();
+                let stored = pipeline.interface.reads + pipeline.interface.writes;
+                let resources = (0..).zip(buffers).map(|(binding, chunk)| {
+                    chunk.binding(if binding < stored { chunk.bytes() } else { Interface::LENGTH_BYTES })
+                });
+                let resources = resources.chain(others.iter().map(|other| other.binding()));
+                let entries = Vec::from_iter(
+                    (0..)
+                        .zip(resources)
+                        .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }),
+                );
                 let label = Some(pipeline.label.as_str());
                 let descriptor =
                     wgpu::BindGroupDescriptor { label, layout: &pipeline.layout, entries: &entries };

@@ -28,6 +28,7 @@ mod transfer;
 mod turn;
 mod uniforms;
 mod version;
+mod view;
 
 pub use adapter::{Adapter, DeviceOptions, adapters, ask_for_speed};
 pub use cache::Cache;
@@ -41,7 +42,7 @@ pub use progress::{Wait, block_on};
 pub use readback::Readback;
 pub use recording::{Recording, Timing};
 pub use stats::Stats;
-pub use storage::{Chunk, Storage};
+pub use storage::{Chunk, Resource, Storage};
 pub use traits::Traits;
 pub use transfer::{Deliver, Inbox};
 pub use version::{F64_EXTENSION, naga, wgpu};

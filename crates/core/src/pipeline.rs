@@ -10,9 +10,9 @@ pub const MAX_PARAMETER_WORDS: usize = 4096;
 
 /// What a kernel binds. Its entry point is `main`.
 ///
-/// Group 0 holds its storage buffers, the read-only ones first, and then any length. Its parameters are
+/// Group 0 holds its storage buffers, the read-only ones first, then any length, and then the others. Its parameters are
 /// immediates, or else a uniform at binding 0 of group 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
     /// The number of read-only storage buffers.
     pub reads: u32,
@@ -20,6 +20,8 @@ pub struct Interface {
     pub writes: u32,
     /// Whether it reads a length from one of the pool's buffers as a uniform, of which devices have more to spare.
     pub length: bool,
+    /// Its textures and samplers.
+    pub others: Vec<BindingType>,
     /// The size of its parameters if they are immediates, and otherwise 0.
     pub immediate_bytes: u32,
     /// Whether any of its code is the caller's. Then it keeps all of wgpu's run-time checks.
@@ -39,17 +41,12 @@ pub struct Pipeline {
     pub(crate) layout: wgpu::BindGroupLayout,
 }
 
-pub(crate) fn layout_entry(
-    binding: u32,
-    ty: BufferBindingType,
-    has_dynamic_offset: bool,
-) -> wgpu::BindGroupLayoutEntry {
-    wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility: ShaderStages::COMPUTE,
-        ty: BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None },
-        count: None,
-    }
+pub(crate) fn buffer_type(ty: BufferBindingType, has_dynamic_offset: bool) -> BindingType {
+    BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None }
+}
+
+pub(crate) fn layout_entry(binding: u32, ty: BindingType) -> wgpu::BindGroupLayoutEntry {
+    wgpu::BindGroupLayoutEntry { binding, visibility: ShaderStages::COMPUTE, ty, count: None }
 }
 
 fn create_module(device: &wgpu::Device, label: &str, source: &str, foreign: bool) -> wgpu::ShaderModule {
@@ -73,7 +70,7 @@ impl Pipeline {
         parameter_layout: &wgpu::BindGroupLayout,
         label: &str,
         source: &str,
-        interface: Interface,
+        interface: &Interface,
     ) -> Result<Self> {
         log::debug!("compiling {label}");
         log::trace!("{source}");
@@ -81,7 +78,8 @@ impl Pipeline {
         let storage = (0..interface.reads + interface.writes)
             .map(|slot| BufferBindingType::Storage { read_only: slot < interface.reads });
         let kinds = storage.chain(interface.length.then_some(BufferBindingType::Uniform));
-        let entries: Vec<_> = (0..).zip(kinds).map(|(slot, kind)| layout_entry(slot, kind, false)).collect();
+        let types = kinds.map(|kind| buffer_type(kind, false)).chain(interface.others.iter().copied());
+        let entries: Vec<_> = (0..).zip(types).map(|(slot, ty)| layout_entry(slot, ty)).collect();
         let action = format!("compiling the kernel {label:?}");
         let mut complaints = String::new();
         let module = context.guard(&action, || {
@@ -118,7 +116,7 @@ impl Pipeline {
                 cache: None,
             });
             let id = context.counters.pipelines_compiled.add(1);
-            Self { id, label: label.to_owned(), interface, compiled, layout }
+            Self { id, label: label.to_owned(), interface: interface.clone(), compiled, layout }
         })
     }
 }

@@ -31,6 +31,13 @@ pub enum Wait {
     Yield,
 }
 
+impl Wait {
+    /// Whether a call can wait in this way. In a browser, nothing blocks.
+    pub fn is_possible(self) -> bool {
+        self == Self::Yield || cfg!(not(target_family = "wasm"))
+    }
+}
+
 /// The submissions, which have serial numbers from 1 on.
 #[derive(Default)]
 struct Flight {

@@ -3,6 +3,24 @@ use std::sync::Arc;
 use crate::pool::{Lease, Pool};
 use crate::wgpu;
 
+/// What a kernel binds besides buffers.
+#[derive(Clone, Debug)]
+pub enum Resource {
+    /// A view of a texture.
+    View(wgpu::TextureView),
+    /// A sampler.
+    Sampler(wgpu::Sampler),
+}
+
+impl Resource {
+    pub(crate) fn binding(&self) -> wgpu::BindingResource<'_> {
+        match self {
+            Self::View(view) => wgpu::BindingResource::TextureView(view),
+            Self::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+        }
+    }
+}
+
 /// Bytes on the device, in as many bindings as the device's limits demand.
 ///
 /// Every chunk but the last holds exactly [`Gpu::chunk_bytes`](crate::Gpu::chunk_bytes). Unless it is
@@ -10,8 +28,10 @@ use crate::wgpu;
 /// when there are no bytes.
 pub struct Storage {
     pub(crate) chunks: Vec<Chunk>,
-    /// That of the device that it is on.
-    pub(crate) pool: Arc<Pool>,
+    /// That of the device that it is on, if that is known.
+    pub(crate) pool: Option<Arc<Pool>>,
+    /// What it is instead, if it has no chunks.
+    pub(crate) resource: Option<Resource>,
 }
 
 impl Storage {
@@ -35,9 +55,25 @@ impl Storage {
         Chunk::part(&chunk.buffer, chunk.offset + within, bytes.min(chunk.bytes - within))
     }
 
+    /// The host's view or sampler, if it is one.
+    pub fn resource(&self) -> Option<&Resource> {
+        self.resource.as_ref()
+    }
+
+    /// The host's texture, if it is a view of one.
+    pub fn texture(&self) -> Option<&wgpu::Texture> {
+        if let Some(Resource::View(view)) = &self.resource { Some(view.texture()) } else { None }
+    }
+
     /// The host's buffer and where in it this starts, if it is part of one.
     pub fn borrowed(&self) -> Option<(&wgpu::Buffer, u64)> {
         self.chunks.first().filter(|chunk| chunk.lease.is_none()).map(|chunk| (&chunk.buffer, chunk.offset))
+    }
+}
+
+impl From<Resource> for Storage {
+    fn from(resource: Resource) -> Self {
+        Self { chunks: Vec::new(), pool: None, resource: Some(resource) }
     }
 }
 

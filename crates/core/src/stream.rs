@@ -140,7 +140,7 @@ impl Stream {
     pub(crate) async fn pace(self: &Arc<Self>, wait: Wait) -> Result<()> {
         let Some(spare) = self.due()? else { return self.context.check() };
         let latest = self.flush()?;
-        if wait == Wait::Block && cfg!(target_family = "wasm") {
+        if !wait.is_possible() {
             return Ok(());
         }
         self.progress.drain(wait, latest, spare).await

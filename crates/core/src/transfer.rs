@@ -132,6 +132,15 @@ impl Gpu {
         Ok(())
     }
 
+    /// Waits for the first few words of `storage`.
+    pub async fn read_words<const N: usize>(&self, wait: Wait, storage: &Storage) -> Result<[u32; N]> {
+        let (mut inbox, mut words) = (Inbox::default(), [0; N]);
+        let mut deliver = |(), _, bytes: &[u8]| bytemuck::cast_slice_mut(&mut words).copy_from_slice(bytes);
+        self.fetch(wait, &mut inbox, (storage, 4 * N as u64), (), &mut deliver).await?;
+        self.collect(wait, &mut inbox, &mut deliver).await?;
+        Ok(words)
+    }
+
     /// Waits for all that has been sent for. Small downloads share a single round trip.
     pub async fn collect<T>(
         &self,

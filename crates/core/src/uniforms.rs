@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use crate::context::Context;
-use crate::pipeline::layout_entry;
+use crate::pipeline::{buffer_type, layout_entry};
 use crate::{Chunk, MAX_PARAMETER_WORDS, Result, lock, wgpu};
 
 const LABEL: &str = "wavefold parameters";
@@ -64,7 +64,7 @@ pub(crate) struct Uniforms {
 
 impl Uniforms {
     pub(crate) fn new(context: &Context) -> Result<Self> {
-        let entries = &[layout_entry(0, wgpu::BufferBindingType::Uniform, true)];
+        let entries = &[layout_entry(0, buffer_type(wgpu::BufferBindingType::Uniform, true))];
         let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some(LABEL), entries };
         Ok(Self {
             layout: context

@@ -440,7 +440,9 @@ impl Job {
                 }
                 Ok(())
             }
-            Primitive::Put | Primitive::Segments(_) | Primitive::SegmentParts { .. } | Primitive::Loop(_) => Err(for_gpus()),
+            Primitive::Put | Primitive::Segments(_) | Primitive::SegmentParts { .. } | Primitive::Loop(_) => {
+                Err(for_gpus())
+            }
             Primitive::UserScan { .. } | Primitive::UserFold(_) | Primitive::UserKernel(_) => Err(for_gpus()),
         }
     }

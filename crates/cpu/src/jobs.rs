@@ -67,7 +67,8 @@ impl Jobs {
         });
         let stages = schedule(&graph, BUDGET)
             .map_err(|large| raise::unsupported(large.to_string(), TooLarge::NEEDS))?;
-        let spent = graph.last_uses(stages.iter().map(|stage| stage.loads.iter().copied().chain(stage.written())));
+        let spent =
+            graph.last_uses(stages.iter().map(|stage| stage.loads.iter().copied().chain(stage.written())));
         let task = |stage: Stage| match (stage.kind, stage.kind.primitive(&graph)) {
             (Kind::Primitive(id), Some(Primitive::Loop(body))) => {
                 Ok(Task::Loop(Loop { id, stage, jobs: Self::new(&body.graph)?, body: body.clone() }))
@@ -84,9 +85,9 @@ impl Jobs {
         for task in &self.tasks {
             match task {
                 Task::Job(job) => all.push((&self.graph, job, 1.0)),
-                Task::Loop(Loop { jobs, body, .. }) => {
-                    all.extend(jobs.each().into_iter().map(|(graph, job, times)| (graph, job, times * body.most as f64)))
-                }
+                Task::Loop(Loop { jobs, body, .. }) => all.extend(
+                    jobs.each().into_iter().map(|(graph, job, times)| (graph, job, times * body.most as f64)),
+                ),
             }
         }
         all
@@ -94,7 +95,9 @@ impl Jobs {
 
     /// Whether anything reads vertex `id` from memory.
     pub fn loads(&self, id: Id) -> bool {
-        let loads = |(Task::Job(Job { stage, .. }) | Task::Loop(Loop { stage, .. })): &Task| stage.loads.contains(&id);
+        let loads = |(Task::Job(Job { stage, .. }) | Task::Loop(Loop { stage, .. })): &Task| {
+            stage.loads.contains(&id)
+        };
         self.tasks.iter().any(loads)
     }
 
@@ -132,17 +135,29 @@ impl Jobs {
         Ok(())
     }
 
-    fn run_job(&self, job: &Job, scalars: Scalars<'_>, memory: &mut HostMemory<'_>, meter: &mut Meter<'_>) -> Result<()> {
+    fn run_job(
+        &self,
+        job: &Job,
+        scalars: Scalars<'_>,
+        memory: &mut HostMemory<'_>,
+        meter: &mut Meter<'_>,
+    ) -> Result<()> {
         let stage = &job.stage;
         let mut outputs = stage.written().map(|id| memory.take(id)).collect::<Result<Vec<_>>>()?;
-        let live_count = stage.live_count.map(|id| bytemuck::pod_read_unaligned::<u32>(memory.bytes(id)) as usize);
+        let live_count =
+            stage.live_count.map(|id| bytemuck::pod_read_unaligned::<u32>(memory.bytes(id)) as usize);
         let count = live_count.map_or(job.count, |live_count| live_count.min(job.count));
         let marks = Vec::from_iter(stage.checks.iter().map(|_| AtomicU32::new(0)));
         let inputs = Inputs { graph: &self.graph, scalars, vertices: memory, reduced: &[], marks: &marks };
-        let mut workers = Workers { meter, bytes: job.bytes, cycles: job.cycles * (count as f64 / job.count as f64) };
+        let mut workers =
+            Workers { meter, bytes: job.bytes, cycles: job.cycles * (count as f64 / job.count as f64) };
         job.run(inputs, count, outputs.iter_mut().map(|out| &mut out[..]).collect(), &mut workers)?;
         stage.written().zip(outputs).for_each(|(id, out)| memory.put(id, out));
-        stage.checks.iter().zip(marks).try_for_each(|(&id, mark)| memory.fill(id, &mark.into_inner().to_ne_bytes()))
+        stage
+            .checks
+            .iter()
+            .zip(marks)
+            .try_for_each(|(&id, mark)| memory.fill(id, &mark.into_inner().to_ne_bytes()))
     }
 
     /// Each step reads one set of buffers and writes the other.
@@ -156,9 +171,13 @@ impl Jobs {
     ) -> Result<()> {
         let (inputs, pool, graph) = (&self.graph[*id].inputs, memory.pool, &jobs.graph);
         let given = |id: Id| body.given[jobs.origins[id]?];
-        let set = || graph.outputs.iter().map(|&id| pool.take(graph[id].bytes() as usize)).collect::<Result<Vec<_>>>();
+        let set = || {
+            graph.outputs.iter().map(|&id| pool.take(graph[id].bytes() as usize)).collect::<Result<Vec<_>>>()
+        };
         let (mut last, mut next, mut steps) = (set()?, set()?, 0_u32);
-        while (steps as usize) < body.most && (steps == 0 || last.get(body.states).is_none_or(|flag| flag[0] != 0)) {
+        while (steps as usize) < body.most
+            && (steps == 0 || last.get(body.states).is_none_or(|flag| flag[0] != 0))
+        {
             let source = |id: Id| {
                 let number = given(id).filter(|&number| number >= body.scalars)?;
                 let state = (number + body.states).checked_sub(inputs.len()).filter(|_| steps > 0);
@@ -166,11 +185,18 @@ impl Jobs {
             };
             let mut targets = Vec::from_iter(next.iter_mut().map(|buffer| Some(&mut buffer[..])));
             let mut inner = HostMemory::new(pool, graph, source, &mut targets)?;
-            jobs.perform(&|id| given(id).map_or(0, |number| scalars(inputs[number])), &mut inner, meter, timed)?;
+            jobs.perform(
+                &|id| given(id).map_or(0, |number| scalars(inputs[number])),
+                &mut inner,
+                meter,
+                timed,
+            )?;
             drop(inner);
             (last, next, steps) = (next, last, steps + 1);
         }
         stage.output(0).map_or(Ok(()), |id| memory.fill(id, &steps.to_ne_bytes()))?;
-        (1..=body.states).try_for_each(|number| stage.output(number).map_or(Ok(()), |id| memory.fill(id, &last[number - 1])))
+        (1..=body.states).try_for_each(|number| {
+            stage.output(number).map_or(Ok(()), |id| memory.fill(id, &last[number - 1]))
+        })
     }
 }

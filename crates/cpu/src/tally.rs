@@ -131,6 +131,11 @@ impl Reducing {
             Reducer::ExpSum => return Err(raise::unsupported(reducer.name(), "a GPU")),
         };
         let size = lane_type(reducer.result(dtype)).bytes();
-        Ok(Self { start, cycles: cycles + if masked && reducer != Reducer::Weighted { 4.0 } else { 0.0 }, size, masked })
+        Ok(Self {
+            start,
+            cycles: cycles + if masked && reducer != Reducer::Weighted { 4.0 } else { 0.0 },
+            size,
+            masked,
+        })
     }
 }

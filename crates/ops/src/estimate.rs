@@ -153,9 +153,7 @@ impl<'a> Demand<'a> {
         };
         let leaving =
             if self.home == Side::Gpu { Self::crossing(speeds, self.results, scale, Side::Gpu) } else { 0.0 };
-        self.total(stage)
-            + Self::crossing(speeds, self.on_device, scale, Side::Cpu)
-            + leaving
+        self.total(stage) + Self::crossing(speeds, self.on_device, scale, Side::Cpu) + leaving
     }
 
     /// The same on the GPU, and how many of those seconds are transfers.
@@ -187,10 +185,7 @@ impl<'a> Demand<'a> {
         } else {
             0.5
         };
-        (
-            self.total(stage) + transfers + waits * speeds.round_trip.as_secs_f64(),
-            transfers,
-        )
+        (self.total(stage) + transfers + waits * speeds.round_trip.as_secs_f64(), transfers)
     }
 
     pub(crate) fn faster(&self, speeds: &Speeds, scale: f64) -> Side {

@@ -1,7 +1,7 @@
 //! Internal to [wavefold](https://docs.rs/wavefold), with no promise of stability: arrays, and the way
 //! from an array to the commands that compute it.
 //!
-//! Each module uses only those before it: `node`, `element`, `expr`, `wgsl`, `array`, `dynamic`, `tuning`, `lower`,
+//! Each module uses only those before it: `node`, `element`, `format`, `expr`, `wgsl`, `array`, `dynamic`, `tuning`, `lower`,
 //! `estimate`, `engine`, `measure`.
 
 mod array;
@@ -10,6 +10,7 @@ mod element;
 mod engine;
 mod estimate;
 mod expr;
+mod format;
 mod lower;
 mod measure;
 mod node;
@@ -17,8 +18,8 @@ mod tuning;
 mod wgsl;
 
 pub use array::{
-    AnyArray, Arguments, Array, Bins, Count, Edge, Field, Kernel, Operand, Order, Param, Results, Scan, State, Structs,
-    Wgsl, iterate, iterate_while,
+    AnyArray, Arguments, Array, Bins, Count, Edge, Field, Kernel, Operand, Order, Param, Results, Scan,
+    State, Structs, Wgsl, iterate, iterate_while,
 };
 pub use element::{Bitwise, Element, Float, Integer, Number, Signed};
 pub use engine::{

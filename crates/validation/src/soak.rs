@@ -3,11 +3,11 @@
 use std::pin::pin;
 use std::task::{Context, Waker};
 
-use wavefold::{Array, Engine, Order, Scan};
+use wavefold::{Array, Edge, Engine, Order, Scan};
 
 use crate::{Failure, Generator};
 
-const OPERATIONS: usize = 10;
+const OPERATIONS: usize = 12;
 
 /// A description of operation `number` on `x`, and what it gives for `values`.
 fn operation(number: usize, x: &Array<u32>, values: &[u32], pivot: u32) -> (Array<u32>, Vec<u32>) {
@@ -51,6 +51,19 @@ fn operation(number: usize, x: &Array<u32>, values: &[u32], pivot: u32) -> (Arra
         8 => {
             let column = |column| (0..height).fold(0_u32, |sum, row| sum.wrapping_add(at(row, column)));
             (matrix.sum_axis(0).cast(), (0..width).map(column).collect())
+        }
+        9 => {
+            let reach = 1 + pivot as usize % 7;
+            let near = |at: usize| {
+                (at..=at + 2 * reach).map(move |at| values[at.saturating_sub(reach).min(count - 1)])
+            };
+            let sums = (0..count).map(|at| near(at).fold(0, u32::wrapping_add)).collect();
+            (x.correlate(&Array::full([2 * reach + 1], 1), Edge::Clamp), sums)
+        }
+        10 => {
+            let (last, _) = wavefold::iterate_while(x.clone(), 40, |x| (&x >> 1, x.gt(pivot).any()));
+            let steps = 1 + (0..32).take_while(|steps| each().any(|x| x >> steps > pivot)).count() as u32;
+            (last, each().map(|x| x.checked_shr(steps).unwrap_or(0)).collect())
         }
         _ => {
             let sum = |index: usize| {

@@ -164,7 +164,9 @@ fn other_lengths_offsets_and_buffers_compile_nothing_on_any_thread() -> Result<(
     let plan = std::thread::scope(|scope| scope.spawn(|| build(1024, 0)).join().unwrap())?;
     plan.encode(&mut host.encoder())?;
     let compiled = host.engine.stats().pipelines_compiled;
-    for (count, offset) in [(2, 0), (3, 4), (1025, 260), (5000, 0), (100_000, 0), (3_000_001, 0)] {
+    for (count, offset) in
+        [(2, 0), (3, 4), (1025, 260), (5000, 0), (100_000, 0), (3_000_001, 0), (5_000_000, 0)]
+    {
         build(count, offset)?;
         assert_eq!(host.engine.stats().pipelines_compiled, compiled, "{count} at {offset}");
     }
@@ -174,12 +176,12 @@ fn other_lengths_offsets_and_buffers_compile_nothing_on_any_thread() -> Result<(
 #[test]
 fn a_scatter_into_another_length_compiles_nothing() -> Result<()> {
     let host = Host::new(true);
-    let compiled = [1000, 2_000_000].map(|count| {
-        let [buffer, places] = [count, 9].map(|words| host.buffer(&vec![0_u32; words]));
+    let compiled = [(1000, 9), (2_000_000, 9), (1 << 24, 1 << 22)].map(|(count, puts)| {
+        let [buffer, places] = [count, puts].map(|words| host.buffer(&vec![0_u32; words]));
         let changed = host.wrap(&buffer).scatter_or_drop(&host.wrap(&places).cast(), 7.0);
         host.engine.plan().write(&changed, &buffer, 0).build().map(|_| host.engine.stats().pipelines_compiled)
     });
-    assert_eq!(compiled[0].clone()?, compiled[1].clone()?);
+    assert_eq!(compiled[0].clone()?, compiled[2].clone()?);
     Ok(())
 }
 

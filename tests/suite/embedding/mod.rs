@@ -3,8 +3,10 @@
 mod callbacks;
 mod frames;
 mod guest;
+mod loops;
 mod marks;
 mod mistakes;
+mod textures;
 
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -25,11 +27,13 @@ struct Host {
 impl Host {
     /// Default limits and no features; or, if `fast`, what wavefold asks for.
     fn new(fast: bool) -> Self {
+        Self::with(if fast { wavefold::ask_for_speed } else { |_, _| {} })
+    }
+
+    fn with(ask: fn(&wgpu::Adapter, &mut wgpu::DeviceDescriptor<'_>)) -> Self {
         let adapter = pollster::block_on(INSTANCE.request_adapter(&Default::default())).unwrap();
         let mut descriptor = wgpu::DeviceDescriptor::default();
-        if fast {
-            wavefold::ask_for_speed(&adapter, &mut descriptor);
-        }
+        ask(&adapter, &mut descriptor);
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         let heard = Arc::new(Mutex::new(Vec::new()));
         let (errors, losses) = (heard.clone(), heard.clone());

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::Handle;
 use crate::DType;
 
 /// Declarations whose names all start with `prefix`, so that they meet no others.
@@ -55,4 +56,12 @@ pub struct Dispatch {
     pub code: Arc<Code>,
     pub groups: [u32; 3],
     pub slots: Vec<Slot>,
+    /// Those of its last inputs, which are bound after the slots.
+    pub handles: Vec<Handle>,
+}
+
+impl Dispatch {
+    pub fn writes_textures(&self) -> bool {
+        self.handles.iter().any(|handle| matches!(handle, Handle::Storage { writes: true, .. }))
+    }
 }

@@ -1,6 +1,6 @@
 //! What operations need to know besides their inputs.
 
-use super::Layout;
+use super::{Layout, Texels};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SortPass {
@@ -21,13 +21,15 @@ pub enum SortPass {
 /// Where the elements of a write go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct WriteSite {
-    /// Equal for the writes of one graph that go to one buffer.
+    /// Equal for the writes of one graph that go to one buffer, or one texture.
     pub buffer: usize,
     /// From each element's index to its place, counted in elements from `skipped` bytes into the storage.
     pub layout: Layout,
     pub skipped: usize,
     /// Whether the graph also reads that buffer, so that this must follow everything else.
     pub late: bool,
+    /// If it is a texture, which is written a whole texel at a time.
+    pub texels: Option<Texels>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

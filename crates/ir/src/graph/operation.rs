@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Code, Dispatch, Function, Layout, Margin, Order, Product, Reducer, Search, SortPass, Split, WriteSite};
+use super::{
+    Code, Dispatch, Function, Layout, Margin, Order, Product, Reducer, Search, SortPass, Split, Texels,
+    WriteSite,
+};
 use crate::DType;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +14,8 @@ pub enum Op {
     Input,
     /// Data in a host's buffer, after this many bytes of its storage. It is neither padded nor aligned.
     Borrowed(usize),
+    /// Data in a host's texture.
+    Texture(Texels),
     /// The same value everywhere, given by the caller.
     Scalar,
     /// The same value everywhere, which follows from the shapes. Equal constants are one vertex.
@@ -55,7 +60,7 @@ pub enum Op {
     Search(Search),
     /// A further result, with this number, of the kernel that computes the input.
     ExtraResult(usize),
-    /// The input, put into a host's buffer. Nothing reads it.
+    /// The input, put into a host's buffer or texture. Nothing reads it.
     Write(WriteSite),
     /// The result with this number of the caller's function, or zero where the first input is false.
     Call(Arc<Code>, usize),
@@ -201,7 +206,30 @@ impl Op {
 
     /// Whether its data is there before anything runs.
     pub fn is_source(&self) -> bool {
-        matches!(self, Self::Input | Self::Borrowed(_))
+        *self == Self::Input || self.is_live()
+    }
+
+    /// Whether its data is a host's, and so may change.
+    pub fn is_live(&self) -> bool {
+        matches!(self, Self::Borrowed(_) | Self::Texture(_))
+    }
+
+    /// The texture that it reads or writes.
+    pub fn texels(&self) -> Option<Texels> {
+        match self {
+            Self::Texture(texels) => Some(*texels),
+            Self::Write(site) => site.texels,
+            _ => None,
+        }
+    }
+
+    /// Whether it may overwrite what the graph reads, so that it must follow all that does not.
+    pub fn is_late(&self) -> bool {
+        match self {
+            Self::Write(site) => site.late,
+            Self::Primitive(Primitive::UserKernel(dispatch)) => dispatch.writes_textures(),
+            _ => false,
+        }
     }
 
     pub fn reduction(&self) -> Option<(Reducer, Split)> {
@@ -238,6 +266,7 @@ impl Op {
             Self::Primitive(primitive) => primitive.tables(inputs),
             Self::Input
             | Self::Borrowed(_)
+            | Self::Texture(_)
             | Self::Scalar
             | Self::Constant(_)
             | Self::Literal(_)

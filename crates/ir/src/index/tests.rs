@@ -1,5 +1,5 @@
 use super::*;
-use crate::graph::Layout;
+use crate::graph::{Border, Layout, Margin};
 
 struct Random(u64);
 
@@ -17,6 +17,10 @@ fn evaluate(indices: &Indices, index: Index, at: &[i64]) -> i64 {
         Atom::Mod(of, n) => evaluate(indices, of, at).rem_euclid(n),
         Atom::Carry(of, n) => i64::from(evaluate(indices, of, at) >= n),
         Atom::Wrap(of, n) => evaluate(indices, of, at) - n * i64::from(evaluate(indices, of, at) >= n),
+        Atom::Bent(of, margin) => {
+            let place = evaluate(indices, of, at);
+            margin.piece(place).1 * place + margin.piece(place).2
+        }
         Atom::Inside(..) | Atom::Data(_) => unreachable!(),
     };
     indices[index].offset + indices[index].terms.iter().map(|term| atom(term.0) * term.1).sum::<i64>()
@@ -42,7 +46,7 @@ fn simplified_indices_keep_their_values_and_lie_within_their_bounds() {
             let each = |f: &dyn Fn(i64, i64) -> Option<i64>| {
                 x.iter().zip(&y).map(|(x, y)| f((*x)?, (*y)?)).collect()
             };
-            made.push(match random.below(7) {
+            made.push(match random.below(9) {
                 0 => (indices.divide(a, n).0, each(&|x, _| Some(x.div_euclid(n)))),
                 1 => (indices.divide(a, n).1, each(&|x, _| Some(x.rem_euclid(n)))),
                 2 => (indices.round(a, k, n), each(&|x, _| Some((x + k).rem_euclid(n)))),
@@ -51,6 +55,18 @@ fn simplified_indices_keep_their_values_and_lie_within_their_bounds() {
                     indices.through(&Layout::of([(5, m as usize), (n as usize, 1)]), a),
                     each(&|x, _| Some(x.div_euclid(n) * m + x.rem_euclid(n))),
                 ),
+                5 | 6 => {
+                    let border = [Border::Clamp, Border::Wrap, Border::Reflect, Border::Mirror]
+                        [random.below(4) as usize];
+                    let bent = |place: i64| match border {
+                        Border::Clamp => place.clamp(0, n - 1),
+                        Border::Wrap => place.rem_euclid(n),
+                        Border::Reflect => place.rem_euclid(2 * n).min((-1 - place).rem_euclid(2 * n)),
+                        Border::Mirror if n == 1 => 0,
+                        Border::Mirror => place.rem_euclid(2 * n - 2).min((-place).rem_euclid(2 * n - 2)),
+                    };
+                    (indices.bend(a, Margin { border, before: k, size: n }), each(&|x, _| Some(bent(x - k))))
+                }
                 _ => (indices.sum(&[(a, n), (b, sign)], k), each(&|x, y| Some(x * n + y * sign + k))),
             });
         }

@@ -110,9 +110,12 @@ impl<'a> Builder<'a> {
         let vertex = &self.graph[id];
         let (inputs, dtype) = (&vertex.inputs[..], vertex.dtype);
         match vertex.op {
-            Op::Input | Op::Borrowed(_) | Op::Check | Op::ExtraResult(_) | Op::Primitive(_) => {
-                self.load(id, at)
-            }
+            Op::Input
+            | Op::Borrowed(_)
+            | Op::Texture(_)
+            | Op::Check
+            | Op::ExtraResult(_)
+            | Op::Primitive(_) => self.load(id, at),
             Op::Scalar | Op::Constant(_) | Op::Literal(_) => self.push(Instr::Parameter(id), dtype),
             Op::Iota => self.coordinate(at),
             Op::Stored | Op::Write(_) => self.value(inputs[0], at),
@@ -172,9 +175,13 @@ impl<'a> Builder<'a> {
             Op::Reduce(reducer, split) => {
                 self.fold(id, reducer, split, if split.length > SHORT { self.stride } else { SHORT }, at)
             }
-            Op::Slide(reducer, split, each) => {
-                self.fold(id, reducer, split, if split.length > each { each.min(self.stride) } else { each }, at)
-            }
+            Op::Slide(reducer, split, each) => self.fold(
+                id,
+                reducer,
+                split,
+                if split.length > each { each.min(self.stride) } else { each },
+                at,
+            ),
         }
     }
 
@@ -242,7 +249,8 @@ impl<'a> Builder<'a> {
             (self.value(inputs[0], moved), inputs.get(1).map(|&mask| self.value(mask, moved)))
         };
         let terms = (0..count).map(term).collect();
-        let (axis, slides) = (turn.map(|turn| turn.1), matches!(self.graph[id].op, Op::Slide(..)).then_some(kin));
+        let (axis, slides) =
+            (turn.map(|turn| turn.1), matches!(self.graph[id].op, Op::Slide(..)).then_some(kin));
         self.push(Instr::Fold { reducer, terms, axis, length, slides }, self.graph[id].dtype)
     }
 }

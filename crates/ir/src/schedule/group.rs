@@ -123,7 +123,7 @@ pub fn schedule(graph: &Graph, budget: Budget) -> Result<Vec<Stage>, TooLarge> {
         let floor = all.groups.len();
         for (id, vertex) in graph.vertices.iter().enumerate() {
             let root = !vertex.op.is_source() && (all.roles[id] != Role::Fused || all.outputs.contains(&id));
-            if root && vertex.count > 0 && late == matches!(&vertex.op, Op::Write(site) if site.late) {
+            if root && vertex.count > 0 && late == vertex.op.is_late() {
                 all.place(id, floor);
             }
         }

@@ -85,7 +85,9 @@ fn costs(graph: &Graph, roles: &[Role]) -> Vec<f64> {
             Op::View(layout) => inputs / short_repeats(layout, &graph[vertex.inputs[0]]).unwrap_or(1.0),
             Op::Join { .. } => 1.0 + inputs / vertex.inputs.len() as f64,
             Op::Reduce(_, split) if split.length > SHORT => SHARED_WEIGHT,
-            Op::Reduce(reducer, split) | Op::Slide(reducer, split, _) => (inputs + reducer.weight() as f64) * split.length as f64,
+            Op::Reduce(reducer, split) | Op::Slide(reducer, split, _) => {
+                (inputs + reducer.weight() as f64) * split.length as f64
+            }
             Op::Scalar
             | Op::Constant(_)
             | Op::Literal(_)
@@ -94,7 +96,12 @@ fn costs(graph: &Graph, roles: &[Role]) -> Vec<f64> {
             | Op::Pad(..)
             | Op::Write(_)
             | Op::Stored => inputs,
-            Op::Input | Op::Borrowed(_) | Op::Check | Op::ExtraResult(_) | Op::Primitive(_) => 1.0,
+            Op::Input
+            | Op::Borrowed(_)
+            | Op::Texture(_)
+            | Op::Check
+            | Op::ExtraResult(_)
+            | Op::Primitive(_) => 1.0,
         });
     }
     costs
@@ -103,7 +110,9 @@ fn costs(graph: &Graph, roles: &[Role]) -> Vec<f64> {
 /// The role that a vertex has whoever uses it, or else `Fused`.
 fn own_role(vertex: &Vertex) -> Role {
     match vertex.op {
-        Op::Input | Op::Borrowed(_) | Op::Check | Op::ExtraResult(_) | Op::Primitive(_) => Role::Apart,
+        Op::Input | Op::Borrowed(_) | Op::Texture(_) | Op::Check | Op::ExtraResult(_) | Op::Primitive(_) => {
+            Role::Apart
+        }
         Op::Stored => Role::Stored,
         // One result is left out, so that kernels for one-dimensional arrays do not depend on the length.
         Op::Reduce(reducer, split)
@@ -160,7 +169,13 @@ fn passed_on(graph: &Graph, id: Id, number: usize, own: Use) -> Use {
         | Op::Stored
         | Op::ExtraResult(_)
         | Op::Write(_) => own,
-        Op::Input | Op::Borrowed(_) | Op::Scalar | Op::Constant(_) | Op::Literal(_) | Op::Iota => own,
+        Op::Input
+        | Op::Borrowed(_)
+        | Op::Texture(_)
+        | Op::Scalar
+        | Op::Constant(_)
+        | Op::Literal(_)
+        | Op::Iota => own,
     }
 }
 

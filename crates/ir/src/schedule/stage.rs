@@ -202,10 +202,12 @@ impl Stage {
             return None;
         }
         if let Op::Write(site) = &vertex.op {
-            // A dispatch binds a host's buffer once, and only elementwise kernels stop at a length.
+            // A dispatch binds a host's buffer once, and only elementwise kernels stop at a length, or take
+            // whole texels.
             let shares =
                 |other: &&Id| matches!(&graph[**other].op, Op::Write(its) if its.buffer == site.buffer);
-            if self.roots.iter().filter(shares).count() > 1 || (vertex.live_count.is_some() && own != kind) {
+            let elementwise = vertex.live_count.is_some() || site.texels.is_some();
+            if self.roots.iter().filter(shares).count() > 1 || (elementwise && own != kind) {
                 return None;
             }
         }

@@ -30,7 +30,11 @@ fn split(axes: &mut Vec<(usize, bool)>, program: &Program, indices: impl Iterato
     let (arena, mut cut) = (&program.indices, None);
     for index in indices {
         arena.visit(index, &mut |atom| {
-            let Some((of, n)) = arena[atom].operands().filter(|_| cut.is_none() && !matches!(arena[atom], Atom::Bent(..))) else { return };
+            let Some((of, n)) =
+                arena[atom].operands().filter(|_| cut.is_none() && !matches!(arena[atom], Atom::Bent(..)))
+            else {
+                return;
+            };
             cut = arena[of].terms.iter().find_map(|&(atom, times)| {
                 let (Atom::Axis(axis), inner) = (arena[atom], (n / times).unsigned_abs() as usize) else {
                     return None;

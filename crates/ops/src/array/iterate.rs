@@ -76,7 +76,11 @@ fn exprs(state: &impl State) -> Vec<Expr> {
 }
 
 #[track_caller]
-fn repeat<S: State>(state: S, most: usize, step: impl FnOnce(S) -> (S, Option<Array<bool>>)) -> (S, Array<u32>) {
+fn repeat<S: State>(
+    state: S,
+    most: usize,
+    step: impl FnOnce(S) -> (S, Option<Array<bool>>),
+) -> (S, Array<u32>) {
     let (first, location) = (exprs(&state), Location::caller());
     let looped = Expr::iterate(&first, most, location, |stand_ins| {
         let (next, goes_on) = step(state.rebuild(&mut stand_ins.into_iter()));
@@ -125,7 +129,11 @@ pub fn iterate<S: State>(state: S, times: usize, step: impl FnOnce(S) -> S) -> S
 /// # Ok::<(), wavefold::Error>(())
 /// ```
 #[track_caller]
-pub fn iterate_while<S: State>(state: S, most: usize, step: impl FnOnce(S) -> (S, Array<bool>)) -> (S, Array<u32>) {
+pub fn iterate_while<S: State>(
+    state: S,
+    most: usize,
+    step: impl FnOnce(S) -> (S, Array<bool>),
+) -> (S, Array<u32>) {
     repeat(state, most, |state| {
         let (next, goes_on) = step(state);
         (next, Some(goes_on))

@@ -6,6 +6,7 @@ use super::{Arguments, Array};
 use crate::expr::{Built, Expr};
 use crate::wgsl::{Binding, Source, check_scalars};
 use crate::{DType, Element};
+use wavefold_core::{Resource, wgpu};
 use wavefold_ir::{Dispatch, Slot};
 
 /// One dispatch of your own compute shader, from [`Wgsl::kernel`](crate::Wgsl::kernel).
@@ -50,6 +51,8 @@ pub struct Kernel {
     name: String,
     groups: [u32; 3],
     given: Vec<Given>,
+    /// Its textures and samplers, by their variables.
+    others: Vec<(String, Resource)>,
 }
 
 #[derive(Clone)]
@@ -103,7 +106,7 @@ impl Given {
 
 impl Kernel {
     pub(super) fn new(source: Arc<Source>, name: &str, groups: [u32; 3]) -> Self {
-        Self { source, name: name.to_owned(), groups, given: Vec::new() }
+        Self { source, name: name.to_owned(), groups, given: Vec::new(), others: Vec::new() }
     }
 
     #[track_caller]
@@ -158,42 +161,83 @@ impl Kernel {
         self.give(variable, true, false, |_, _| Ok(array.expr.clone()))
     }
 
+    /// Gives a texture variable a view of the engine's device. It is live, as one from
+    /// [`Engine::wrap_texture`](crate::Engine::wrap_texture) is.
+    ///
+    /// A kernel that writes a storage texture has no results, and runs only by
+    /// [`PlanBuilder::dispatch`](crate::PlanBuilder::dispatch).
+    pub fn texture(mut self, variable: &str, view: &wgpu::TextureView) -> Self {
+        self.others.push((variable.to_owned(), Resource::View(view.clone())));
+        self
+    }
+
+    /// Gives a sampler variable a sampler of the engine's device.
+    pub fn sampler(mut self, variable: &str, sampler: &wgpu::Sampler) -> Self {
+        self.others.push((variable.to_owned(), Resource::Sampler(sampler.clone())));
+        self
+    }
+
     /// What the kernel leaves in an [`output`](Self::output) or an [`update`](Self::update).
     #[track_caller]
     pub fn result<T: Element>(&self, variable: &str) -> Array<T> {
         Array::new(Expr::attempt(T::DTYPE, || self.build(variable, T::DTYPE)))
     }
 
-    fn build(&self, variable: &str, dtype: DType) -> Built {
+    /// The launch, unless it has no workgroups; and whether it writes textures.
+    fn launch(&self) -> Built<(Option<Expr>, bool)> {
         self.given.iter().try_for_each(|given| given.array.shape().map(drop))?;
         let (written, read): (Vec<&Given>, Vec<&Given>) = self.given.iter().partition(|given| given.written);
-        let number = written.iter().position(|given| given.variable == variable);
-        let number =
-            number.ok_or_else(|| format!("{variable:?} was not given as an `output` or an `update`"))?;
-        let before = &written[number].array;
+        let (all, mut handles) = ([read, written].concat(), Vec::new());
+        for (number, (variable, resource)) in self.others.iter().enumerate() {
+            if self.others[..number].iter().any(|other| other.0 == *variable) {
+                Err(format!("`{variable}` is given twice"))?;
+            }
+            handles.push(self.source.handle(variable, resource, &self.others)?);
+        }
+        let variables =
+            all.iter().map(|given| &given.variable[..]).chain(self.others.iter().map(|other| &other.0[..]));
+        let code = self.source.kernel(&self.name, &Vec::from_iter(variables))?;
+        let (mut inputs, mut launch) =
+            (Vec::new(), Dispatch { code, groups: self.groups, slots: Vec::new(), handles });
+        let paints = launch.writes_textures();
+        if self.groups.contains(&0) {
+            return Ok((None, paints));
+        }
+        for given in all {
+            given.check(&self.source.binding(&given.variable)?)?;
+            let (input, dtype, count) =
+                ((!given.zeros).then_some(inputs.len()), given.array.dtype, given.array.count()?);
+            inputs.extend(input.map(|_| given.array.clone()));
+            launch.slots.push(Slot { dtype, count, input, written: given.written });
+        }
+        Ok((Some(Expr::launch(launch, &inputs, self.others.iter().map(|other| other.1.clone()))), paints))
+    }
+
+    fn build(&self, variable: &str, dtype: DType) -> Built {
+        self.given.iter().try_for_each(|given| given.array.shape().map(drop))?;
+        let mut written = self.given.iter().filter(|given| given.written).enumerate();
+        let (number, Given { array: before, .. }) = written
+            .find(|(_, given)| given.variable == variable)
+            .ok_or_else(|| format!("{variable:?} was not given as an `output` or an `update`"))?;
         if before.dtype != dtype {
             Err(format!("`{variable}` is an array of {}, not of {dtype}", before.dtype))?;
         }
-        let all = [read, written.clone()].concat();
-        let code = self
-            .source
-            .kernel(&self.name, &all.iter().map(|given| &given.variable[..]).collect::<Vec<_>>())?;
-        if self.groups.contains(&0) {
-            return Ok(before.clone());
+        match self.launch()? {
+            (_, true) => Err(format!(
+                "`{}` writes a texture, so it has no results; `dispatch` it in a plan",
+                self.name
+            ))?,
+            (launch, _) => launch.map_or(Ok(before.clone()), |launch| launch.left_in(number, before)),
         }
-        let (mut inputs, mut slots) = (Vec::new(), Vec::new());
-        for given in all {
-            given.check(&self.source.binding(&given.variable)?)?;
-            let input = (!given.zeros).then_some(inputs.len());
-            inputs.extend(input.map(|_| given.array.clone()));
-            slots.push(Slot {
-                dtype: given.array.dtype,
-                count: given.array.count()?,
-                input,
-                written: given.written,
-            });
-        }
-        Expr::launch(Dispatch { code, groups: self.groups, slots }, &inputs, number, before)
+    }
+
+    /// Its launch, for a plan that wants only the textures that it writes.
+    pub(crate) fn for_textures(&self) -> Option<Expr> {
+        let launch = self.launch().and_then(|(launch, paints)| match paints {
+            true => Ok(launch),
+            false => Err(format!("`{}` writes no texture; `write` its `result`s instead", self.name))?,
+        });
+        launch.transpose().map(|launch| Expr::attempt(DType::U32, || launch))
     }
 }
 

@@ -83,11 +83,10 @@ impl Device {
             return self.stream(paged, payloads, pool, call).await;
         }
         let run = Run::new(&kernels.lowered, &self.gpu, call.wait, payloads, &mut call.destination);
-        let error =
-            match async { run.whole(&kernels.lowered, kernels.pipelines(&self.gpu)?).await }.await {
-                Err(error @ (Error::OverBudget { .. } | Error::OutOfMemory { .. })) => error,
-                done => return done,
-            };
+        let error = match async { run.whole(&kernels.lowered, kernels.pipelines(&self.gpu)?).await }.await {
+            Err(error @ (Error::OverBudget { .. } | Error::OutOfMemory { .. })) => error,
+            done => return done,
+        };
         // The results of `eval` stay on the device, and so must fit; and a plan holds all that it uses.
         let results = graph.outputs.iter().map(|&id| graph[id].bytes()).sum();
         let fits =
@@ -106,8 +105,13 @@ impl Device {
     ) -> Result<Vec<Payload>> {
         let streams = !matches!(call.destination, Destination::Tape(_));
         let borrowed = || payloads.iter().filter_map(|payload| Some(payload.storage()?.borrowed()?.0));
-        // Work on a host's buffer goes at once, so that it keeps its place among the host's submissions.
-        let at_once = streams && borrowed().next().is_some();
+        // Work on a host's data goes at once, so that it keeps its place among the host's submissions.
+        let textures = || {
+            payloads
+                .iter()
+                .any(|payload| payload.storage().is_some_and(|storage| storage.resource().is_some()))
+        };
+        let at_once = streams && (borrowed().next().is_some() || textures());
         if at_once {
             self.gpu.try_out(borrowed())?;
         }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use wavefold_core::wgpu::{Buffer, BufferUsages};
-use wavefold_core::{Chunk, Dispatch, Gpu, Inbox, Interface, MAX_PARAMETER_WORDS, Result, Storage, Wait, raise};
+use wavefold_core::{Chunk, Dispatch, Gpu, Interface, MAX_PARAMETER_WORDS, Result, Storage, Wait, raise};
 use wavefold_shaders::kernels;
 
 use crate::lower::Lowered;
@@ -41,37 +41,48 @@ impl Gate {
             let what = format!("a loop whose dispatches are of {} sizes", grids.len());
             return Err(raise::unsupported(what, "to be split into several"));
         }
-        let table = gpu.create_buffer(grids.len() as u64 * SLOT_BYTES, BufferUsages::STORAGE | BufferUsages::INDIRECT)?;
+        let table = gpu
+            .create_buffer(grids.len() as u64 * SLOT_BYTES, BufferUsages::STORAGE | BufferUsages::INDIRECT)?;
         Ok(Self { grids, table, progress })
     }
 
     /// `dispatch`, which has `groups`, but only while the loop goes on.
     pub(super) fn guard(&self, dispatch: Dispatch, groups: [u32; 3]) -> Dispatch {
-        dispatch.counted_by(&self.table, self.grids.partition_point(|grid| *grid < groups) as u64 * SLOT_BYTES)
+        dispatch
+            .counted_by(&self.table, self.grids.partition_point(|grid| *grid < groups) as u64 * SLOT_BYTES)
     }
 
     /// What follows the step with this number, counted from 1, which has left its `verdict`. It has one workgroup.
     pub(super) fn close(&self, gpu: &Gpu, verdict: &Storage, step: usize, most: usize) -> Result<Dispatch> {
-        let pipeline = gpu.pipeline("gate", kernels::GATE, Interface { reads: 1, writes: 2, ..Interface::default() })?;
+        let pipeline =
+            gpu.pipeline("gate", kernels::GATE, &Interface { reads: 1, writes: 2, ..Interface::default() })?;
         let grids = self.grids.iter().flat_map(|&[x, y, z]| [x, y, z, 0]);
         let parameters = [step as u32, most as u32, 0, 0].into_iter().chain(grids).collect();
         let table = Chunk::part(&self.table, 0, self.table.size());
-        gpu.dispatch(&pipeline, &[&verdict.chunks()[0], &self.progress.chunks()[0], &table], parameters, [1; 3])
+        gpu.dispatch(
+            &pipeline,
+            &[&verdict.chunks()[0], &self.progress.chunks()[0], &table],
+            parameters,
+            [1; 3],
+        )
     }
 
     /// A copy, which is left out if the number of steps taken has any of the bits in `mask`.
-    pub(super) fn copy(&self, gpu: &Gpu, from: &Chunk, to: &Chunk, mask: u32) -> Result<(Dispatch, [u32; 3])> {
-        let pipeline = gpu.pipeline("copy", kernels::COPY, Interface { reads: 2, writes: 1, ..Interface::default() })?;
+    pub(super) fn copy(
+        &self,
+        gpu: &Gpu,
+        from: &Chunk,
+        to: &Chunk,
+        mask: u32,
+    ) -> Result<(Dispatch, [u32; 3])> {
+        let pipeline =
+            gpu.pipeline("copy", kernels::COPY, &Interface { reads: 2, writes: 1, ..Interface::default() })?;
         let groups = sweep(gpu, to.bytes());
         Ok((gpu.dispatch(&pipeline, &[&self.progress.chunks()[0], from, to], vec![mask], groups)?, groups))
     }
 
     /// Waits for all that has been recorded, and says whether the loop has stopped by then.
     pub(super) async fn has_stopped(&self, gpu: &Gpu, wait: Wait) -> Result<bool> {
-        let (mut inbox, mut stopped) = (Inbox::default(), false);
-        let mut deliver = |(), _, bytes: &[u8]| stopped = bytes.get(4) == Some(&0);
-        gpu.fetch(wait, &mut inbox, (&self.progress, 8), (), &mut deliver).await?;
-        gpu.collect(wait, &mut inbox, &mut deliver).await?;
-        Ok(stopped)
+        gpu.read_words(wait, &self.progress).await.map(|[_, goes_on]| goes_on == 0)
     }
 }

@@ -1,4 +1,4 @@
-//! An engine inside an application: on its device, and with its buffers.
+//! An engine inside an application: on its device, and with its buffers and textures.
 
 use std::panic::Location;
 
@@ -6,14 +6,18 @@ use bytemuck::Pod;
 use wavefold_core::block_on;
 use wavefold_core::wgpu::{self, BufferUsages};
 use wavefold_core::{Result, Wait, raise};
+use wavefold_ir::{Blends, Handle};
 
 use super::Engine;
+use super::arrange::{Arranged, arrange};
 use super::results::{judge, word_sinks};
 use super::run::Destination;
-use super::writes::{self, Arranged, Write, check_room};
+use super::view::inspect;
+use super::writes::{Write, check_room};
 use crate::expr::Expr;
-use crate::node::Mark;
-use crate::{Array, Element, Structs};
+use crate::format::{FORMATS, Format, check_texture};
+use crate::node::{Caller, Mark};
+use crate::{Array, DType, Element, Structs};
 
 impl Engine {
     /// An engine on an application's own device, with whatever features and limits that has.
@@ -64,10 +68,7 @@ impl Engine {
         let (location, dtype) = (Location::caller(), T::DTYPE);
         let invalid = |reason: String| Err(raise::invalid(reason, location));
         if !buffer.usage().contains(BufferUsages::STORAGE) {
-            return invalid(format!(
-                "to be wrapped, a buffer needs the usage STORAGE; add it to {:?}",
-                buffer.usage()
-            ));
+            return invalid("to be wrapped, a buffer needs the usage STORAGE".to_owned());
         }
         let alignment = dtype.bytes().max(4) as u64;
         if !offset.is_multiple_of(alignment) {
@@ -101,6 +102,68 @@ impl Engine {
         let words = check_room(buffer, 0, bytes, &what, Location::caller())? / 4;
         let structs = Structs::from_words(&self.wrap(buffer, words as usize)?);
         structs.shape().map(|_| structs)
+    }
+
+    /// A view of an uncompressed colour, depth or stencil texture, as a shader sees it: so sRGB is decoded. It is a
+    /// live view, as from [`wrap`](Self::wrap), and the texture must have the usage `TEXTURE_BINDING`.
+    ///
+    /// The shape is `[height, width, channels]`, after the layers of an array or the depth of a volume. Channels are
+    /// in the order red, green, blue, alpha. `T` is `u32` or `i32` for formats of integers, and otherwise `f32`.
+    /// [`PlanBuilder::write_texture`](crate::PlanBuilder::write_texture) has an example.
+    ///
+    /// Only a shader can ask a view for its size. So this waits for the GPU if the texture has several levels, of which
+    /// the array is the view's first, or if the view is of several layers.
+    #[track_caller]
+    pub fn wrap_texture<T: Element>(&self, view: &wgpu::TextureView) -> Result<Array<T>> {
+        block_on(self.wrap_texture_with(Wait::Block, view, Location::caller()))
+    }
+
+    /// As [`wrap_texture`](Self::wrap_texture), without blocking.
+    #[track_caller]
+    pub fn wrap_texture_async<T: Element>(
+        &self,
+        view: &wgpu::TextureView,
+    ) -> impl Future<Output = Result<Array<T>>> {
+        self.wrap_texture_with(Wait::Yield, view, Location::caller())
+    }
+
+    async fn wrap_texture_with<T: Element>(
+        &self,
+        wait: Wait,
+        view: &wgpu::TextureView,
+        location: Caller,
+    ) -> Result<Array<T>> {
+        let (gpu, texture, dtype) = (self.0.gpu("`wrap_texture`")?, view.texture(), T::DTYPE);
+        let (invalid, format) = (|reason: String| raise::invalid(reason, location), texture.format());
+        gpu.check()?;
+        check_texture(texture, wgpu::TextureUsages::TEXTURE_BINDING).map_err(invalid)?;
+        let (own, channels) = match Format::number(format).map(|number| FORMATS[number]) {
+            Some(colour) => (colour.dtype(), colour.channels()),
+            None if format.has_stencil_aspect() && (dtype == DType::U32 || !format.has_depth_aspect()) => {
+                (DType::U32, 1)
+            }
+            None if format.has_depth_aspect() => (DType::F32, 1),
+            None => Err(invalid(format!(
+                "only uncompressed colour, depth and stencil textures can be wrapped, and this is {format:?}; draw it \
+                 into one of those, or sample it in a kernel of your own"
+            )))?,
+        };
+        if own != dtype {
+            return Err(invalid(format!(
+                "{format:?} is read as {own}, not as {dtype}; wrap it as that, and `cast`"
+            )));
+        }
+        let seen =
+            inspect(gpu, wait, view, |dimension| Handle::Sampled(dimension, dtype, Blends::Never)).await?;
+        let seen = seen.map_err(|objection| {
+            invalid(format!(
+                "to be wrapped, a view must be 2D, a 2D array or 3D, of one aspect, and of this engine's device\n{objection}"
+            ))
+        })?;
+        let texels =
+            Expr::texture(view, seen.texels(format), dtype, &seen.size.shape(channels)).located_at(location);
+        texels.resolve()?;
+        Ok(Array::new(texels))
     }
 
     /// Computes an array into a new buffer that is yours to keep, with `usage` and `STORAGE`. The work has
@@ -155,7 +218,7 @@ impl Engine {
         }
         let buffer = gpu.create_buffer(bytes, usage | BufferUsages::STORAGE)?;
         let Arranged { nodes, marks, .. } =
-            writes::arrange(gpu, &[Write::dense(&array.expr, &buffer, 0, location)])?;
+            arrange(gpu, &[Write::dense(&array.expr, &buffer, 0, location)], &[], &[])?;
         let results = self.0.run_on_gpu(&Vec::from_iter(&nodes), wait, Destination::Stream).await?;
         let mut words = vec![0; marks.len()];
         let sources = results.into_iter().skip(nodes.len() - marks.len()).map(|word| (word, 4)).collect();

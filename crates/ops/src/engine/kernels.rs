@@ -18,8 +18,8 @@ impl Kernels {
         Ok(Self { lowered: lower(graph, target)?, pipelines: OnceLock::new() })
     }
 
-    pub(super) fn sources(&self) -> impl Iterator<Item = (&str, &str, Interface)> {
-        self.lowered.steps().into_iter().map(|step| (&step.name[..], &*step.source, step.interface))
+    pub(super) fn sources(&self) -> impl Iterator<Item = (&str, &str, &Interface)> {
+        self.lowered.steps().into_iter().map(|step| (&step.name[..], &*step.source, &step.interface))
     }
 
     /// Each step's, compiled when they are first asked for.

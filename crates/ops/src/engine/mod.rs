@@ -1,5 +1,6 @@
 //! The engine's public calls. Each that waits is written once, as a future, for both ways of waiting.
 
+mod arrange;
 mod builder;
 mod device;
 mod gate;
@@ -12,6 +13,7 @@ mod ndarray;
 mod on_host;
 mod outputs;
 mod paging;
+mod paint;
 mod plan;
 mod prepared;
 mod report;
@@ -21,6 +23,7 @@ mod runner;
 mod self_check;
 pub mod testing;
 mod values;
+mod view;
 mod whole;
 mod writes;
 

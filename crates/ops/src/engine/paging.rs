@@ -198,7 +198,8 @@ pub(super) async fn run(
     (pool, targets): (&Pool, &mut Targets<'_>),
     meter: &mut Meter<'_>,
 ) -> Result<Vec<Payload>> {
-    let (graph, payloads, pipelines) = (&kernels.lowered.graph, run.payloads.clone(), kernels.pipelines(run.gpu)?);
+    let (graph, payloads, pipelines) =
+        (&kernels.lowered.graph, run.payloads.clone(), kernels.pipelines(run.gpu)?);
     let mut pager = Pager {
         run,
         graph,

@@ -6,14 +6,18 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use wavefold_core::block_on;
-use wavefold_core::{Chunk, Command, Recording, Result, Wait, wgpu};
+use wavefold_core::{Recording, Result, Wait, wgpu};
 
+use super::arrange::arrange;
 use super::marks::Marks;
+use super::paint::Paint;
 use super::run::{Destination, Patch, Tape, Taped, words_of};
-use super::writes::{self, Write};
+use super::writes::Write;
 use super::{Engine, KernelReport, Later};
 use crate::array::locate;
-use crate::{Array, Element, Field, Param, Structs};
+use crate::expr::Expr;
+use crate::node::Caller;
+use crate::{Array, Element, Field, Kernel, Param, Structs};
 
 const WHAT: &str = "a plan";
 
@@ -22,6 +26,8 @@ const WHAT: &str = "a plan";
 pub struct PlanBuilder {
     engine: Engine,
     writes: Result<Vec<Write>>,
+    textures: Vec<(Expr, wgpu::TextureView, Caller)>,
+    kernels: Vec<(Expr, Caller)>,
 }
 
 /// Work that is compiled and allocated once, and then runs in the host's own command encoders.
@@ -60,7 +66,12 @@ pub struct Plan {
 impl Engine {
     /// Starts to describe a [`Plan`].
     pub fn plan(&self) -> PlanBuilder {
-        PlanBuilder { engine: self.clone(), writes: Ok(Vec::new()) }
+        PlanBuilder {
+            engine: self.clone(),
+            writes: Ok(Vec::new()),
+            textures: Vec::new(),
+            kernels: Vec::new(),
+        }
     }
 }
 
@@ -98,6 +109,47 @@ impl PlanBuilder {
         self.add(Write::field(&values.expr, &locate(structs, field), Location::caller()))
     }
 
+    /// Writes `array` to a view of an uncompressed colour texture, as a shader would: with the type and the shape that
+    /// [`Engine::wrap_texture`] gives, and encoded for sRGB if the view is. One channel needs no axis. Values outside
+    /// the format's range are clamped.
+    ///
+    /// The kernel that computes the array writes it, if the texture has the usage `STORAGE_BINDING` and its format
+    /// allows. Otherwise that takes `COPY_DST` and a copy, and the view must have all the texture's layers. If the
+    /// texture has several levels or layers, a copy also needs `TEXTURE_BINDING`.
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// # let (device, queue) = engine.device().zip(engine.queue()).unwrap();
+    /// # let view = device.create_texture(&wgpu::TextureDescriptor {
+    /// #     label: None, size: wgpu::Extent3d { width: 2, height: 1, depth_or_array_layers: 1 },
+    /// #     mip_level_count: 1, sample_count: 1, dimension: wgpu::TextureDimension::D2,
+    /// #     format: wgpu::TextureFormat::R8Unorm, view_formats: &[],
+    /// #     usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
+    /// # }).create_view(&Default::default());
+    /// # let mut encoder = device.create_command_encoder(&Default::default());
+    /// // `view` is of two texels of `R8Unorm`.
+    /// let levels = Array::from_vec(vec![0.0_f32, 7.0]).reshape([1, 2]);
+    /// engine.plan().write_texture(&levels, &view).build()?.encode(&mut encoder)?;
+    /// queue.submit([encoder.finish()]);
+    /// assert_eq!(engine.read(&engine.wrap_texture::<f32>(&view)?)?, [0.0, 1.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn write_texture<T: Element>(mut self, array: &Array<T>, view: &wgpu::TextureView) -> Self {
+        self.textures.push((array.expr.clone(), view.clone(), Location::caller()));
+        self
+    }
+
+    /// Runs a [`Kernel`] for the storage [`texture`](Kernel::texture)s that it writes. No other write of the plan may
+    /// go to those.
+    #[track_caller]
+    pub fn dispatch(mut self, kernel: &Kernel) -> Self {
+        let location = Location::caller();
+        self.kernels.extend(kernel.for_textures().map(|kernel| (kernel.located_at(location), location)));
+        self
+    }
+
     /// Compiles and allocates everything. Arrays that live on the host are sent once, now.
     pub fn build(self) -> Result<Plan> {
         block_on(self.build_with(Wait::Block))
@@ -109,19 +161,17 @@ impl PlanBuilder {
     }
 
     async fn build_with(self, wait: Wait) -> Result<Plan> {
-        let (Self { engine, writes }, mut tape) = (self, Tape::lasting());
+        let (Self { engine, writes, textures, kernels }, mut tape) = (self, Tape::lasting());
         let gpu = engine.0.gpu(WHAT)?;
-        let arranged = writes::arrange(gpu, &writes?)?;
+        let (writes, mut paints) = (writes?, Vec::new());
+        for texture in textures {
+            paints.push(Paint::new(gpu, wait, texture).await?);
+        }
+        let arranged = arrange(gpu, &writes, &paints, &kernels)?;
         let nodes: Vec<_> = arranged.nodes.iter().collect();
         let results = engine.0.run_on_gpu(&nodes, wait, Destination::Tape(&mut tape)).await?;
-        for (storage, (buffer, offset, bytes)) in
-            results.iter().filter_map(|result| result.storage()).zip(&arranged.copies)
-        {
-            for (chunk, start) in storage.chunks().iter().zip((0..*bytes).step_by(gpu.chunk_bytes() as usize))
-            {
-                let size = gpu.chunk_bytes().min(bytes - start);
-                tape.commands.push(Command::copy(chunk, &Chunk::part(buffer, offset + start, size), size));
-            }
+        for (storage, copy) in results.iter().filter_map(|result| result.storage()).zip(&arranged.copies) {
+            tape.commands.extend(copy.commands(gpu, storage));
         }
         let bytes = tape.owned.iter().map(|storage| storage.bytes()).sum();
         let recording = Recording::new(gpu, tape.commands, [tape.owned, tape.shared].concat(), true)?;

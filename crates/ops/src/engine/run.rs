@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use wavefold_base::Meter;
-use wavefold_core::{Chunk, Command, Dispatch, Gpu, Interface, Pipeline, Recipe, Result, Storage, Wait};
+use wavefold_core::{
+    Chunk, Command, Dispatch, Gpu, Interface, Pipeline, Recipe, Resource, Result, Storage, Wait,
+};
 use wavefold_cpu::Targets;
 use wavefold_shaders::kernels;
 
@@ -126,7 +128,15 @@ impl<'a, 'b> Run<'a, 'b> {
         destination: &'a mut Destination<'b>,
     ) -> Self {
         let payloads = super::on_host::inherited(&lowered.origins, payloads);
-        Self { gpu, wait, destination, vertices: vec![None; payloads.len()], payloads, gate: None, again: false }
+        Self {
+            gpu,
+            wait,
+            destination,
+            vertices: vec![None; payloads.len()],
+            payloads,
+            gate: None,
+            again: false,
+        }
     }
 
     fn own(&mut self, storage: Storage) -> Arc<Storage> {
@@ -202,7 +212,11 @@ impl<'a, 'b> Run<'a, 'b> {
     }
 
     /// Records a dispatch, with its workgroups, that is no part of a step.
-    pub(super) fn record_aside(&mut self, (dispatch, groups): (Dispatch, [u32; 3]), effort: u64) -> Result<()> {
+    pub(super) fn record_aside(
+        &mut self,
+        (dispatch, groups): (Dispatch, [u32; 3]),
+        effort: u64,
+    ) -> Result<()> {
         if let Destination::Tape(tape) = &mut self.destination {
             tape.dispatches += 1;
         }
@@ -230,6 +244,7 @@ impl<'a, 'b> Run<'a, 'b> {
         let is_table = matches!(graph[*id].op, Op::Map(_))
             && graph[*id].bytes() <= MOST_BYTES
             && !graph.outputs.contains(id)
+            && step.others.is_empty()
             && self.gate.is_none();
         is_table.then(|| (*id, Recipe::new(pipeline, self.parameters(graph, step, launch))))
     }
@@ -255,8 +270,14 @@ impl<'a, 'b> Run<'a, 'b> {
             |(chunk, &(place, _)): (&&Chunk, &(usize, usize))| Some(chunk.front(step.places[place].bytes?));
         let fronts: Option<Vec<Chunk>> = chunks.iter().zip(&launch.bindings).map(front).collect();
         let bound = fronts.as_ref().map(Vec::from_iter);
-        let dispatch =
-            self.gpu.dispatch(pipeline, bound.as_ref().unwrap_or(&chunks), parameters, launch.groups)?;
+        let others =
+            Vec::from_iter(step.others.iter().filter_map(|&id| self.payloads[id].storage()?.resource()));
+        let dispatch = self.gpu.dispatch_with(
+            pipeline,
+            (bound.as_ref().unwrap_or(&chunks), &others),
+            parameters,
+            launch.groups,
+        )?;
         let dispatch = self.guarded(dispatch, launch.groups);
         match &mut self.destination {
             Destination::Timed(_) => {
@@ -267,7 +288,7 @@ impl<'a, 'b> Run<'a, 'b> {
             Destination::Tape(tape) => {
                 tape.dispatches += 1;
                 if tape.lasts && !self.again && self.gpu.traits().compiles_late {
-                    self.rehearse(pipeline, &chunks, launch).await?;
+                    self.rehearse(pipeline, (&chunks, &others), launch).await?;
                 }
             }
             Destination::Stream => {}
@@ -282,7 +303,12 @@ impl<'a, 'b> Run<'a, 'b> {
     }
 
     /// Dispatches no workgroups now, so that the driver compiles now. A host's buffer may be mapped, and is left out.
-    async fn rehearse(&self, pipeline: &Arc<Pipeline>, chunks: &[&Chunk], launch: &Launch) -> Result<()> {
+    async fn rehearse(
+        &self,
+        pipeline: &Arc<Pipeline>,
+        (chunks, others): (&[&Chunk], &[&Resource]),
+        launch: &Launch,
+    ) -> Result<()> {
         let mut stand_ins = Vec::new();
         for chunk in chunks {
             stand_ins.push(if chunk.is_pooled() {
@@ -295,8 +321,12 @@ impl<'a, 'b> Run<'a, 'b> {
             .iter()
             .zip(&stand_ins)
             .map(|(&own, other)| other.as_ref().map_or(own, |other| &other.chunks()[0]));
-        let nothing =
-            self.gpu.dispatch(pipeline, &Vec::from_iter(bound), launch.parameters.clone(), [0; 3])?;
+        let nothing = self.gpu.dispatch_with(
+            pipeline,
+            (&Vec::from_iter(bound), others),
+            launch.parameters.clone(),
+            [0; 3],
+        )?;
         self.gpu.record(nothing.into(), 0)?;
         self.gpu.finish(self.wait).await
     }
@@ -325,7 +355,8 @@ impl<'a, 'b> Run<'a, 'b> {
             return self.record(Command::clear(chunk), chunk.bytes());
         }
         let (gpu, groups) = (self.gpu, sweep(self.gpu, chunk.bytes()));
-        let pipeline = gpu.pipeline("clear", kernels::CLEAR, Interface { writes: 1, ..Interface::default() })?;
+        let pipeline =
+            gpu.pipeline("clear", kernels::CLEAR, &Interface { writes: 1, ..Interface::default() })?;
         self.record_aside((gpu.dispatch(&pipeline, &[chunk], Vec::new(), groups)?, groups), chunk.bytes())
     }
 

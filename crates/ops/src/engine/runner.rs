@@ -262,7 +262,7 @@ impl Runner {
             for &id in &fetched {
                 let (vertex, mut source) = (&graph[id], payloads[id].clone());
                 // A host's buffer may not allow copies from it.
-                if let Op::Borrowed(_) = vertex.op {
+                if vertex.op.is_live() {
                     let live = Arc::new(Node::new(
                         vertex.op.clone(),
                         Vec::new(),
@@ -296,7 +296,8 @@ impl Runner {
             let mut numbers = HashMap::default();
             move |job: &Job, start: Instant| {
                 let (time, name, bytes) = (Some(start.elapsed()), job.name(), job.bytes);
-                let report = KernelReport { name, bytes, dispatches: 1, time, side: Side::Cpu, wgsl: String::new() };
+                let report =
+                    KernelReport { name, bytes, dispatches: 1, time, side: Side::Cpu, wgsl: String::new() };
                 let number = *numbers.entry(std::ptr::from_ref(job).addr()).or_insert(reports.len());
                 match reports.get_mut(number) {
                     Some(earlier) => earlier.add(&report),

@@ -59,7 +59,7 @@ async fn objection(gpu: &Gpu, target: &Target, native: Option<Native>, wait: Wai
 async fn passes(gpu: &Gpu, source: &str, threads: usize, wait: Wait) -> Result<bool> {
     let bytes = threads as u64 * 4;
     gpu.try_source(source).await?;
-    let pipeline = gpu.pipeline("self-check", source, Interface { writes: 1, ..Interface::default() })?;
+    let pipeline = gpu.pipeline("self-check", source, &Interface { writes: 1, ..Interface::default() })?;
     let marks = gpu.upload(wait, &vec![0; bytes as usize]).await?;
     gpu.record(gpu.dispatch(&pipeline, &[&marks.chunks()[0]], Vec::new(), [1; 3])?.into(), bytes)?;
     let (mut inbox, mut right) = (Inbox::default(), 0);

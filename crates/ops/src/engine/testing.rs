@@ -7,7 +7,8 @@ use super::EngineBuilder;
 use super::kernels::Kernels;
 use super::results::{Wanted, exprs};
 use crate::Outputs;
-use crate::lower::Target;
+use crate::lower::{Target, measuring};
+use wavefold_ir::{Blends, Dimension, Handle};
 
 /// Passes every kernel's source through `rewrite`, to plant a fault in it or to look at it.
 pub fn rewrite_kernels(mut builder: EngineBuilder, rewrite: fn(&str) -> String) -> EngineBuilder {
@@ -59,9 +60,16 @@ pub fn other_sources(traits: &Traits) -> Result<Vec<(String, String)>> {
     let checked =
         target.subgroups.then_some(None).into_iter().chain(target.natives.iter().copied().map(Some));
     let check = checked.map(|native| ("self-check", super::self_check::source(&target, native)));
+    let sampled = |dimension| Handle::Sampled(dimension, crate::DType::F32, Blends::Never);
+    let views = [Dimension::Flat, Dimension::Layers, Dimension::Volume]
+        .map(|each| ("measure", measuring(sampled(each))));
     Ok(probes
         .chain(check)
-        .chain([("clear", kernels::CLEAR), ("copy", kernels::COPY), ("gate", kernels::GATE)].map(|(name, file)| (name, file.to_owned())))
+        .chain(views)
+        .chain(
+            [("clear", kernels::CLEAR), ("copy", kernels::COPY), ("gate", kernels::GATE)]
+                .map(|(name, file)| (name, file.to_owned())),
+        )
         .map(|(name, source)| (name.to_owned(), source))
         .collect())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use wavefold_core::{Pipeline, Result, Storage, Wait, raise};
+use wavefold_core::{Pipeline, Result, Storage, raise};
 
 use super::gate::Gate;
 use super::run::{Destination, Run};
@@ -19,7 +19,8 @@ const STEPS_UNASKED: usize = 16;
 impl Run<'_, '_> {
     async fn step(&mut self, graph: &Graph, step: &Step, pipeline: &Arc<Pipeline>) -> Result<()> {
         let table = self.table(graph, step, pipeline);
-        if let Some((id, kept)) = table.as_ref().and_then(|(id, recipe)| Some((*id, self.gpu.table(recipe)?))) {
+        if let Some((id, kept)) = table.as_ref().and_then(|(id, recipe)| Some((*id, self.gpu.table(recipe)?)))
+        {
             self.vertices[id] = Some(kept);
             return Ok(());
         }
@@ -49,7 +50,13 @@ impl Run<'_, '_> {
     }
 
     /// The storage of a loop's result with this number, or else new storage, which is added to `spare`.
-    async fn result(&mut self, own: &Loop, number: usize, bytes: u64, spare: &mut Vec<Arc<Storage>>) -> Result<Arc<Storage>> {
+    async fn result(
+        &mut self,
+        own: &Loop,
+        number: usize,
+        bytes: u64,
+        spare: &mut Vec<Arc<Storage>>,
+    ) -> Result<Arc<Storage>> {
         if let Some(&Some(id)) = own.results.get(number) {
             return self.vertex(id, bytes).await;
         }
@@ -77,15 +84,21 @@ impl Run<'_, '_> {
             true => Some(Gate::new(self.gpu, lowered, self.result(own, 0, 8, &mut spare).await?)?),
             false => None,
         };
-        let may_wait = !matches!(self.destination, Destination::Tape(_))
-            && (self.wait == Wait::Yield || cfg!(not(target_family = "wasm")));
+        let may_wait = !matches!(self.destination, Destination::Tape(_)) && self.wait.is_possible();
         let (first_report, mut asked) = (self.destination.reports(), 0);
         for step in 1..=body.most {
             let written = &sets[(step + if body.can_stop() { 1 } else { body.most }) % 2];
-            let payloads = Vec::from_iter(body.given.iter().map(|at| at.map_or(&Payload::None, |at| &given[at])));
+            let payloads =
+                Vec::from_iter(body.given.iter().map(|at| at.map_or(&Payload::None, |at| &given[at])));
             let mut inner = Run::new(lowered, self.gpu, self.wait, &payloads, self.destination);
-            (inner.gate, inner.again) = (gate.as_ref().filter(|_| step > 1).or(self.gate), self.again || step > 1);
-            lowered.graph.outputs.iter().zip(written).for_each(|(&id, to)| inner.vertices[id] = Some(to.clone()));
+            (inner.gate, inner.again) =
+                (gate.as_ref().filter(|_| step > 1).or(self.gate), self.again || step > 1);
+            lowered
+                .graph
+                .outputs
+                .iter()
+                .zip(written)
+                .for_each(|(&id, to)| inner.vertices[id] = Some(to.clone()));
             Box::pin(inner.whole(lowered, pipelines)).await?;
             if step > 1 {
                 self.destination.merge_reports(first_report);
@@ -112,7 +125,11 @@ impl Run<'_, '_> {
     }
 
     /// Records the work, and returns the outputs. `pipelines` are those of its steps.
-    pub(super) async fn whole(mut self, lowered: &Lowered, mut pipelines: &[Arc<Pipeline>]) -> Result<Vec<Payload>> {
+    pub(super) async fn whole(
+        mut self,
+        lowered: &Lowered,
+        mut pipelines: &[Arc<Pipeline>],
+    ) -> Result<Vec<Payload>> {
         let graph = &lowered.graph;
         for (task, spent) in lowered.tasks.iter().zip(&lowered.spent) {
             match task {
@@ -120,9 +137,15 @@ impl Run<'_, '_> {
                     self.step(graph, step, &pipelines[0]).await?;
                     pipelines = &pipelines[1..];
                 }
-                Task::Loop(_) if matches!(self.destination, Destination::Tape(_)) && lowered.dispatches() > MOST_TAPED => {
+                Task::Loop(_)
+                    if matches!(self.destination, Destination::Tape(_))
+                        && lowered.dispatches() > MOST_TAPED =>
+                {
                     let what = format!("a loop of up to {} dispatches in one frame", lowered.dispatches());
-                    return Err(raise::unsupported(what, format!("fewer steps; the most dispatches are {MOST_TAPED}")));
+                    return Err(raise::unsupported(
+                        what,
+                        format!("fewer steps; the most dispatches are {MOST_TAPED}"),
+                    ));
                 }
                 Task::Loop(own) => {
                     self.repeat(graph, own, pipelines).await?;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use wavefold_core::wgpu::{Buffer, BufferUsages};
 use wavefold_core::{Error, Gpu, Result, raise};
 
-use crate::expr::{Expr, Records, marks_of};
-use crate::node::{Caller, Mark, Node, Payload};
+use crate::expr::{Expr, Records};
+use crate::node::{Caller, Node, Payload};
 use wavefold_ir::{Dim, Layout, Op, WriteSite};
 
 /// Where `bytes` from `offset` on end, rounded up to a word, if the buffer reaches that far.
@@ -27,20 +27,12 @@ pub(super) fn check_room(
 }
 
 pub(super) struct Write {
-    values: Expr,
-    buffer: Buffer,
+    pub(super) values: Expr,
+    pub(super) buffer: Buffer,
     /// Where the first element goes, and how far apart the others are, in bytes.
-    offset: u64,
+    pub(super) offset: u64,
     dims: Vec<Dim>,
-    location: Caller,
-}
-
-/// The nodes to compute. The first of them are to be copied, each to one of `copies`, and the last are the marks'.
-pub(super) struct Arranged {
-    pub(super) nodes: Vec<Arc<Node>>,
-    /// Each buffer, with an offset and a size.
-    pub(super) copies: Vec<(Buffer, u64, u64)>,
-    pub(super) marks: Vec<Mark>,
+    pub(super) location: Caller,
 }
 
 impl Write {
@@ -72,12 +64,12 @@ impl Write {
         }
     }
 
-    fn invalid(&self, reason: String) -> Error {
+    pub(super) fn invalid(&self, reason: String) -> Error {
         raise::invalid(reason, self.location)
     }
 
     /// The bytes from its first to its last.
-    fn span(&self) -> u64 {
+    pub(super) fn span(&self) -> u64 {
         let dims = &self.dims;
         let last = dims.iter().map(|dim| ((dim.size - 1).max(0) * dim.stride) as u64).sum::<u64>();
         if dims.iter().any(|dim| dim.size == 0) { 0 } else { last + self.values.dtype.bytes() as u64 }
@@ -99,7 +91,7 @@ impl Write {
         pattern
     }
 
-    fn overlaps(&self, other: &Self) -> bool {
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
         let end = (self.offset + self.span()).min(other.offset + other.span());
         if self.buffer != other.buffer || self.offset.max(other.offset) >= end {
             return false;
@@ -112,7 +104,7 @@ impl Write {
     }
 
     /// Checks it, and says whether a kernel can write it. If not, a copy can.
-    fn check(&self) -> Result<bool> {
+    pub(super) fn check(&self) -> Result<bool> {
         let (shaped, dtype, usage) = (self.values.resolve()?, self.values.dtype, self.buffer.usage());
         let (size, span) = (dtype.bytes() as u64, self.span());
         if self
@@ -144,55 +136,19 @@ impl Write {
             false if !usage.contains(BufferUsages::COPY_DST) => "STORAGE or COPY_DST",
             false => return Ok(false),
         };
-        Err(self.invalid(format!("to be written, a buffer with {usage:?} also needs the usage {needed}")))
+        Err(self.invalid(format!("to be written, the buffer needs the usage {needed}")))
     }
 
-    fn node(&self, gpu: &Gpu, buffer: usize, late: bool) -> Result<Arc<Node>> {
+    pub(super) fn node(&self, gpu: &Gpu, buffer: usize, late: bool) -> Result<Arc<Node>> {
         let values = if late { self.values.settled() } else { self.values.clone() };
         let (shaped, size) = (values.resolve()?, values.dtype.bytes() as i64);
         let (start, end) = (self.offset / 4 * 4, (self.offset + self.span()).next_multiple_of(4));
         let (storage, skipped) = gpu.borrow(&self.buffer, start..end);
         let dims = self.dims.iter().map(|&dim| Dim { stride: dim.stride / size, ..dim });
         let layout = Layout::new(dims, (self.offset - start) as i64 / size);
-        let op = Op::Write(WriteSite { buffer, layout, skipped: skipped as usize, late });
+        let op = Op::Write(WriteSite { buffer, layout, skipped: skipped as usize, late, texels: None });
         let target = Payload::Device(Arc::new(storage));
         let node = Node::new(op, vec![shaped.node.clone()], values.dtype, shaped.node.count, target);
         Ok(Arc::new(node.limited(shaped.length.as_ref().map(|length| length.node.clone()))))
     }
-}
-
-/// Checks `writes`, and has every read of a buffer come before any write to it.
-pub(super) fn arrange(gpu: &Gpu, writes: &[Write]) -> Result<Arranged> {
-    let by_kernel = writes.iter().map(Write::check).collect::<Result<Vec<_>>>()?;
-    let mut sources = Vec::new();
-    for (number, write) in writes.iter().enumerate() {
-        if let Some(earlier) = writes[..number].iter().find(|earlier| earlier.overlaps(write)) {
-            return Err(write.invalid(format!("this write overlaps the one at {}", earlier.location)));
-        }
-        sources.extend(write.values.resolve()?.nodes());
-    }
-    let marks = marks_of(sources.iter().copied());
-    let words = marks.iter().map(|mark| &mark.node);
-    let (_, payloads) = crate::node::flatten(&Vec::from_iter(sources.into_iter().chain(words.clone())));
-    let read: Vec<&Buffer> =
-        payloads.iter().filter_map(|payload| Some(payload.storage()?.borrowed()?.0)).collect();
-
-    let mut arranged = Arranged { nodes: Vec::new(), copies: Vec::new(), marks: marks.clone() };
-    for (write, by_kernel) in writes.iter().zip(by_kernel) {
-        let span = write.span();
-        if span == 0 {
-            continue;
-        }
-        if by_kernel {
-            let buffer = writes.iter().position(|other| other.buffer == write.buffer).unwrap_or(0);
-            arranged.nodes.push(write.node(gpu, buffer, read.contains(&&write.buffer))?);
-        } else {
-            let mut values = write.values.clone();
-            values.freeze();
-            arranged.nodes.insert(arranged.copies.len(), values.resolve()?.node.clone());
-            arranged.copies.push((write.buffer.clone(), write.offset, span));
-        }
-    }
-    arranged.nodes.extend(words.cloned());
-    Ok(arranged)
 }

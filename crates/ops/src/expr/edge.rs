@@ -114,7 +114,9 @@ impl Expr {
             }
             Beyond::Border(_) if self.length()?.is_some() => {
                 [(before, Self::constant(I64, -(before as f64))), (after, self.size().cast(I64))].map(
-                    |(width, first)| self.at_places(&Self::iota(&[width]).cast(I64).binary(Add, &first), beyond),
+                    |(width, first)| {
+                        self.at_places(&Self::iota(&[width]).cast(I64).binary(Add, &first), beyond)
+                    },
                 )
             }
             Beyond::Border(border) => {

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::{Along, Built, Expr, Length, count_of};
 use crate::DType;
+use crate::node::Payload;
+use wavefold_core::Resource;
 use wavefold_ir::Function::{Lt, Minimum};
 use wavefold_ir::Primitive;
-use wavefold_ir::{Code, Dim, Dispatch, Op};
+use wavefold_ir::{Code, Dim, Dispatch, Op, Texels};
 
 /// Values of more words are first put in one array, so that they take one binding.
 const MOST_SEPARATE_WORDS: usize = 3;
@@ -103,21 +105,33 @@ impl Expr {
         }
     }
 
-    /// The array that `launch` leaves in the slot that is `number` among those that it writes,
-    /// and that held `before`.
-    pub(crate) fn launch(launch: Dispatch, inputs: &[Self], number: usize, before: &Self) -> Built {
-        let written: Vec<_> = launch.slots.iter().copied().filter(|slot| slot.written).collect();
-        let inputs: Vec<Self> = inputs.iter().map(|input| input.whole().settled()).collect();
-        let inputs: Vec<&Self> = inputs.iter().collect();
-        let first = Self::derive(
-            Primitive::UserKernel(Arc::new(launch)).into(),
-            &inputs,
-            written[0].dtype,
-            &[written[0].count],
+    /// The first array that `launch` writes, or a scalar if it writes only textures.
+    pub(crate) fn launch(launch: Dispatch, arrays: &[Self], others: impl Iterator<Item = Resource>) -> Self {
+        let first = launch
+            .slots
+            .iter()
+            .find(|slot| slot.written)
+            .map_or((DType::U32, 1), |slot| (slot.dtype, slot.count));
+        let other = |(resource, &handle): (Resource, _)| {
+            let op = Op::Texture(Texels { handle, width: 1, height: 1, bytes: 0 });
+            Self::node(op, &[], DType::U32, &[], Payload::Device(Arc::new(resource.into())))
+        };
+        let inputs = Vec::from_iter(
+            arrays.iter().map(|input| input.whole().settled()).chain(others.zip(&launch.handles).map(other)),
         );
+        Self::derive(
+            Primitive::UserKernel(Arc::new(launch)).into(),
+            &Vec::from_iter(&inputs),
+            first.0,
+            &[first.1],
+        )
+    }
+
+    /// The array that this launch leaves in the slot that is `number` among those that it writes, and that held `before`.
+    pub(crate) fn left_in(&self, number: usize, before: &Self) -> Built {
         let after = match number {
-            0 => first.reshape(before.shape()?),
-            _ => Self::derive(Op::ExtraResult(number), &[&first], before.dtype, before.shape()?),
+            0 => self.reshape(before.shape()?),
+            _ => Self::derive(Op::ExtraResult(number), &[self], before.dtype, before.shape()?),
         };
         Ok(after.with_length(before.length()?))
     }

@@ -52,7 +52,9 @@ impl Expr {
     pub(super) fn runs_along(&self, [outer, length, inner]: [usize; 3], indices: &Self) -> Built {
         let (count, mut at) = (indices.count()?, indices.flatten());
         if outer != 1 {
-            at = Self::iota(&[outer, 1]).binary(Function::Mul, &Self::index(length)).binary(Function::Add, &at);
+            at = Self::iota(&[outer, 1])
+                .binary(Function::Mul, &Self::index(length))
+                .binary(Function::Add, &at);
         }
         self.runs_at(&at, inner, &[outer, count, inner])
     }
@@ -85,7 +87,9 @@ impl Expr {
                 Built::Ok(match empty {
                     false if chosen.lie_below(&end)? => taken,
                     false => chosen.binary(Function::Lt, &end).select(&taken, &otherwise),
-                    true => chosen.cast(DType::Bool).select(&otherwise, &otherwise).broadcast_to(taken.shape()?),
+                    true => {
+                        chosen.cast(DType::Bool).select(&otherwise, &otherwise).broadcast_to(taken.shape()?)
+                    }
                 })
             };
             if shape.len() == 1 {

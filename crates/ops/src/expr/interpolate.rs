@@ -37,7 +37,11 @@ impl Between {
             None => Expr::constant(whole, size as f64),
         };
         let floor = at.unary(Floor);
-        Ok(Self { size, places: beyond.places(&floor.cast(whole), &extent), fraction: at.binary(Sub, &floor) })
+        Ok(Self {
+            size,
+            places: beyond.places(&floor.cast(whole), &extent),
+            fraction: at.binary(Sub, &floor),
+        })
     }
 
     /// The nearer of the two places, or the later if neither is.
@@ -86,14 +90,15 @@ impl Sampling<'_> {
             place => self.linear(first + 1, Some(&place)),
         });
         let (low, share) = (low?, &axis.fraction);
-        let [rest, share, moves] =
-            [&share.like(1.0).binary(Sub, share), share, &share.cast(DType::Bool)].map(|each| self.spread(each));
+        let [rest, share, moves] = [&share.like(1.0).binary(Sub, share), share, &share.cast(DType::Bool)]
+            .map(|each| self.spread(each));
         Ok(moves?.select(&low.binary(Mul, &rest?).binary(Add, &high?.binary(Mul, &share?)), &low))
     }
 
     fn nearest(&self) -> Built {
         let (first, others) = (&self.axes[0], &self.axes[1..]);
-        let place = others.iter().fold(first.nearest(), |outer, axis| axis.within(Some(&outer), &axis.nearest()));
+        let place =
+            others.iter().fold(first.nearest(), |outer, axis| axis.within(Some(&outer), &axis.nearest()));
         let lost = others
             .iter()
             .fold(first.fraction.unary(IsNan), |lost, axis| lost.binary(Or, &axis.fraction.unary(IsNan)));
@@ -123,7 +128,9 @@ impl Expr {
             let sampling = Sampling { grid: self, beyond, axes: axes.collect::<Built<_>>()?, channels };
             let found = if linear { sampling.linear(0, None)? } else { sampling.nearest()? };
             Ok(match (self.length()?, beyond) {
-                (Some(length), Beyond::Border(_)) => length.count().cast(DType::Bool).select(&found, &found.like(0.0)),
+                (Some(length), Beyond::Border(_)) => {
+                    length.count().cast(DType::Bool).select(&found, &found.like(0.0))
+                }
                 _ => found,
             })
         })
@@ -133,7 +140,8 @@ impl Expr {
     /// Its weights are worked out in integers: in units of half an element of a grid that is as fine as both.
     fn resample_axis(&self, axis: usize, new: usize) -> Built {
         let shape = self.shape()?;
-        let (old, [outer, inner]) = (shape[axis], [&shape[..axis], &shape[axis + 1..]].map(|axes| axes.iter().product()));
+        let (old, [outer, inner]) =
+            (shape[axis], [&shape[..axis], &shape[axis + 1..]].map(|axes| axes.iter().product()));
         if old as u128 * new as u128 >= 1 << 60 {
             Err(format!("an axis of {old} is too long to be resampled to {new}"))?;
         }
@@ -144,7 +152,8 @@ impl Expr {
         let taps = reach.div_ceil(new).min(old);
 
         let first = centres.binary(Sub, &number(reach - new)).binary(DivFloor, &number(2 * new));
-        let places = first.clamp(&number(0), &number(old - taps)).binary(Add, &Self::iota(&[taps]).cast(whole));
+        let places =
+            first.clamp(&number(0), &number(old - taps)).binary(Add, &Self::iota(&[taps]).cast(whole));
         let distance = centre(&places, new).binary(Sub, &centres).unary(Abs);
         let heights = number(reach).binary(Sub, &distance).binary(Maximum, &number(0)).cast(self.dtype);
         let total = heights.reduce(Measure::Sum, &Axes::keep(1), Nans::Keep, self.dtype);

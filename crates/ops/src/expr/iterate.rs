@@ -90,12 +90,18 @@ fn enclose(carried: &[Carried], goes_on: Option<&Arc<Node>>, most: usize) -> Arc
 /// Fails unless a step has left the states as it found them, but for their values.
 fn check_step(before: &[Expr], (after, goes_on): &Next) -> Built<()> {
     if before.len() != after.len() {
-        Err(format!("a step must return as many arrays as it is given, {}, not {}", before.len(), after.len()))?;
+        Err(format!(
+            "a step must return as many arrays as it is given, {}, not {}",
+            before.len(),
+            after.len()
+        ))?;
     }
     for (number, (before, after)) in before.iter().zip(after).enumerate() {
         let (old, new) = (before.shape()?, after.shape()?);
         if old != new {
-            Err(format!("a step must keep the state's shape, but array {number} of it goes from {old:?} to {new:?}"))?;
+            Err(format!(
+                "a step must keep the state's shape, but array {number} of it goes from {old:?} to {new:?}"
+            ))?;
         }
         match (before.length()?, after.length()?) {
             (None, None) => {}
@@ -142,7 +148,11 @@ impl Expr {
         let (mut carried, goes_on) = (Vec::new(), next.1.as_ref().map(Self::get).transpose()?);
         for ((first, before), after) in first.iter().zip(&before).zip(&next.0) {
             let own = |array: &Self| Built::Ok(array.get()?.node.clone());
-            carried.push(Carried { first: own(&first.settled())?, stand_in: own(before)?, next: own(after)? });
+            carried.push(Carried {
+                first: own(&first.settled())?,
+                stand_in: own(before)?,
+                next: own(after)?,
+            });
         }
         carried.retain(|each| each.first.count > 0);
         if most == 0 || (carried.is_empty() && goes_on.is_none()) {
@@ -162,10 +172,16 @@ impl Expr {
         }
 
         let whole = enclose(&carried, goes_on, most);
-        let result = |number: usize| node(Op::ExtraResult(number + 1), &[&whole], &carried[number].first, Payload::None);
-        marks.extend((states..).zip(varying).map(|(number, mark)| Mark { node: Arc::new(result(number)), ..mark }));
+        let result = |number: usize| {
+            node(Op::ExtraResult(number + 1), &[&whole], &carried[number].first, Payload::None)
+        };
+        marks.extend(
+            (states..).zip(varying).map(|(number, mark)| Mark { node: Arc::new(result(number)), ..mark }),
+        );
         let mut results = (0..states).map(|number| Arc::new(result(number).marked(marks.iter().cloned())));
-        let last = first.iter().map(|state| state.standing_on(|own| results.next().unwrap_or_else(|| stand_in(own))));
+        let last = first
+            .iter()
+            .map(|state| state.standing_on(|own| results.next().unwrap_or_else(|| stand_in(own))));
         Ok((last.collect(), Self::index(0).standing_on(|_| Arc::new(whole.copy().marked(marks.clone())))))
     }
 }

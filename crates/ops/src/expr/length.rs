@@ -12,8 +12,8 @@ use super::view::ends;
 use super::{Built, Expr, Shaped};
 use crate::DType;
 use crate::node::{Mark, Node, Payload};
-use wavefold_ir::Function::{Add, Div, Lt, Maximum, Minimum, ModFloor, Sub};
 use wavefold_ir::Dim;
+use wavefold_ir::Function::{Add, Div, Lt, Maximum, Minimum, ModFloor, Sub};
 
 #[derive(Clone)]
 pub(crate) struct Length {

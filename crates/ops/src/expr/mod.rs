@@ -10,8 +10,8 @@ mod elementwise;
 mod filter;
 mod foreign;
 mod histogram;
-mod interpolate;
 mod index;
+mod interpolate;
 mod iterate;
 mod join;
 mod length;
@@ -25,6 +25,7 @@ mod select;
 mod shape;
 mod sort;
 mod stencil;
+mod texels;
 mod view;
 mod window;
 

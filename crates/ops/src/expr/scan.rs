@@ -33,9 +33,9 @@ impl Expr {
         if self.get().is_ok_and(|shaped| in_memory(&shaped.node.op)) { self.clone() } else { self.stored() }
     }
 
-    /// Sees that as a result it does not change with a host's buffer.
+    /// Sees that as a result it does not change with a host's data.
     pub(crate) fn freeze(&mut self) {
-        if self.get().is_ok_and(|shaped| matches!(shaped.node.op, Op::Borrowed(_))) {
+        if self.get().is_ok_and(|shaped| shaped.node.op.is_live()) {
             *self = self.stored();
         }
     }

@@ -32,7 +32,12 @@ fn lead(shape: &[usize], axis: usize, (before, after): (usize, usize)) -> usize 
 
 impl Expr {
     /// What `work` makes of it once it is padded, in its own shape and with its own length.
-    fn filtered(&self, widths: &[(usize, usize)], beyond: &Beyond, work: impl FnOnce(Self) -> Built) -> Built {
+    fn filtered(
+        &self,
+        widths: &[(usize, usize)],
+        beyond: &Beyond,
+        work: impl FnOnce(Self) -> Built,
+    ) -> Built {
         let result = work(self.pad(widths, beyond).whole())?.reshape(self.shape()?);
         Ok(result.with_length(self.length()?))
     }
@@ -105,7 +110,9 @@ impl Expr {
             }
             let (filled, beyond) = (self.count()? > 0, beyond.cast(real));
             let mut each = sigmas.iter().enumerate().filter(|_| filled);
-            each.try_fold(self.cast(real), |blurred, (axis, &sigma)| blurred.gaussian_axis(axis, sigma, &beyond))
+            each.try_fold(self.cast(real), |blurred, (axis, &sigma)| {
+                blurred.gaussian_axis(axis, sigma, &beyond)
+            })
         })
     }
 
@@ -190,7 +197,9 @@ impl Expr {
                 return Ok(self.clone());
             }
             self.filtered(&centred(sizes), beyond, |padded| match terms {
-                ..=MOST_COMPARED => Ok(padded.flat_windows(sizes, 1)?.0.ranked_by_network(terms).remove(terms / 2)),
+                ..=MOST_COMPARED => {
+                    Ok(padded.flat_windows(sizes, 1)?.0.ranked_by_network(terms).remove(terms / 2))
+                }
                 _ => padded.ranked_in_windows(sizes, terms / 2),
             })
         })

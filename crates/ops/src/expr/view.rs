@@ -156,7 +156,7 @@ impl Expr {
     }
 
     /// Indices `start..end` of an axis that is known to exist.
-    pub(super) fn range(&self, axis: usize, start: usize, end: usize) -> Self {
+    pub(crate) fn range(&self, axis: usize, start: usize, end: usize) -> Self {
         self.slice(axis as isize, (Bound::Included(start), Bound::Excluded(end)))
     }
 

@@ -37,7 +37,9 @@ impl Expr {
             dim.size -= ((size - 1) * apart) as i64;
             if dim.size < 1 {
                 let shape = self.shape()?;
-                Err(format!("a window of {size} does not fit axis {axis} of the shape {shape:?}; `pad` it first"))?;
+                Err(format!(
+                    "a window of {size} does not fit axis {axis} of the shape {shape:?}; `pad` it first"
+                ))?;
             }
         }
         let shape = Vec::from_iter(places.iter().map(|dim| dim.size as usize));
@@ -70,11 +72,14 @@ impl Expr {
             if taken > MOST_TERMS || (length > LONGEST_SUM && weights.is_none()) {
                 break;
             }
-            let each = [length, 4].into_iter().find(|&each| each <= LONGEST_WRITTEN && written * each <= MOST_WRITTEN);
+            let each = [length, 4]
+                .into_iter()
+                .find(|&each| each <= LONGEST_WRITTEN && written * each <= MOST_WRITTEN);
             (left, written) = (left / length, written * each.unwrap_or(1));
             let op = Op::Slide(reducer, Split { outer: results * left, length, inner: 1 }, each.unwrap_or(1));
             let inputs = Vec::from_iter([&values].into_iter().chain(weights.take()));
-            (values, reducer) = (Self::derive(op, &inputs, reducer.result(values.dtype), &[results, left]), later);
+            (values, reducer) =
+                (Self::derive(op, &inputs, reducer.result(values.dtype), &[results, left]), later);
         }
         if let Some(weights) = weights {
             let products = weights.binary(Mul, &values);

@@ -10,6 +10,7 @@ use super::link::link;
 use super::operand::{Access, Operand};
 use super::specialise::{prune, unroll};
 use super::step::{Bound, Fill, Launch, Memory, Step};
+use super::texture::binding_types;
 
 impl Kernel<'_> {
     /// Each array counts once, and for no more elements than are visited.
@@ -21,7 +22,11 @@ impl Kernel<'_> {
             let loads = self.stage.body.loads().filter(|&id| operand.place == Memory::Vertex(id)).count();
             operand.count.min(visited.saturating_mul(loads.max(1))) as u64 * operand.element_bytes as u64
         };
-        self.operands.iter().enumerate().filter(first).map(bytes).sum()
+        let texels = self
+            .textures
+            .iter()
+            .map(|&(id, texels)| (self.graph[id].count / 4).min(visited) as u64 * texels.bytes as u64);
+        self.operands.iter().enumerate().filter(first).map(bytes).chain(texels).sum()
     }
 
     /// Assembles the kernel from `files` and what has been generated. It runs `passes` over `visited` elements.
@@ -73,6 +78,9 @@ impl Kernel<'_> {
             let binding = interface.reads + interface.writes;
             self.add(format!("@group(0) @binding({binding}) var<uniform> live_count: vec4<u32>;"));
         }
+        let handles = Vec::from_iter(self.textures.iter().map(|texture| texture.1.handle));
+        interface.others = binding_types(&name, &handles, target)?;
+        self.declare_textures(interface.reads + interface.writes + u32::from(length));
         interface.immediate_bytes = self.declare_parameters(&name, &passes[0], &order, &slots)?;
         self.constant("FOLD", FOLD);
         self.constant("KNOWN_LANES", target.known_lanes);
@@ -112,6 +120,7 @@ impl Kernel<'_> {
                     bytes: None,
                 }))
                 .collect(),
+            others: self.textures.iter().map(|texture| texture.0).collect(),
             launches,
             running_count: None,
             traffic,

@@ -24,7 +24,7 @@ pub(super) fn whole_quads(
     places: &[Index],
 ) -> Option<Vec<(Cell, [usize; 4])>> {
     // A host's buffer is neither aligned nor padded.
-    if matches!(graph[id].op, Op::Write(_)) {
+    if matches!(&graph[id].op, Op::Write(site) if site.texels.is_none()) {
         return None;
     }
     let cells = places.iter().map(|&at| cell_of(indices, at)).collect::<Option<Vec<_>>>()?;
@@ -43,6 +43,7 @@ pub(super) fn run_of_quads(graph: &Graph, id: Id, indices: &Indices, places: &[I
     let quads = whole_quads(graph, id, indices, places)?;
     let follows = |((terms, offset), _): &(Cell, _)| matches!(terms[..], [(atom, times)] if indices[atom] == Atom::Axis(0) && times == quads.len() as i64 && (0..times).contains(offset));
     (quads.len() > 1
+        && graph[id].op.texels().is_none()
         && places.len() * graph[id].dtype.bytes() <= MOST_LINED_UP_BYTES
         && quads.iter().all(follows))
     .then_some(quads.len())

@@ -55,7 +55,10 @@ fn expand_sort(new: &mut Rewriter, sort: &Vertex, order: Order, target: &Target)
                 ..*sort
             });
             let columns = new.push(Op::ExtraResult(1), &[keys], DType::U32, sort.count);
-            return vec![keys, new.push(Op::Take { rows, inner: 1 }, &[payload, columns], sort.dtype, sort.count)];
+            return vec![
+                keys,
+                new.push(Op::Take { rows, inner: 1 }, &[payload, columns], sort.dtype, sort.count),
+            ];
         }
         let runs = std::iter::successors(Some(slots), |run| Some(run * WAYS)).take_while(|&run| run < length);
         return runs.fold(pass(new, SortPass::Runs(order), sort.inputs.clone()), |moving, run| {
@@ -149,7 +152,9 @@ pub(super) fn expand(graph: &Graph, target: &Target, budget: &Budget) -> Rewrite
         let other = other
             .or_else(|| sort_segments::expand(new, &vertex, target))
             .or_else(|| new.sort_segments(&vertex));
-        let sorts = target.as_if.map_or(new.puts_few(&vertex), |extent| matches!(extent, Extent::Short | Extent::Middling));
+        let sorts = target
+            .as_if
+            .map_or(new.puts_few(&vertex), |extent| matches!(extent, Extent::Short | Extent::Middling));
         other
             .or_else(|| {
                 let grouped = if sorts { None } else { scatter::grouped(new, &vertex, target) };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wavefold_ir::{Code, Graph, Id, Op, Stage};
+use wavefold_ir::{Code, Graph, Id, Op, Stage, Texels};
 
 use super::cost::operations;
 use super::grid::Domain;
@@ -31,6 +31,7 @@ pub(super) struct Kernel<'a> {
     /// The parameter at which each scalar or constant starts.
     scalars: Vec<(Id, usize)>,
     pub(super) operands: Vec<Operand>,
+    pub(super) textures: Vec<(Id, Texels)>,
     /// The caller's WGSL that it calls.
     pub(super) foreign: Vec<Arc<Code>>,
     /// The constants that count the turns of loops to be unrolled.
@@ -50,6 +51,7 @@ impl<'a> Kernel<'a> {
             text: String::new(),
             parameters: Vec::new(),
             operands: Vec::new(),
+            textures: Vec::new(),
             foreign: Vec::new(),
             unrolled: Vec::new(),
             flags: Vec::new(),
@@ -181,6 +183,12 @@ impl<'a> Kernel<'a> {
     /// Binds a vertex, in cells of a word or an element, whichever is larger, and perhaps in quads.
     pub(super) fn bind_vertex(&mut self, id: Id, access: Access, quads: bool, reach: Reach) -> String {
         let (vertex, element_bytes) = (&self.graph[id], self.graph[id].dtype.bytes());
+        if let Some(texels) = vertex.op.texels() {
+            let number =
+                self.textures.iter().position(|texture| texture.0 == id).unwrap_or(self.textures.len());
+            self.textures.extend((number == self.textures.len()).then_some((id, texels)));
+            return format!("texture{number}");
+        }
         let (count, skipped) = match &vertex.op {
             Op::Borrowed(skipped) => (vertex.count, *skipped),
             Op::Write(to) => (to.layout.reach(&(0..vertex.count as i64)).end as usize, to.skipped),

@@ -4,7 +4,7 @@ use wavefold_core::Result;
 use wavefold_ir::{Axis, Id, Kind, Point, SHORT, Store, Survey};
 use wavefold_shaders::kernels;
 
-use super::cells::run_of_quads;
+use super::cells::{run_of_quads, whole_quads};
 use super::cost::{Gauge, cheapest};
 use super::frame::Frame;
 use super::grid::{Domain, Pass, Tiles, cover, flat, floor_power, linear_pass};
@@ -46,6 +46,17 @@ impl Sketch {
             gauge.cost(&Vec::from_iter(points.iter().flat_map(Point::roots)), &stores) / points.len() as f64;
         log::trace!("a patch of {:?} costs {cost:.1} a point", patch.sizes);
         (cost + CROWDING * points.len().saturating_sub(4) as f64, Self { frame, spots, points })
+    }
+
+    /// Whether one thread can take it, and it stores no part of a texel.
+    fn suits(&self, kernel: &Kernel<'_>) -> bool {
+        let whole = |(number, &Store { id, .. }): (usize, &Store)| {
+            let places = Vec::from_iter(self.points.iter().map(|point| point.stores[number].at));
+            kernel.graph[id].op.texels().is_none()
+                || whole_quads(kernel.graph, id, &self.frame.program.indices, &places).is_some()
+        };
+        kernel.target.suits_a_thread(&self.frame.program)
+            && self.points[0].stores.iter().enumerate().all(whole)
     }
 }
 
@@ -91,7 +102,7 @@ fn choose(kernel: &Kernel<'_>, count: usize) -> Sketch {
     let sketches = unrollings
         .flat_map(|unrolled| patches(&survey, &unrolled, padded))
         .map(|patch| Sketch::new(kernel, &survey, &patch));
-    cheapest(plain, sketches.filter(|(_, sketch)| kernel.target.suits_a_thread(&sketch.frame.program)))
+    cheapest(plain, sketches.filter(|(_, sketch)| sketch.suits(kernel)))
 }
 
 /// The code for whether a point of a patch lies within the axes, unless it always does.

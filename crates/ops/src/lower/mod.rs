@@ -40,6 +40,7 @@ mod target;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod texture;
 mod user_kernel;
 
 pub(crate) use cost::operations;
@@ -49,6 +50,7 @@ use std::sync::Arc;
 use operator::Operator;
 pub(crate) use step::{Bound, Fill, Launch, Loop, Lowered, Memory, Step, Task};
 pub(crate) use target::{Extent, Target};
+pub(crate) use texture::measuring;
 use wavefold_core::wgpu::Features;
 use wavefold_core::wgpu::wgt::FeatureBits;
 use wavefold_core::{Error, Result, raise};
@@ -121,9 +123,11 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
             Primitive::SortPass(SortPass::Merge(order, run)) => sort::lower_merge(kernel, id, order, run),
             Primitive::SortPass(SortPass::Count(digit)) => sort::lower_count(kernel, id, digit),
             Primitive::SortPass(SortPass::Scatter(digit)) => sort::lower_scatter(kernel, id, digit),
-            Primitive::Sort(_) | Primitive::SortSegments(_) | Primitive::Segments(_) | Primitive::Put | Primitive::Loop(_) => {
-                Err(raise::unsupported(primitive.name(), "to be expanded"))
-            }
+            Primitive::Sort(_)
+            | Primitive::SortSegments(_)
+            | Primitive::Segments(_)
+            | Primitive::Put
+            | Primitive::Loop(_) => Err(raise::unsupported(primitive.name(), "to be expanded")),
         },
         (Kind::Primitive(_), None) => {
             Err(raise::unsupported("a further result", "the kernel that computes it"))
@@ -192,8 +196,7 @@ fn lower_expanded(graph: &Graph, target: &Target) -> Result<Vec<Task>> {
     loop {
         let stages = schedule(graph, budget)
             .map_err(|large| raise::unsupported(large.to_string(), TooLarge::NEEDS))?;
-        let steps: Result<Vec<_>> =
-            stages.iter().map(|stage| lower_task(graph, stage, &target)).collect();
+        let steps: Result<Vec<_>> = stages.iter().map(|stage| lower_task(graph, stage, &target)).collect();
         match steps {
             Err(Error::Limit { .. }) if budget.weight > 0 => {
                 budget.buffers = budget.buffers * 3 / 4;

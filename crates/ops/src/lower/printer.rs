@@ -155,9 +155,9 @@ impl Scribe {
         for (number, terms) in terms.chunks(4).enumerate() {
             let values = padded_quad(dtype, &Vec::from_iter(terms.iter().map(|term| self.name(term.0))));
             let counts = |lane: usize| {
-                terms
-                    .get(lane)
-                    .map_or("false".to_owned(), |term| term.1.map_or("true".to_owned(), |mask| self.name(mask)))
+                terms.get(lane).map_or("false".to_owned(), |term| {
+                    term.1.map_or("true".to_owned(), |mask| self.name(mask))
+                })
             };
             let (index, within) = match bounds {
                 Some([first, length]) => {
@@ -180,7 +180,8 @@ impl Scribe {
         for alike in folds.chunk_by(|one, next| one.2[term].1 == next.2[term].1) {
             let (_, reducer, terms, dtype) = alike[0];
             let Some(weight) = terms[term].1.map(|weight| self.name(weight)) else { continue };
-            let within = bounds.map_or(String::new(), |[first, length]| format!(" & ({first} + {term}u < {length})"));
+            let within =
+                bounds.map_or(String::new(), |[first, length]| format!(" & ({first} + {term}u < {length})"));
             self.open(format!("if to_bool_{}({weight}){within}", register(dtype)));
             for &(value, _, terms, _) in alike {
                 let (absorb, own) = (reducer_item(reducer, "absorb", dtype), self.name(terms[term].0));

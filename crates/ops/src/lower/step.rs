@@ -48,6 +48,8 @@ pub(crate) struct Step {
     /// The word of the parameters at which each scalar vertex's value starts.
     pub(crate) scalars: Vec<(usize, Id)>,
     pub(crate) places: Vec<Bound>,
+    /// The vertices of its textures and samplers.
+    pub(crate) others: Vec<Id>,
     pub(crate) launches: Vec<Launch>,
     /// For a filter into pages: the place of its count so far. Each page then holds the survivors of its
     /// own stretch of the input, each at its place in the whole result, counted round and round the page.
@@ -118,7 +120,9 @@ impl Lowered {
     pub(crate) fn dispatches(&self) -> usize {
         let each = |task: &Task| match task {
             Task::Kernel(step) => step.launches.len(),
-            Task::Loop(own) => (own.lowered.dispatches() + usize::from(own.body.can_stop())).saturating_mul(own.body.most),
+            Task::Loop(own) => {
+                (own.lowered.dispatches() + usize::from(own.body.can_stop())).saturating_mul(own.body.most)
+            }
         };
         self.tasks.iter().map(each).fold(0, usize::saturating_add)
     }

@@ -49,6 +49,8 @@ pub(crate) struct Target {
     /// Whether the chunks are pages, which are on the device only while dispatches bind them.
     pub(crate) paged: bool,
     pub(crate) bindings: usize,
+    /// The most textures that a kernel may read, and the most storage textures.
+    pub(crate) textures: [u32; 2],
     /// Whether a sort must write its results a stretch at a time.
     pub(crate) sweeps: bool,
     /// To take every flat array for, when the kernels are only to be compiled.
@@ -131,6 +133,10 @@ impl Target {
             sweeps: false,
             as_if: None,
             bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(2)),
+            textures: [
+                limits.max_sampled_textures_per_shader_stage,
+                limits.max_storage_textures_per_shader_stage,
+            ],
             groups_per_axis: limits.max_compute_workgroups_per_dimension,
             threads: threads_per_group,
             most_threads: threads,
@@ -202,7 +208,8 @@ impl Target {
 
     /// A setting for work on `count` elements. Tiles that were tuned for a whole chunk may not fit a small one.
     pub(super) fn knob(&self, knob: Knob, count: usize) -> usize {
-        let class = Class::of(self.as_if.map_or(count, |extent| if extent == Extent::Vast { usize::MAX } else { 0 }));
+        let class =
+            Class::of(self.as_if.map_or(count, |extent| if extent == Extent::Vast { usize::MAX } else { 0 }));
         (if self.window_bytes >= TUNED_WINDOW { self.settings.get(knob, class) } else { knob.usual(class) })
             as usize
     }

@@ -181,6 +181,27 @@ fn distances_are_never_stored() {
 }
 
 #[test]
+fn a_new_sigma_is_one_of_a_few_sources() {
+    let image = input(&[1080, 1920]);
+    let sigmas = (0..100).map(|step| [1.0 + f64::from(step) * 19.0 / 99.0; 2]);
+    let all =
+        Vec::from_iter(sigmas.flat_map(|sigmas| steps(image.gaussian_filter(sigmas, crate::Edge::Reflect))));
+    assert_eq!(pipelines(&all), 6);
+}
+
+#[test]
+fn a_filter_takes_no_memory_for_its_edges_or_its_windows() {
+    let (image, edge) = (input(&[1000, 2000]), crate::Edge::Mirror);
+    assert_eq!(scratch(image.correlate(&input(&[5, 5]), 0.0).abs()), 0);
+    assert_eq!(scratch(image.minimum_filter([7, 7], edge)), 0);
+    assert_eq!(scratch(image.pad([(3, 3); 2], 0.0).windows([7, 7]).mean_axis([2, 3])), 0);
+    assert_eq!(scratch(image.median_filter([3, 3], edge)), 0);
+    assert!(scratch(image.correlate(&input(&[31, 31]), edge)) < 5000);
+    let at = input(&[500, 2]);
+    assert_eq!(scratch(input(&[99, 99, 3]).sample([at.index_axis(1, 0), at.index_axis(1, 1)], edge)), 0);
+}
+
+#[test]
 fn a_new_large_extent_is_the_same_source() {
     type Kind = fn(&Array<f32>) -> Array<f32>;
     let kinds: [Kind; 7] = [

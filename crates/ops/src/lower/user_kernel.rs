@@ -5,6 +5,7 @@ use wavefold_ir::{Dispatch, Graph, Id, Slot, Stage};
 
 use super::step::{Bound, Fill, Launch, Memory, Step};
 use super::target::Target;
+use super::texture::binding_types;
 
 pub(super) fn lower(
     graph: &Graph,
@@ -13,7 +14,7 @@ pub(super) fn lower(
     dispatch: &Dispatch,
     target: &Target,
 ) -> Result<Step> {
-    let Dispatch { code, groups, slots } = dispatch;
+    let Dispatch { code, groups, slots, handles } = dispatch;
     let reads = slots.iter().filter(|slot| !slot.written).count();
     let place = |(number, slot): (usize, &Slot)| {
         let bytes = (slot.count as u64 * slot.dtype.bytes() as u64).next_multiple_of(4);
@@ -48,6 +49,7 @@ pub(super) fn lower(
         interface: Interface {
             reads: reads as u32,
             writes: (slots.len() - reads) as u32,
+            others: binding_types(&code.title, handles, target)?,
             foreign: true,
             ..Interface::default()
         },
@@ -55,6 +57,7 @@ pub(super) fn lower(
         traffic: sizes().sum(),
         effort: sizes().sum(),
         places,
+        others: graph[id].inputs[graph[id].inputs.len() - handles.len()..].to_vec(),
         running_count: None,
         launches: vec![Launch { groups: *groups, parameters: Vec::new(), bindings }],
     })

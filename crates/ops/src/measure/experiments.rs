@@ -112,8 +112,11 @@ impl<'a> Laboratory<'a> {
 
     fn prepare(&self, file: &str, turns: u32, ballast_bytes: u32) -> Result<Experiment<'_>> {
         let source = self.target.probe(file, ballast_bytes);
-        let pipeline =
-            self.gpu.pipeline("probe", &source, Interface { reads: 1, writes: 1, ..Interface::default() })?;
+        let pipeline = self.gpu.pipeline(
+            "probe",
+            &source,
+            &Interface { reads: 1, writes: 1, ..Interface::default() },
+        )?;
         Ok(Experiment {
             laboratory: self,
             pipeline,

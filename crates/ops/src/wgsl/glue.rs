@@ -151,6 +151,9 @@ impl Source {
                         variable.binding = Some(naga::ResourceBinding { group: 0, binding: binding as u32 })
                     }
                     None if matches!(variable.space, AddressSpace::Private | AddressSpace::WorkGroup) => {}
+                    None if variable.space == AddressSpace::Handle => Err(format!(
+                        "the kernel `{name}` uses `{label}`; give it with `texture` or `sampler`"
+                    ))?,
                     None => Err(format!("the kernel `{name}` uses `{label}`, which was given no array"))?,
                 }
                 // Arrays are storage buffers, which any uniform's layout also suits.

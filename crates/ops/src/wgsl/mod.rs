@@ -3,6 +3,7 @@
 
 mod blocks;
 mod glue;
+mod handle;
 mod rename;
 mod shape;
 
@@ -21,6 +22,7 @@ pub(crate) struct Source {
     /// The caller's text, and then any blocks of ours that it uses.
     text: String,
     module: naga::Module,
+    info: ModuleInfo,
     /// By what each was made for.
     codes: Mutex<HashMap<String, Arc<Code>>>,
 }
@@ -43,8 +45,8 @@ impl Source {
     pub(crate) fn new(own: &str) -> Result<Self> {
         let check = |text: String| {
             let module = parse(&text)?;
-            validate(&module, &text, Capabilities::all())?;
-            Ok(Self { text, module, codes: Mutex::default() })
+            let info = validate(&module, &text, Capabilities::all())?;
+            Ok(Self { text, module, info, codes: Mutex::default() })
         };
         match check(own.to_owned()) {
             Err(Error::Shader { report, .. }) if blocks::are_missed_in(&report) => {

@@ -117,6 +117,9 @@ impl Source {
                 matches!(variable.space, AddressSpace::Storage { .. } | AddressSpace::Uniform)
             })
         };
+        if self.handle_named(name).is_some() {
+            Err(format!("`{name}` is no buffer; give it with `texture` or `sampler`"))?;
+        }
         let Some(variable) = buffers().find(|variable| variable.name.as_deref() == Some(name)) else {
             let names: Vec<&String> = buffers().flat_map(|variable| &variable.name).collect();
             return Err(

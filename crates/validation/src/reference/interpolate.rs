@@ -9,7 +9,8 @@ pub fn sample(x: &Tensor, at: &[Tensor], linear: bool, edge: Edge<Value>) -> Ten
     let channels = &x.shape[at.len()..];
     let each: usize = channels.iter().product();
     Tensor::from_fn(x.dtype, &[&at[0].shape, channels].concat(), |index| {
-        let (point, channel) = (Vec::from_iter(at.iter().map(|at| at.values[index / each].float())), index % each);
+        let (point, channel) =
+            (Vec::from_iter(at.iter().map(|at| at.values[index / each].float())), index % each);
         let read = |place: Vec<i64>| element(x, &[place, coordinates(channel, channels)].concat(), edge);
         if !linear {
             return read(point.iter().map(|at| (at + 0.5).floor() as i64).collect());
@@ -17,7 +18,8 @@ pub fn sample(x: &Tensor, at: &[Tensor], linear: bool, edge: Edge<Value>) -> Ten
         let corner = |number: usize| {
             let steps = coordinates(number, &vec![2; at.len()]);
             let place = Vec::from_iter(point.iter().zip(steps).map(|(at, step)| at.floor() as i64 + step));
-            let weight: f64 = point.iter().zip(&place).map(|(at, &place)| 1.0 - (at - place as f64).abs()).product();
+            let weight: f64 =
+                point.iter().zip(&place).map(|(at, &place)| 1.0 - (at - place as f64).abs()).product();
             if weight == 0.0 { 0.0 } else { weight * read(place).float() }
         };
         Value::Float((0..1 << at.len()).map(corner).sum())

@@ -43,9 +43,15 @@ pub fn region(x: &Tensor, corner: &[i64], shape: &[usize], edge: Edge<Value>) ->
 }
 
 /// For each element, what `work` makes of the window of `sizes` whose element at half of those lies on it.
-pub fn filter(x: &Tensor, sizes: &[usize], edge: Edge<Value>, mut work: impl FnMut(&mut [Value]) -> Value) -> Tensor {
+pub fn filter(
+    x: &Tensor,
+    sizes: &[usize],
+    edge: Edge<Value>,
+    mut work: impl FnMut(&mut [Value]) -> Value,
+) -> Tensor {
     Tensor::from_fn(x.dtype, &x.shape, |index| {
-        let corner = coordinates(index, &x.shape).into_iter().zip(sizes).map(|(at, size)| at - (size / 2) as i64);
+        let corner =
+            coordinates(index, &x.shape).into_iter().zip(sizes).map(|(at, size)| at - (size / 2) as i64);
         work(&mut region(x, &Vec::from_iter(corner), sizes, edge).values)
     })
 }

@@ -7,8 +7,18 @@ use super::bench::{Bench, Expectation, exactly, for_type};
 use crate::{Sample, Tensor, Tolerance, Value, reference};
 
 /// Shapes with whole quads and without, with channels, and with axes shorter than a window.
-const SHAPES: &[&[usize]] =
-    &[&[1], &[2], &[300], &[37, 64], &[21, 35], &[3, 50], &[18, 20, 3], &[17, 6, 4], &[5, 7, 24], &[2, 3, 2, 19]];
+const SHAPES: &[&[usize]] = &[
+    &[1],
+    &[2],
+    &[300],
+    &[37, 64],
+    &[21, 35],
+    &[3, 50],
+    &[18, 20, 3],
+    &[17, 6, 4],
+    &[5, 7, 24],
+    &[2, 3, 2, 19],
+];
 
 /// An array with its tensor, and an edge for each.
 struct Grid<T> {
@@ -59,7 +69,13 @@ impl<T: Sample> Grid<T> {
     }
 
     /// That `array` is within some roundings of `want`, each of the largest value that there is.
-    fn near<U: Element>(&self, label: String, array: Array<U>, mut want: Tensor, roundings: f64) -> Expectation {
+    fn near<U: Element>(
+        &self,
+        label: String,
+        array: Array<U>,
+        mut want: Tensor,
+        roundings: f64,
+    ) -> Expectation {
         let value = if let Edge::Value(value) = self.beyond { Some(value) } else { None };
         let largest = self.tensor.values.iter().chain(&value).fold(0.0, |most, x| x.float().abs().max(most));
         let unit = match U::DTYPE {
@@ -83,7 +99,11 @@ fn edges_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
         let (axis, by) = (bench.random.below(shape.len()), bench.random.pick(&[1, -1, 2, -5, 70, -1001]));
         let moved = Vec::from_iter((0..shape.len()).map(|other| if other == axis { -by } else { 0 }));
         vec![
-            exactly(format!("pad {widths:?}"), x.pad(&widths, *edge), reference::region(tensor, &corner, &padded, *beyond)),
+            exactly(
+                format!("pad {widths:?}"),
+                x.pad(&widths, *edge),
+                reference::region(tensor, &corner, &padded, *beyond),
+            ),
             exactly(
                 format!("shift {axis} by {by}"),
                 x.shift(axis as isize, by as isize, *edge),
@@ -121,7 +141,8 @@ fn taps_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
         // Reversed, and with a zero after each even axis, they are the taps of a convolution with the same result.
         let mut reversed = taps.to_array().cast::<T>();
         let odd = Vec::from_iter(sizes.iter().map(|size| (0, 1 - size % 2)));
-        reversed = (0..sizes.len()).fold(reversed.pad(odd, T::default()), |taps, axis| taps.flip(axis as isize));
+        reversed =
+            (0..sizes.len()).fold(reversed.pad(odd, T::default()), |taps, axis| taps.flip(axis as isize));
         let result = match bench.random.below(3) {
             0 => grid.x.convolve(&reversed, grid.edge),
             _ => grid.x.correlate(&taps.to_array().cast(), grid.edge),
@@ -142,9 +163,13 @@ fn blurs_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
     let cases = if T::DTYPE == DType::F32 { &cases[..] } else { &cases[..2] };
     Grid::<T>::each(bench, cases, |_, grid, (sigmas, sizes)| {
         let (floats, Grid { x, edge, beyond, .. }) = (grid.floats(), grid);
-        let mean = |window: &mut [Value]| Value::Float(window.iter().map(|x| x.float()).sum::<f64>() / window.len() as f64);
-        let (blurred, means) =
-            (reference::gaussian_filter(&floats, sigmas, *beyond), reference::filter(&floats, sizes, *beyond, mean));
+        let mean = |window: &mut [Value]| {
+            Value::Float(window.iter().map(|x| x.float()).sum::<f64>() / window.len() as f64)
+        };
+        let (blurred, means) = (
+            reference::gaussian_filter(&floats, sigmas, *beyond),
+            reference::filter(&floats, sizes, *beyond, mean),
+        );
         vec![
             grid.near(format!("a Gaussian of {sigmas:?}"), x.gaussian_filter(sigmas, *edge), blurred, 16.0),
             grid.near(format!("means of {sizes:?}"), x.uniform_filter(sizes, *edge), means, 16.0),
@@ -172,7 +197,11 @@ fn ranks_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
             exactly(format!("minima of {sizes:?}"), x.minimum_filter(sizes, *edge), ranked(0)),
             exactly(format!("maxima of {sizes:?}"), x.maximum_filter(sizes, *edge), ranked(terms - 1)),
             exactly(format!("medians of {sizes:?}"), x.median_filter(sizes, *edge), ranked(terms / 2)),
-            exactly(format!("windows of {sizes:?}"), windows.min_axis(&Vec::from_iter(rank..2 * rank)[..]), ranked(0)),
+            exactly(
+                format!("windows of {sizes:?}"),
+                windows.min_axis(&Vec::from_iter(rank..2 * rank)[..]),
+                ranked(0),
+            ),
         ]
     })
 }
@@ -199,7 +228,8 @@ fn samples_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
         };
         let at = Vec::from_iter(grid.tensor.shape[..axes].iter().map(&mut along));
         let arrays = Vec::from_iter(at.iter().map(|at| at.to_array().cast::<T::Real>()));
-        let [linear, nearest] = [true, false].map(|linear| reference::sample(&grid.tensor, &at, linear, grid.beyond));
+        let [linear, nearest] =
+            [true, false].map(|linear| reference::sample(&grid.tensor, &at, linear, grid.beyond));
         vec![
             grid.near("sample".to_owned(), grid.x.sample(&arrays, grid.edge), linear, 8.0),
             exactly("the nearest sample", grid.x.sample_nearest(&arrays, grid.edge), nearest),
@@ -219,7 +249,12 @@ fn resamples_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
     ];
     let cases = if T::DTYPE == DType::F32 { &cases[..] } else { &cases[..2] };
     Grid::<T>::each(bench, cases, |_, grid, to| {
-        vec![grid.near(format!("resampled to {to:?}"), grid.x.resample(to), reference::resample(&grid.floats(), to), 16.0)]
+        vec![grid.near(
+            format!("resampled to {to:?}"),
+            grid.x.resample(to),
+            reference::resample(&grid.floats(), to),
+            16.0,
+        )]
     })
 }
 
@@ -229,27 +264,52 @@ pub(super) fn lengths(bench: &mut Bench<'_>, _: DType) -> Outcome {
     Grid::<f32>::each(bench, &cases.each_ref().map(|(shape, ())| (&shape[..], ())), |bench, grid, ()| {
         let (Grid { tensor, edge, beyond, .. }, length) = (grid, grid.tensor.shape[0]);
         let x = grid.x.pad([(0, 100 - length)], 1e9).head(&Array::from_vec(vec![length as u32]));
-        let (taps, at) = (bench.random.ordinary(DType::F32, &[12]), Tensor::from_slice(&[-3.5_f32, 0.25, 90.5]));
+        let (taps, at) =
+            (bench.random.ordinary(DType::F32, &[12]), Tensor::from_slice(&[-3.5_f32, 0.25, 90.5]));
         let [weights, places] = [&taps, &at].map(|each| each.to_array().cast::<f32>());
         vec![
             exactly("pad", x.pad([(5, 6)], *edge), reference::region(tensor, &[-5], &[length + 11], *beyond)),
             exactly("shift", x.shift(0, -4, *edge), reference::region(tensor, &[4], &[length], *beyond)),
             exactly("median", x.median_filter([3], *edge), reference::rank_filter(tensor, &[3], 1, *beyond)),
-            grid.near("taps".to_owned(), x.correlate(&weights, *edge), reference::correlate(tensor, &taps, *beyond), 500.0),
-            grid.near("sample".to_owned(), x.sample([places], *edge), reference::sample(tensor, &[at], true, *beyond), 8.0),
+            grid.near(
+                "taps".to_owned(),
+                x.correlate(&weights, *edge),
+                reference::correlate(tensor, &taps, *beyond),
+                500.0,
+            ),
+            grid.near(
+                "sample".to_owned(),
+                x.sample([places], *edge),
+                reference::sample(tensor, &[at], true, *beyond),
+                8.0,
+            ),
         ]
     })
 }
 
 /// Arrays of several bindings under low limits, with work fused before and after.
 pub(super) fn large(bench: &mut Bench<'_>, _: DType) -> Outcome {
-    let cases: [(&[usize], &[usize]); 5] =
-        [(&[150, 260], &[3, 3]), (&[40_001], &[13]), (&[250, 131], &[11, 1]), (&[9, 4100], &[2, 3]), (&[33_000], &[2])];
+    let cases: [(&[usize], &[usize]); 5] = [
+        (&[150, 260], &[3, 3]),
+        (&[40_001], &[13]),
+        (&[250, 131], &[11, 1]),
+        (&[9, 4100], &[2, 3]),
+        (&[33_000], &[2]),
+    ];
     Grid::<f32>::each(bench, &cases, |bench, grid, sizes| {
         let taps = bench.random.ordinary(DType::F32, sizes);
-        let want = reference::correlate(&grid.tensor.map(DType::F32, |x| Value::Float(-x.float())), &taps, grid.beyond);
+        let want = reference::correlate(
+            &grid.tensor.map(DType::F32, |x| Value::Float(-x.float())),
+            &taps,
+            grid.beyond,
+        );
         let got = (-&grid.x).correlate(&taps.to_array().cast(), grid.edge).abs();
-        vec![grid.near(format!("taps of {sizes:?}"), got, want.map(DType::F32, |x| Value::Float(x.float().abs())), 500.0)]
+        vec![grid.near(
+            format!("taps of {sizes:?}"),
+            got,
+            want.map(DType::F32, |x| Value::Float(x.float().abs())),
+            500.0,
+        )]
     })
 }
 

@@ -8,6 +8,7 @@ mod filter;
 mod graphs;
 mod grids;
 mod histogram;
+mod loops;
 mod map;
 mod marks;
 mod matmul;
@@ -23,6 +24,7 @@ mod select;
 mod sort;
 mod streaming;
 mod structs;
+mod textures;
 mod wgsl;
 
 use std::fmt;
@@ -222,6 +224,11 @@ pub fn checks() -> Vec<Check> {
     add("grids/resamples", &[U8, F32], grids::resamples);
     add("grids/lengths", &[F32], grids::lengths);
     add("grids/large", &[F32], grids::large);
+    add("loops/fixed", &[U32], loops::fixed);
+    add("loops/stopping", &[U32], loops::stopping);
+    add("loops/nested", &[U32], loops::nested);
+    add("loops/lengths-and-marks", &[U32], loops::lengths_and_marks);
+    add("buffers/textures", &[F32], textures::round_trips);
     add("buffers/parts", &sizes, buffers::parts);
     add("buffers/frame", &[F32], buffers::frame);
     add("buffers/fields", &[U32], buffers::fields);

@@ -199,7 +199,11 @@ fn products(bench: &Bench<'_>) -> Outcome {
 
 fn grids(bench: &Bench<'_>) -> Outcome {
     let (spike, taps) = (floats(&[0.0, 0.0, 1.0, 0.0, 0.0]), floats(&[1.0, 2.0]));
-    bench.equal("even taps, correlated", spike.correlate(&taps, Edge::Reflect), &[0.0, 0.0, 2.0, 1.0, 0.0])?;
+    bench.equal(
+        "even taps, correlated",
+        spike.correlate(&taps, Edge::Reflect),
+        &[0.0, 0.0, 2.0, 1.0, 0.0],
+    )?;
     bench.equal("even taps, convolved", spike.convolve(&taps, Edge::Reflect), &[0.0, 1.0, 2.0, 0.0, 0.0])?;
     for (edge, want) in [
         (Edge::Value(0), [0, 0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 0]),
