@@ -79,6 +79,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             format,
             usage: TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING,
             view_formats: &[],
+            #[cfg(not(feature = "wgpu-30"))]
+            texture_binding_view_dimension: None,
         };
         device.create_texture(&descriptor).create_view(&Default::default())
     });

@@ -117,18 +117,12 @@ fn textures() -> Vec<(String, String)> {
     for (format, dimension, depth_or_array_layers) in
         [(Rgba16Float, D2, 1), (Rg32Uint, D2, 2), (R32Sint, D3, 3)]
     {
-        let size = wgpu::Extent3d { width: 5, height: 5, depth_or_array_layers };
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING;
-        let descriptor = wgpu::TextureDescriptor {
-            label: None,
-            size,
-            mip_level_count: 1,
-            sample_count: 1,
+        let descriptor = wavefold_ops::testing::texture_descriptor(
+            (format, usage),
             dimension,
-            format,
-            usage,
-            view_formats: &[],
-        };
+            [5, 5, depth_or_array_layers],
+        );
         let view = device.create_texture(&descriptor).create_view(&Default::default());
         plan = match format {
             Rg32Uint => plan.write_texture(&engine.wrap_texture::<u32>(&view).unwrap(), &view),

@@ -45,5 +45,5 @@ pub use stats::Stats;
 pub use storage::{Chunk, Resource, Storage};
 pub use traits::Traits;
 pub use transfer::{Deliver, Inbox};
-pub use version::{F64_EXTENSION, naga, wgpu};
+pub use version::{F64_EXTENSION, naga, texture_descriptor, wgpu};
 pub use wavefold_base::{Error, PARALLEL_COPY_BYTES, Result, lock, raise};

@@ -43,3 +43,23 @@ mod chosen {
 
     pub(crate) fn give_up_graphics(_: &mut wgpu::Limits) {}
 }
+
+/// For tests: a texture of one level and one sample.
+pub fn texture_descriptor(
+    (format, usage): (wgpu::TextureFormat, wgpu::TextureUsages),
+    dimension: wgpu::TextureDimension,
+    [width, height, depth_or_array_layers]: [u32; 3],
+) -> wgpu::TextureDescriptor<'static> {
+    wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension,
+        format,
+        usage,
+        view_formats: &[],
+        #[cfg(not(feature = "wgpu-30"))]
+        texture_binding_view_dimension: None,
+    }
+}

@@ -13,16 +13,11 @@ const HEIGHT: usize = 5;
 const COPIES: Usages = Usages::TEXTURE_BINDING.union(Usages::COPY_DST).union(Usages::COPY_SRC);
 
 fn described(format: Format, usage: Usages) -> wgpu::TextureDescriptor<'static> {
-    wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width: WIDTH as u32, height: HEIGHT as u32, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: TextureDimension::D2,
-        format,
-        usage,
-        view_formats: &[],
-    }
+    wavefold_ops::testing::texture_descriptor(
+        (format, usage),
+        TextureDimension::D2,
+        [WIDTH as u32, HEIGHT as u32, 1],
+    )
 }
 
 impl Host {

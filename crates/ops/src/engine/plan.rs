@@ -121,12 +121,9 @@ impl PlanBuilder {
     /// # use wavefold::*;
     /// # let engine = Engine::gpu()?;
     /// # let (device, queue) = engine.device().zip(engine.queue()).unwrap();
-    /// # let view = device.create_texture(&wgpu::TextureDescriptor {
-    /// #     label: None, size: wgpu::Extent3d { width: 2, height: 1, depth_or_array_layers: 1 },
-    /// #     mip_level_count: 1, sample_count: 1, dimension: wgpu::TextureDimension::D2,
-    /// #     format: wgpu::TextureFormat::R8Unorm, view_formats: &[],
-    /// #     usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
-    /// # }).create_view(&Default::default());
+    /// # let kind = (wgpu::TextureFormat::R8Unorm, wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST);
+    /// # let descriptor = wavefold_core::texture_descriptor(kind, wgpu::TextureDimension::D2, [2, 1, 1]);
+    /// # let view = device.create_texture(&descriptor).create_view(&Default::default());
     /// # let mut encoder = device.create_command_encoder(&Default::default());
     /// // `view` is of two texels of `R8Unorm`.
     /// let levels = Array::from_vec(vec![0.0_f32, 7.0]).reshape([1, 2]);

@@ -1,6 +1,6 @@
 //! For wavefold's own tests and conformance suite. The `wavefold` crate does not export it.
 
-pub use wavefold_core::{Cooperative, Pace, Traits};
+pub use wavefold_core::{Cooperative, Pace, Traits, texture_descriptor};
 use wavefold_core::{Dropper, Result, Saboteur};
 
 use super::EngineBuilder;

@@ -2,6 +2,7 @@
 
 use wavefold::DType;
 use wavefold::wgpu::{self, TextureDimension, TextureFormat, TextureUsages};
+use wavefold_ops::testing::texture_descriptor;
 
 use super::Outcome;
 use super::bench::{Bench, Expectation};
@@ -27,16 +28,11 @@ pub(super) fn round_trips(bench: &mut Bench<'_>, _: DType) -> Outcome {
             [TextureUsages::COPY_DST].into_iter().chain(stores.then_some(TextureUsages::STORAGE_BINDING))
         {
             let size = |from_last: usize| shape.iter().rev().nth(from_last).map_or(1, |&size| size as u32);
-            let descriptor = wgpu::TextureDescriptor {
-                label: None,
-                size: wgpu::Extent3d { width: size(1), height: size(2), depth_or_array_layers: size(3) },
-                mip_level_count: 1,
-                sample_count: 1,
+            let descriptor = texture_descriptor(
+                (format, usage | TextureUsages::TEXTURE_BINDING),
                 dimension,
-                format,
-                usage: usage | TextureUsages::TEXTURE_BINDING,
-                view_formats: &[],
-            };
+                [1, 2, 3].map(size),
+            );
             let view = device.create_texture(&descriptor).create_view(&Default::default());
             let want =
                 Tensor::from_fn(DType::F32, shape, |_| Value::Float(bench.random.below(257) as f64 / 256.0));
