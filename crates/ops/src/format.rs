@@ -152,14 +152,14 @@ pub(crate) fn check_texture(texture: &Texture, usage: TextureUsages) -> Result<(
             Err(format!("the texture has {samples} samples a pixel; resolve it into one that has one"))
         }
         (_, own) if own.intersects(usage) => Ok(()),
-        (_, own) => Err(format!(
-            "the texture needs the usage {}; it has {}",
-            names(usage, " or "),
-            names(own, " and ")
-        )),
+        (_, own) => {
+            let (needed, own) = (names(usage.iter_names(), " or "), names(own.iter_names(), " and "));
+            Err(format!("the texture needs the usage {needed}; it has {own}"))
+        }
     }
 }
 
-fn names(usages: TextureUsages, joint: &str) -> String {
-    Vec::from_iter(usages.iter_names().map(|(name, _)| name)).join(joint)
+/// Some usages, in words.
+pub(crate) fn names<U>(usages: impl Iterator<Item = (&'static str, U)>, joint: &str) -> String {
+    Vec::from_iter(usages.map(|(name, _)| name)).join(joint)
 }

@@ -7,7 +7,7 @@ use crate::BadCall;
 
 /// The parameters for which NumPy takes `None`.
 const MAY_BE_NONE: &str = "axis axes dtype range weights a_min a_max min max ord kind stable descending M posinf neginf \
-                           start stop step copy";
+                           start stop step copy output footprint left right";
 
 pub(super) struct Arguments<'a> {
     pub(super) compute: &'a dyn Compute,
@@ -32,6 +32,14 @@ impl<'a> Arguments<'a> {
             given.push((None, Value::Tuple(sizes)));
         }
         Self { compute, function, given }
+    }
+
+    /// The arguments without a keyword that follow the first `named`, as Python's `*rest` takes them; and the others.
+    pub(super) fn without_rest(&self, named: usize) -> (Vec<Value>, Self) {
+        let (mut given, end) =
+            (self.given.clone(), self.given.iter().take_while(|given| given.0.is_none()).count());
+        let rest = given.drain(named.min(end)..end).map(|given| given.1).collect();
+        (rest, Self { given, ..*self })
     }
 
     /// Whether the parameter with this position and keyword has an argument, even `None`.

@@ -2,8 +2,10 @@
 
 use anyhow::{Result, bail};
 
+use super::parse::Module;
 use super::{
-    Arguments, Value, build, composed, expand, histogram, maths, matmul, order, rearrange, reduce, tile,
+    Arguments, Value, build, composed, expand, histogram, maths, matmul, ndimage, order, rearrange, reduce,
+    signal, tile,
 };
 use crate::BadCall;
 
@@ -27,7 +29,10 @@ pub(super) fn attribute(value: &Value, name: &str) -> Result<Value> {
 }
 
 /// Each family gives nothing for a name that is not one of its own.
-pub(super) fn function(arguments: Arguments<'_>) -> Result<Value> {
+pub(super) fn function(module: Option<Module>, arguments: Arguments<'_>) -> Result<Value> {
+    if let Some(Module::Ndimage) = module {
+        return ndimage::call(&arguments);
+    }
     if let name @ ("shape" | "size" | "ndim") = arguments.function {
         return attribute(&arguments.bind(["a"])?[0], name);
     }
@@ -41,6 +46,7 @@ pub(super) fn function(arguments: Arguments<'_>) -> Result<Value> {
         histogram::call,
         tile::call,
         matmul::call,
+        signal::call,
     ] {
         if let Some(value) = family(&arguments)? {
             return Ok(value);

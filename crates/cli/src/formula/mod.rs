@@ -10,6 +10,7 @@ mod histogram;
 mod index;
 mod maths;
 mod matmul;
+mod ndimage;
 mod operators;
 mod order;
 mod parse;
@@ -17,6 +18,7 @@ mod promote;
 mod rearrange;
 mod reduce;
 mod sequence;
+mod signal;
 mod tile;
 mod token;
 mod value;
@@ -149,9 +151,9 @@ fn step(
         }
         Syntax::Index(array, index) => order::index(take(array), take(index), compute)?,
         Syntax::Attribute(array, name) => call::attribute(&take(array), name)?,
-        Syntax::Call { name, method, arguments } => {
+        Syntax::Call { module, name, method, arguments } => {
             let arguments = arguments.iter().map(|(keyword, node)| (*keyword, take(node)));
-            call::function(Arguments::new(name, *method, arguments.collect(), compute))?
+            call::function(*module, Arguments::new(name, *method, arguments.collect(), compute))?
         }
     })
 }

@@ -16,6 +16,12 @@ const MAX_BYTES: usize = 100_000;
 const COMPARISON: u8 = 1;
 const UNARY: u8 = 8;
 
+/// One whose functions are called with its name before theirs.
+#[derive(Clone, Copy)]
+pub(super) enum Module {
+    Ndimage,
+}
+
 pub(super) enum Syntax<'a> {
     Literal(Value),
     Name(&'a str),
@@ -28,6 +34,7 @@ pub(super) enum Syntax<'a> {
     Attribute(usize, &'a str),
     /// A method's receiver is its first argument.
     Call {
+        module: Option<Module>,
         name: &'a str,
         method: bool,
         arguments: Vec<(Option<&'a str>, usize)>,
@@ -189,7 +196,7 @@ impl<'a> Parser<'a> {
                 value = self.push(Syntax::Index(value, index), span);
             } else if self.eat(".") {
                 let Token::Name(name) = *self.peek(0) else { return self.expected("a name") };
-                value = self.named(name, Some(value))?;
+                value = self.named(None, name, Some(value))?;
             } else {
                 return Ok(value);
             }
@@ -197,7 +204,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A name or an attribute, or a call if brackets follow.
-    fn named(&mut self, name: &'a str, receiver: Option<usize>) -> Parsed {
+    fn named(&mut self, module: Option<Module>, name: &'a str, receiver: Option<usize>) -> Parsed {
         let span = self.span();
         self.next += 1;
         if !self.eat("(") {
@@ -215,7 +222,7 @@ impl<'a> Parser<'a> {
             let complaint = "syntax error: an argument without a keyword follows one with a keyword";
             return Err((self.nodes[pair[1].1].span.clone(), complaint.to_owned()));
         }
-        Ok(self.push(Syntax::Call { name, method: receiver.is_some(), arguments }, span))
+        Ok(self.push(Syntax::Call { module, name, method: receiver.is_some(), arguments }, span))
     }
 
     fn argument(&mut self) -> Parsed<(Option<&'a str>, usize)> {
@@ -244,15 +251,21 @@ impl<'a> Parser<'a> {
 
     fn atom(&mut self) -> Parsed {
         // Formulas pasted from Python often keep their prefix.
-        while let (Token::Name("np" | "numpy" | "linalg"), Token::Symbol("."), Token::Name(_)) =
+        while let (Token::Name("np" | "numpy" | "scipy" | "linalg"), Token::Symbol("."), Token::Name(_)) =
             (self.peek(0), self.peek(1), self.peek(2))
         {
             self.next += 2;
         }
+        if let (Token::Name("ndimage"), Token::Symbol("."), &Token::Name(name), Token::Symbol("(")) =
+            (self.peek(0), self.peek(1), self.peek(2), self.peek(3))
+        {
+            self.next += 2;
+            return self.named(Some(Module::Ndimage), name, None);
+        }
         let span = self.span();
         let literal = match self.peek(0).clone() {
             Token::Name("and" | "or" | "not") => return self.expected("a value"),
-            Token::Name(name) => return self.named(name, None),
+            Token::Name(name) => return self.named(None, name, None),
             Token::Symbol("(") if self.eat("(") => return self.group(")", Self::expression),
             Token::Symbol("[") if self.eat("[") => {
                 let items = self.items("]", Self::expression)?.0;

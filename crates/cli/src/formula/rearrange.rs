@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use wavefold::dynamic::Sample;
 use wavefold::with_type;
-use wavefold::{AnyArray, Array, DType};
+use wavefold::{AnyArray, Array, DType, Edge};
 
 use super::value::shape_of;
 use super::{Arguments, Value, index, promote};
@@ -17,7 +17,7 @@ pub(super) fn axis_of(value: &Value, rank: usize) -> Result<usize> {
 }
 
 /// One axis or several, each at most once.
-fn distinct_axes(value: &Value, rank: usize) -> Result<Vec<usize>> {
+pub(super) fn distinct_axes(value: &Value, rank: usize) -> Result<Vec<usize>> {
     let mut seen = vec![false; rank];
     let axes = value.each(|axis| axis_of(axis, rank))?;
     for &axis in &axes {
@@ -122,12 +122,17 @@ fn of_one<T: Sample>(arguments: &Arguments<'_>, x: &Array<T>, shape: &[usize]) -
         }
         _ => {
             let [_, widths, mode, value] = arguments.bind(["a", "pad_width", "mode?", "constant_values?"])?;
-            ensure!(
-                matches!(&mode, Value::None) || matches!(&mode, Value::Text(mode) if mode == "constant"),
-                "pad has only the mode 'constant'"
-            );
-            let value = value.optional(|value| value.fit(T::DTYPE))?.map_or(T::default(), T::from_value);
-            x.pad(pad_widths(&widths, rank)?, value)
+            let value = value.optional(|value| value.fit(T::DTYPE))?.map(T::from_value);
+            let edge = match (mode.optional(Value::text)?.as_deref().unwrap_or("constant"), value) {
+                ("constant", _) => Edge::Value(value.unwrap_or_default()),
+                ("edge", None) => Edge::Clamp,
+                ("wrap", None) => Edge::Wrap,
+                ("symmetric", None) => Edge::Reflect,
+                ("reflect", None) => Edge::Mirror,
+                (_, None) => bail!("pad has the modes constant, edge, wrap, reflect and symmetric"),
+                (_, Some(_)) => bail!("constant_values goes only with the mode 'constant'"),
+            };
+            x.pad(pad_widths(&widths, rank)?, edge)
         }
     })
 }

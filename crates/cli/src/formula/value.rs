@@ -142,6 +142,13 @@ impl Value {
         Ok(self.known().with_context(|| format!("expected a plain number, not {}", self.describe()))?.float())
     }
 
+    pub(super) fn text(&self) -> Result<String> {
+        match self {
+            Self::Text(text) => Ok(text.clone()),
+            _ => bail!("expected a string, not {}", self.describe()),
+        }
+    }
+
     pub(super) fn flag(&self) -> Result<bool> {
         Ok(self.optional(Self::integer)?.is_some_and(|value| value != 0))
     }

@@ -15,7 +15,7 @@ use super::run::Destination;
 use super::view::inspect;
 use super::writes::{Write, check_room};
 use crate::expr::Expr;
-use crate::format::{FORMATS, Format, check_texture};
+use crate::format::{FORMATS, Format, check_texture, names};
 use crate::node::{Caller, Mark};
 use crate::{Array, DType, Element, Structs};
 
@@ -68,7 +68,8 @@ impl Engine {
         let (location, dtype) = (Location::caller(), T::DTYPE);
         let invalid = |reason: String| Err(raise::invalid(reason, location));
         if !buffer.usage().contains(BufferUsages::STORAGE) {
-            return invalid("to be wrapped, a buffer needs the usage STORAGE".to_owned());
+            let own = names(buffer.usage().iter_names(), " and ");
+            return invalid(format!("to be wrapped, a buffer needs the usage STORAGE; it has {own}"));
         }
         let alignment = dtype.bytes().max(4) as u64;
         if !offset.is_multiple_of(alignment) {

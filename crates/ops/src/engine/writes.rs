@@ -6,6 +6,7 @@ use wavefold_core::wgpu::{Buffer, BufferUsages};
 use wavefold_core::{Error, Gpu, Result, raise};
 
 use crate::expr::{Expr, Records};
+use crate::format::names;
 use crate::node::{Caller, Node, Payload};
 use wavefold_ir::{Dim, Layout, Op, WriteSite};
 
@@ -136,7 +137,8 @@ impl Write {
             false if !usage.contains(BufferUsages::COPY_DST) => "STORAGE or COPY_DST",
             false => return Ok(false),
         };
-        Err(self.invalid(format!("to be written, the buffer needs the usage {needed}")))
+        let own = names(usage.iter_names(), " and ");
+        Err(self.invalid(format!("to be written, a buffer with {own} also needs the usage {needed}")))
     }
 
     pub(super) fn node(&self, gpu: &Gpu, buffer: usize, late: bool) -> Result<Arc<Node>> {

@@ -32,7 +32,7 @@ impl Expr {
         self.binary(function, &self.like(value))
     }
 
-    /// Rows of channels, with each integer brought within its channel's range.
+    /// Rows of channels, with each value that devices would store differently brought within its channel's range.
     pub(crate) fn within_channels(&self, format: Format) -> Self {
         let bits = format.bits();
         let most =
@@ -41,6 +41,9 @@ impl Expr {
             Encoding::Uint if bits[0] < 32 => self.binary(Minimum, &self.each_channel(bits.iter().map(most))),
             Encoding::Sint if bits[0] < 32 => {
                 self.clamp(&self.like(-most(&bits[0]) - 1.0), &self.like(most(&bits[0])))
+            }
+            Encoding::Unorm | Encoding::Snorm | Encoding::SharedExponent => {
+                self.unary(IsNan).select(&self.like(0.0), self)
             }
             _ => self.clone(),
         }
@@ -74,8 +77,7 @@ impl Expr {
 
     /// The three mantissas and their exponent.
     fn to_shared_exponent(&self) -> Vec<Self> {
-        let within =
-            self.unary(IsNan).select(&self.like(0.0), &self.clamp(&self.like(0.0), &self.like(MOST_SHARED)));
+        let within = self.clamp(&self.like(0.0), &self.like(MOST_SHARED));
         let channels = [0, 1, 2].map(|channel| within.index_axis(1, channel));
         let largest = channels[0].binary(Maximum, &channels[1]).binary(Maximum, &channels[2]);
         // Half a last place more carries into the exponent if the largest mantissa would round up to 512.

@@ -186,7 +186,7 @@ fn a_new_sigma_is_one_of_a_few_sources() {
     let sigmas = (0..100).map(|step| [1.0 + f64::from(step) * 19.0 / 99.0; 2]);
     let all =
         Vec::from_iter(sigmas.flat_map(|sigmas| steps(image.gaussian_filter(sigmas, crate::Edge::Reflect))));
-    assert_eq!(pipelines(&all), 6);
+    assert_eq!(pipelines(&all), 7);
 }
 
 #[test]
