@@ -139,8 +139,8 @@ pub mod kernels {
         MAP "map"
         /// How [`MAP`] stores several quads for each seat. It is copied for each array, with `T` renamed.
         LINE_UP "line_up"
-        /// Elementwise work on transposed inputs.
-        TRANSPOSE "transpose"
+        /// Elementwise work in tiles.
+        TILES "tiles"
         /// Reductions by an operator that need not commute.
         FOLD "fold"
         /// Reductions.

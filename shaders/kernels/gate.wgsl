@@ -1,8 +1,8 @@
-// Ends a step of a loop that can stop. The next step's dispatches take their counts of workgroups from `counts`,
-// which this fills with `params.grids`, or with zeros from the last step on.
+// Starts a loop that can stop, or ends one of its steps. The next step's dispatches heed `progress`, or take their
+// counts of workgroups from `counts`, which this fills with `params.grids`, or with zeros from the last step on.
 
 struct Params {
-    // Counted from 1.
+    // How many have been taken.
     step: u32,
     most: u32,
     grids: array<vec4<u32>, 1023>,
@@ -21,12 +21,12 @@ struct Progress {
 
 @compute @workgroup_size(1)
 fn main() {
-    if params.step > 1u && progress.goes_on == 0u {
+    if params.step > 0u && progress.goes_on == 0u {
         return;
     }
-    let goes_on = u32((verdict & 0xffu) != 0u && params.step < params.most);
+    let goes_on = u32(((verdict & 0xffu) != 0u || params.step == 0u) && params.step < params.most);
     progress = Progress(params.step, goes_on);
-    if params.step == 1u || goes_on == 0u {
+    if params.step == 0u || goes_on == 0u {
         for (var slot = 0u; slot < arrayLength(&counts); slot++) {
             counts[slot] = params.grids[slot] * goes_on;
         }

@@ -28,14 +28,14 @@ const GOOGLE: u32 = 0x1ae0;
 
 const SENTINEL: &str = "wavefold sentinel";
 
-/// A kernel that reads no array, and its parameters: all that its result depends on.
+/// A kernel, its parameters, and the recipes of the arrays that it reads: all that its result depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Recipe(u64, Vec<u32>);
+pub struct Recipe(u64, Vec<u32>, Vec<Recipe>);
 
 impl Recipe {
-    /// That of `pipeline` with `parameters`.
-    pub fn new(pipeline: &Pipeline, parameters: Vec<u32>) -> Self {
-        Self(pipeline.id, parameters)
+    /// That of `pipeline` with `parameters` and `inputs`.
+    pub fn new(pipeline: &Pipeline, parameters: Vec<u32>, inputs: Vec<Self>) -> Self {
+        Self(pipeline.id, parameters, inputs)
     }
 }
 
@@ -351,7 +351,7 @@ impl Gpu {
             None => {
                 let stored = pipeline.interface.reads + pipeline.interface.writes;
                 let resources = (0..).zip(buffers).map(|(binding, chunk)| {
-                    chunk.binding(if binding < stored { chunk.bytes() } else { Interface::LENGTH_BYTES })
+                    chunk.binding(if binding < stored { chunk.bytes() } else { Interface::UNIFORM_BYTES })
                 });
                 let resources = resources.chain(others.iter().map(|other| other.binding()));
                 let entries = Vec::from_iter(

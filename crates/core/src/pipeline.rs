@@ -10,7 +10,7 @@ pub const MAX_PARAMETER_WORDS: usize = 4096;
 
 /// What a kernel binds. Its entry point is `main`.
 ///
-/// Group 0 holds its storage buffers, the read-only ones first, then any length, and then the others. Its parameters are
+/// Group 0 holds its storage buffers, the read-only ones first, then its uniforms, and then the others. Its parameters are
 /// immediates, or else a uniform at binding 0 of group 1.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
@@ -18,8 +18,8 @@ pub struct Interface {
     pub reads: u32,
     /// The number of read-write storage buffers.
     pub writes: u32,
-    /// Whether it reads a length from one of the pool's buffers as a uniform, of which devices have more to spare.
-    pub length: bool,
+    /// How many of the pool's buffers it reads the first quad of as a uniform. Devices have more of those to spare.
+    pub uniforms: u32,
     /// Its textures and samplers.
     pub others: Vec<BindingType>,
     /// The size of its parameters if they are immediates, and otherwise 0.
@@ -29,7 +29,12 @@ pub struct Interface {
 }
 
 impl Interface {
-    pub(crate) const LENGTH_BYTES: u64 = 16;
+    pub(crate) const UNIFORM_BYTES: u64 = 16;
+
+    /// How many buffers group 0 holds.
+    pub fn buffers(&self) -> u32 {
+        self.reads + self.writes + self.uniforms
+    }
 }
 
 /// A compiled kernel.
@@ -77,7 +82,7 @@ impl Pipeline {
         let device = &context.device;
         let storage = (0..interface.reads + interface.writes)
             .map(|slot| BufferBindingType::Storage { read_only: slot < interface.reads });
-        let kinds = storage.chain(interface.length.then_some(BufferBindingType::Uniform));
+        let kinds = storage.chain((0..interface.uniforms).map(|_| BufferBindingType::Uniform));
         let types = kinds.map(|kind| buffer_type(kind, false)).chain(interface.others.iter().copied());
         let entries: Vec<_> = (0..).zip(types).map(|(slot, ty)| layout_entry(slot, ty)).collect();
         let action = format!("compiling the kernel {label:?}");

@@ -48,7 +48,7 @@ impl<T: Lane> Fold for Sum<T> {
     }
 }
 
-/// Its mask is the weights. It keeps no wider total, as a matrix product does not.
+/// Its mask is the weights, or one that all share. It keeps no wider total, as a matrix product does not.
 #[derive(Clone, Copy)]
 pub(super) struct Weighted<T: Lane>(T);
 
@@ -65,9 +65,13 @@ impl<T: Lane> Fold for Weighted<T> {
     }
 
     fn take_masked(states: &mut [Self], values: &[T], weights: &[u8], _: u32) {
-        simd::update_by_two(states, values, bytemuck::cast_slice(weights), |state, value, weight| {
-            state.take(if weight == T::zeroed() { weight } else { value.times(weight) }, 0);
-        });
+        match *bytemuck::cast_slice::<u8, T>(weights) {
+            [weight] if weight == T::zeroed() => {}
+            [weight] => simd::update(states, values, move |state, value| state.take(value.times(weight), 0)),
+            ref weights => simd::update_by_two(states, values, weights, |state, value, weight| {
+                state.take(if weight == T::zeroed() { weight } else { value.times(weight) }, 0);
+            }),
+        }
     }
 }
 

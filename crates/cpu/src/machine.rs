@@ -206,6 +206,17 @@ impl<'a> Machine<'a> {
             [..self.block[level as usize].1 * self.routine.steps[register].size]
     }
 
+    /// If all this block's lanes of `register` are sure to be the same: a register whose first lane is that.
+    fn uniform(&self, register: Register) -> Option<Register> {
+        match &self.routine.steps[register] {
+            Step { level: Level::Once, .. } => Some(register),
+            Step { action: Action::Spread, arguments, .. } if self.block[Level::Row as usize].1 == 1 => {
+                Some(arguments[0])
+            }
+            _ => None,
+        }
+    }
+
     fn cut(&mut self, walk: &Walk, data: &[(usize, Register)], level: Level, trail: &mut Trail) {
         data.iter().for_each(|&(_, register)| self.need(register));
         let (slots, memory) = (&self.slots, cast_slice(&self.memory));
@@ -240,6 +251,10 @@ impl<'a> Machine<'a> {
                 (0..arguments.len())
                     .filter(|arm| reached >> arm & 1 == 1)
                     .for_each(|arm| self.need(arguments[arm]));
+                self.slots[register].lent = match self.slots[register].picks[..] {
+                    [(arm, _)] => self.slots[arguments[arm]].lent,
+                    _ => None,
+                };
             }
             Action::Fold(reducing, _) | Action::FoldRows(reducing) => {
                 let mut tally = slot.tally.take().unwrap_or_else(|| (reducing.start)(0));
@@ -255,10 +270,16 @@ impl<'a> Machine<'a> {
                         self.at[axis] = index as i64;
                         self.forget(1 << axis);
                     }
-                    term.iter().for_each(|&register| self.need(register));
                     let level = if let Action::FoldRows(_) = action { Level::Element } else { *level };
-                    let (values, mask) =
-                        (self.lanes(term[0], level), term.get(1).map(|&mask| self.lanes(mask, level)));
+                    let shared =
+                        term.get(1).filter(|_| reducing.weighted).and_then(|&mask| self.uniform(mask));
+                    let mask = shared.or(term.get(1).copied());
+                    [term[0]].into_iter().chain(mask).for_each(|register| self.need(register));
+                    let values = self.lanes(term[0], level);
+                    let mask = match shared {
+                        Some(one) => Some(&self.lanes(one, Level::Row)[..self.routine.steps[one].size]),
+                        None => mask.map(|mask| self.lanes(mask, level)),
+                    };
                     match action {
                         Action::FoldRows(_) => tally.take(
                             values,

@@ -3,15 +3,13 @@
 use wavefold_base::Result;
 
 use super::machine::{Inputs, Machine, pieces};
-use super::routine::Routine;
+use super::routine::{LONG_ROW, Routine};
 use super::shared::Shared;
 use super::walk::Rectangle;
 use super::workers::{Workers, task_size};
 
 /// Transposed inputs are read in tiles of at least this many rows, so that each cache line is used whole.
 const TILE_ROWS: usize = 64;
-/// A row this long is a block of its own, so that its loads need no copy.
-const LONG_ROW: usize = 256;
 
 /// Stores the routine's values for `count` positions, which are whole rows or lie within one.
 pub(super) fn run(
@@ -29,12 +27,19 @@ pub(super) fn run(
     let (outputs, wide) = (Vec::from_iter(outputs.into_iter().map(Shared::new)), width.div_ceil(across));
     let work = |task: usize| {
         let (top, left) = (task / wide * down, task % wide * across);
-        let mut machine = Machine::new(routine, inputs, rows.min(height) * columns);
-        for rows in pieces(top..height.min(top + down), rows) {
-            for columns in pieces(left..width.min(left + across), columns) {
-                machine.enter([Rectangle { rows: rows.clone(), columns }].into_iter());
-                // SAFETY: each task has its own rows and columns.
-                unsafe { machine.store(&outputs) };
+        let (mut machine, right) =
+            (Machine::new(routine, inputs, rows.min(height) * columns), width.min(left + across));
+        let seams = routine.seams.iter().copied().filter(|seam| (left + 1..right).contains(seam));
+        for (left, right) in [left].into_iter().chain(seams.clone()).zip(seams.chain([right])) {
+            // A margin is taken many rows at a time.
+            let is_margin = !routine.seams.is_empty() && right - left < LONG_ROW.min(columns);
+            let rows = if is_margin { rows.min(height) * columns / (right - left) } else { rows };
+            for rows in pieces(top..height.min(top + down), rows) {
+                for columns in pieces(left..right, columns) {
+                    machine.enter([Rectangle { rows: rows.clone(), columns }].into_iter());
+                    // SAFETY: each task has its own rows and columns.
+                    unsafe { machine.store(&outputs) };
+                }
             }
         }
     };

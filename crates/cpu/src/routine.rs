@@ -7,6 +7,8 @@ use super::tally::Reducing;
 use super::walk::Walk;
 
 pub(super) const WHOLE_SHARE: usize = 256;
+/// A row this long is a block of its own, so that its loads need no copy.
+pub(super) const LONG_ROW: usize = 256;
 
 /// A step's place in its routine, and so the block that it fills.
 pub(super) type Register = usize;
@@ -94,6 +96,8 @@ pub(super) struct Routine {
     pub(super) woven: bool,
     /// A position is a row times the width, plus a column.
     pub(super) width: usize,
+    /// The columns at which a window's margins start and end, in order. A block that spans one takes more branches.
+    pub(super) seams: Vec<usize>,
     /// The positions in a block.
     pub(super) block: usize,
     /// If it computes enough to fetch memory meanwhile: the loads to fetch.

@@ -110,6 +110,8 @@ pub(super) struct Reducing {
     /// The size of a result, in its lanes.
     pub(super) size: usize,
     pub(super) masked: bool,
+    /// Whether its mask is weights, of which one can stand for many that are the same.
+    pub(super) weighted: bool,
 }
 
 impl Reducing {
@@ -131,11 +133,13 @@ impl Reducing {
             Reducer::ExpSum => return Err(raise::unsupported(reducer.name(), "a GPU")),
         };
         let size = lane_type(reducer.result(dtype)).bytes();
+        let weighted = reducer == Reducer::Weighted;
         Ok(Self {
             start,
-            cycles: cycles + if masked && reducer != Reducer::Weighted { 4.0 } else { 0.0 },
+            cycles: cycles + if masked && !weighted { 4.0 } else { 0.0 },
             size,
             masked,
+            weighted,
         })
     }
 }

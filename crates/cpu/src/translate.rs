@@ -8,7 +8,7 @@ use wavefold_ir::{
 use super::access;
 use super::functions::{self, Priced, SIMPLE};
 use super::lane::{from_half, lane_type, with_lane};
-use super::routine::{Action, Address, Final, Level, Register, Routine, Source, Step, WHOLE_SHARE};
+use super::routine::{Action, Address, Final, LONG_ROW, Level, Register, Routine, Source, Step, WHOLE_SHARE};
 use super::simd::{BLOCK, Loop};
 use super::space::{COLUMN, ROW, Space};
 use super::tally::Reducing;
@@ -57,6 +57,32 @@ fn searcher(how: Search, dtype: DType) -> Loop {
         DType::F16 => loops!(u16 => from_half),
         _ => with_lane!(T = dtype => loops!(T => |entry| entry)),
     }
+}
+
+/// The ends of the long stretches of columns within which no choice changes, if there are folds to share them.
+fn seams(program: &Program, width: usize) -> Vec<usize> {
+    let (indices, mut unsure) = (&program.indices, vec![(0, 0), (width as i64, width as i64)]);
+    let folds = program.instrs.iter().any(|instr| matches!(instr, Instr::Fold { slides: Some(_), .. }));
+    for instr in program.instrs.iter().filter(|_| folds) {
+        let Instr::Choose { selector, seams, .. } = instr else { continue };
+        let (along, others): (Vec<_>, Vec<_>) =
+            indices[*selector].terms.iter().partition(|term| indices.axes_of(term.0) >> COLUMN & 1 == 1);
+        if matches!(along[..], [(atom, 1)] if indices[atom] == Atom::Axis(COLUMN)) {
+            let (low, high) = indices.range_of(&others, indices[*selector].offset);
+            unsure.extend(seams.iter().map(|seam| (seam - high, seam - low)));
+        }
+    }
+    unsure.sort_unstable();
+    let (mut reached, mut ends) = (0, Vec::new());
+    for (start, end) in unsure {
+        ends.extend(
+            [reached, start].map(|at| at as usize).iter().filter(|_| start - reached >= LONG_ROW as i64),
+        );
+        reached = reached.max(end);
+    }
+    ends.retain(|end| (1..width).contains(end));
+    ends.dedup();
+    ends
 }
 
 /// What a routine is to compute.
@@ -388,7 +414,7 @@ impl Routine {
         let woven = (2..=4).contains(&finals.len())
             && wanted.row_stores.is_empty()
             && (0..).zip(&wanted.stores).all(woven);
-        let leaders = translator.leaders(space);
+        let (leaders, seams) = (translator.leaders(space), seams(&program, space.width));
         let Translator { steps, width, .. } = translator;
         cycles += steps.iter().map(|step| step.cycles).sum::<f64>();
         let mut routine = Self {
@@ -398,6 +424,7 @@ impl Routine {
             checks,
             finals,
             woven,
+            seams,
             width,
             in_place,
             cycles,

@@ -17,34 +17,48 @@ pub struct Axis {
     pub summed: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Survey {
     /// In the order of the flat index, outermost first.
     pub axes: Vec<Axis>,
     /// For each load that uses an element only about once, how many elements it moves for a step along each axis.
     pub streams: Vec<Vec<u64>>,
+    /// The axis along which a window's loop moves, if there is one.
+    pub sliding: Option<usize>,
 }
 
-/// Splits the first axis that a division in `indices` cuts evenly, and says whether there was one.
+/// For each load in a window's loop: its index, and how far that moves from one term to the next.
+fn slides(program: &Program) -> impl Iterator<Item = (Index, i64)> {
+    let loops = program.instrs.iter().filter_map(|instr| match instr {
+        Instr::Fold { terms, axis: Some(axis), slides: Some(_), .. } => Some((*axis, terms.len() as i64)),
+        _ => None,
+    });
+    let steps = loops.flat_map(move |(axis, terms)| {
+        program.instrs.iter().filter_map(move |instr| match *instr {
+            Instr::Load(_, at) => Some((at, program.indices.slope(at, axis) / terms)),
+            _ => None,
+        })
+    });
+    steps.filter(|step| step.1 > crate::SHORT as i64)
+}
+
+/// Splits the first axis that a division in `indices`, or else a window's step, cuts evenly. Says if there was one.
 fn split(axes: &mut Vec<(usize, bool)>, program: &Program, indices: impl Iterator<Item = Index>) -> bool {
-    let (arena, mut cut) = (&program.indices, None);
+    let (arena, mut rows) = (&program.indices, Vec::new());
     for index in indices {
         arena.visit(index, &mut |atom| {
-            let Some((of, n)) =
-                arena[atom].operands().filter(|_| cut.is_none() && !matches!(arena[atom], Atom::Bent(..)))
-            else {
-                return;
-            };
-            cut = arena[of].terms.iter().find_map(|&(atom, times)| {
-                let (Atom::Axis(axis), inner) = (arena[atom], (n / times).unsigned_abs() as usize) else {
-                    return None;
-                };
-                let extent = axes.get(axis)?.0;
-                (n % times == 0 && inner > 1 && inner < extent && extent % inner == 0)
-                    .then_some((axis, inner))
-            });
+            rows.extend(arena[atom].operands().filter(|_| !matches!(arena[atom], Atom::Bent(..))));
         });
     }
+    let cut = rows.into_iter().chain(slides(program)).find_map(|(of, n)| {
+        arena[of].terms.iter().find_map(|&(atom, times)| {
+            let (Atom::Axis(axis), inner) = (arena[atom], (n / times).unsigned_abs() as usize) else {
+                return None;
+            };
+            let extent = axes.get(axis)?.0;
+            (n % times == 0 && inner > 1 && inner < extent && extent % inner == 0).then_some((axis, inner))
+        })
+    });
     let Some((axis, inner)) = cut.filter(|_| axes.len() < MOST_AXES) else { return false };
     axes[axis].0 /= inner;
     axes.insert(axis + 1, (inner, axes[axis].1));
@@ -84,7 +98,10 @@ impl Survey {
             });
             let axis =
                 |(dim, &(extent, summed)): (&Dim, _)| Axis { extent, stride: dim.stride as usize, summed };
-            return Self { streams: streams.collect(), axes: dims.iter().zip(&axes).map(axis).collect() };
+            let sliding = slides(&program)
+                .find_map(|(at, step)| (0..axes.len()).find(|&axis| program.indices.slope(at, axis) == step));
+            let (streams, axes) = (streams.collect(), dims.iter().zip(&axes).map(axis).collect());
+            return Self { axes, streams, sliding };
         }
     }
 

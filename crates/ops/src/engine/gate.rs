@@ -1,5 +1,5 @@
-//! How a loop stops on the device. From its second step on, each dispatch takes its counts of workgroups from a
-//! table, and a kernel at the end of each step fills that with zeros once the loop is over.
+//! How a loop stops on the device. A kernel at the end of each step notes whether the loop is over. Small dispatches
+//! look at that note and return. The others take their counts of workgroups from a table, which then holds zeros.
 
 use std::sync::Arc;
 
@@ -9,6 +9,8 @@ use wavefold_shaders::kernels;
 
 use crate::lower::Lowered;
 
+/// On an H100, this many workgroups that return at once take as long as wgpu's check of an indirect dispatch.
+pub(super) const MOST_IDLE: u64 = 8192;
 const SLOT_BYTES: u64 = 16;
 /// Kernels that stride over a buffer take one of these counts, so that the table can know them beforehand.
 const SWEEPS: [u32; 4] = [1, 16, 256, 4096];
@@ -52,8 +54,8 @@ impl Gate {
             .counted_by(&self.table, self.grids.partition_point(|grid| *grid < groups) as u64 * SLOT_BYTES)
     }
 
-    /// What follows the step with this number, counted from 1, which has left its `verdict`. It has one workgroup.
-    pub(super) fn close(&self, gpu: &Gpu, verdict: &Storage, step: usize, most: usize) -> Result<Dispatch> {
+    /// What follows that many steps, the last of which has left its `verdict`. It has one workgroup.
+    pub(super) fn turn(&self, gpu: &Gpu, verdict: &Storage, step: usize, most: usize) -> Result<Dispatch> {
         let pipeline =
             gpu.pipeline("gate", kernels::GATE, &Interface { reads: 1, writes: 2, ..Interface::default() })?;
         let grids = self.grids.iter().flat_map(|&[x, y, z]| [x, y, z, 0]);

@@ -89,6 +89,8 @@ impl Pager<'_, '_, '_> {
         match bound.place {
             Memory::Vertex(id) => self.graph[id].bytes(),
             Memory::Scratch(bytes) => bytes,
+            // Loops are not streamed.
+            Memory::Progress => 0,
         }
     }
 
@@ -112,7 +114,7 @@ impl Pager<'_, '_, '_> {
             (Memory::Vertex(id), _) if !bound.written => (upload(self.memory.bytes(id)).await?, 0),
             // Whole even if it is the last, since a filter's places go round and round it.
             (Memory::Vertex(_), _) => (self.run.allocate(self.page_bytes).await?, 0),
-            (Memory::Scratch(_), _) => (self.run.allocate(length).await?, 0),
+            (Memory::Scratch(_) | Memory::Progress, _) => (self.run.allocate(length).await?, 0),
         };
         if earlier.is_none() {
             self.run.fill(self.graph, bound.fill, &storage).await?;
@@ -124,7 +126,7 @@ impl Pager<'_, '_, '_> {
         let (gpu, wait, mut time) = (self.run.gpu, self.run.wait, Some(Duration::ZERO));
         let owner = |place: usize| match step.places[place].place {
             Memory::Vertex(id) => Owner::Vertex(id),
-            Memory::Scratch(_) => Owner::Scratch(place),
+            Memory::Scratch(_) | Memory::Progress => Owner::Scratch(place),
         };
         let name = |&(place, page): &(usize, usize)| (owner(place), page);
         let mut outputs =

@@ -12,7 +12,7 @@ use wavefold_cpu::Targets;
 use wavefold_shaders::kernels;
 
 use super::KernelReport;
-use super::gate::{Gate, sweep};
+use super::gate::{Gate, MOST_IDLE, sweep};
 use crate::lower::{Bound, Fill, Launch, Lowered, Memory, Step};
 use crate::node::Payload;
 use crate::{DType, Side};
@@ -112,7 +112,9 @@ pub(super) struct Run<'a, 'b> {
     pub(super) payloads: Vec<&'a Payload>,
     pub(super) destination: &'a mut Destination<'b>,
     pub(super) vertices: Vec<Option<Arc<Storage>>>,
-    /// That of the loop that may have stopped before this runs.
+    /// The vertices so far that are [tables](Self::table).
+    pub(super) tables: Vec<(Id, Recipe)>,
+    /// That of the innermost loop around it that can stop.
     pub(super) gate: Option<&'a Gate>,
     /// Whether it is a later step of a loop, so that its kernels have been dispatched before.
     pub(super) again: bool,
@@ -134,6 +136,7 @@ impl<'a, 'b> Run<'a, 'b> {
             destination,
             vertices: vec![None; payloads.len()],
             payloads,
+            tables: Vec::new(),
             gate: None,
             again: false,
         }
@@ -232,21 +235,27 @@ impl<'a, 'b> Run<'a, 'b> {
         parameters
     }
 
-    /// If `step` makes a small table from scalars alone, such as a histogram's edges, its vertex and recipe.
+    /// If `step` makes a small table from scalars and other tables alone, such as a histogram's edges, its vertex and recipe.
     /// A dispatch costs as much as a million elements do, so the table is kept for the next call.
     pub(super) fn table(&self, graph: &Graph, step: &Step, pipeline: &Pipeline) -> Option<(Id, Recipe)> {
         const MOST_BYTES: u64 = 32 << 10;
-        let ([Bound { place: Memory::Vertex(id), .. }], [launch], Destination::Stream) =
-            (&step.places[..], &step.launches[..], &self.destination)
-        else {
+        let ([launch], Destination::Stream) = (&step.launches[..], &self.destination) else { return None };
+        let mut written = step.places.iter().filter(|bound| bound.written);
+        let (Some(Bound { place: Memory::Vertex(id), .. }), None) = (written.next(), written.next()) else {
             return None;
         };
-        let is_table = matches!(graph[*id].op, Op::Map(_))
+        let is_table = matches!(graph[*id].op, Op::Map(_) | Op::Stored)
             && graph[*id].bytes() <= MOST_BYTES
             && !graph.outputs.contains(id)
             && step.others.is_empty()
             && self.gate.is_none();
-        is_table.then(|| (*id, Recipe::new(pipeline, self.parameters(graph, step, launch))))
+        let recipe = |bound: &Bound| {
+            Some(self.tables.iter().find(|own| bound.place == Memory::Vertex(own.0))?.1.clone())
+        };
+        let inputs = is_table.then(|| {
+            step.places.iter().filter(|bound| !bound.written).map(recipe).collect::<Option<_>>()
+        })??;
+        Some((*id, Recipe::new(pipeline, self.parameters(graph, step, launch), inputs)))
     }
 
     /// Records one of a step's dispatches on `chunks`, and adds to `time` as long as that is known.
@@ -278,7 +287,9 @@ impl<'a, 'b> Run<'a, 'b> {
             parameters,
             launch.groups,
         )?;
-        let dispatch = self.guarded(dispatch, launch.groups);
+        let heeds =
+            step.heeds() && launch.groups.iter().map(|&axis| u64::from(axis)).product::<u64>() <= MOST_IDLE;
+        let dispatch = if heeds { dispatch } else { self.guarded(dispatch, launch.groups) };
         match &mut self.destination {
             Destination::Timed(_) => {
                 *time =

@@ -19,6 +19,7 @@ const STEPS_UNASKED: usize = 16;
 impl Run<'_, '_> {
     async fn step(&mut self, graph: &Graph, step: &Step, pipeline: &Arc<Pipeline>) -> Result<()> {
         let table = self.table(graph, step, pipeline);
+        self.tables.extend(table.clone());
         if let Some((id, kept)) = table.as_ref().and_then(|(id, recipe)| Some((*id, self.gpu.table(recipe)?)))
         {
             self.vertices[id] = Some(kept);
@@ -29,6 +30,10 @@ impl Run<'_, '_> {
             let storage = match place.place {
                 Memory::Vertex(id) => self.vertex(id, graph[id].bytes()).await?,
                 Memory::Scratch(bytes) => self.allocate(bytes).await?,
+                Memory::Progress => self
+                    .gate
+                    .map(|gate| gate.progress.clone())
+                    .ok_or_else(|| raise::unsupported("a step", "its loop"))?,
             };
             self.fill(graph, place.fill, &storage).await?;
             bound.push(storage);
@@ -84,6 +89,9 @@ impl Run<'_, '_> {
             true => Some(Gate::new(self.gpu, lowered, self.result(own, 0, 8, &mut spare).await?)?),
             false => None,
         };
+        if let Some(gate) = &gate {
+            self.record_aside((gate.turn(self.gpu, &sets[0][body.states], 0, body.most)?, [1; 3]), 0)?;
+        }
         let may_wait = !matches!(self.destination, Destination::Tape(_)) && self.wait.is_possible();
         let (first_report, mut asked) = (self.destination.reports(), 0);
         for step in 1..=body.most {
@@ -91,8 +99,7 @@ impl Run<'_, '_> {
             let payloads =
                 Vec::from_iter(body.given.iter().map(|at| at.map_or(&Payload::None, |at| &given[at])));
             let mut inner = Run::new(lowered, self.gpu, self.wait, &payloads, self.destination);
-            (inner.gate, inner.again) =
-                (gate.as_ref().filter(|_| step > 1).or(self.gate), self.again || step > 1);
+            (inner.gate, inner.again) = (gate.as_ref().or(self.gate), self.again || step > 1);
             lowered
                 .graph
                 .outputs
@@ -106,7 +113,7 @@ impl Run<'_, '_> {
             given.truncate(given.len() - body.states);
             given.extend(written[..body.states].iter().cloned().map(Payload::Device));
             let Some(gate) = &gate else { continue };
-            self.record_aside((gate.close(self.gpu, &written[body.states], step, body.most)?, [1; 3]), 0)?;
+            self.record_aside((gate.turn(self.gpu, &written[body.states], step, body.most)?, [1; 3]), 0)?;
             if may_wait && step >= asked + STEPS_UNASKED.max(step / 4) && step < body.most {
                 asked = step;
                 if gate.has_stopped(self.gpu, self.wait).await? {

@@ -48,7 +48,7 @@ impl Beyond {
     /// Each of `first`, and the place after it, along an axis whose `size` is a scalar of the same type.
     pub(super) fn places(&self, first: &Expr, size: &Expr) -> [Place; 2] {
         let (zero, one) = (size.like(0.0), size.like(1.0));
-        let (last, twice) = (size.binary(Sub, &one), size.binary(Add, size));
+        let last = size.binary(Sub, &one);
         let within = |index: Expr, inside| Place { index: index.cast(U32), inside };
         // A place counted round the period, or else its image in a mirror at half of `far`.
         let round = |period: Expr, far: Option<Expr>| {
@@ -66,7 +66,7 @@ impl Beyond {
             }),
             Self::Border(Border::Clamp) => both.map(|at| within(at.clamp(&zero, &last), None)),
             Self::Border(Border::Wrap) => round(size.clone(), None),
-            Self::Border(Border::Reflect) => round(twice.clone(), Some(twice.binary(Sub, &one))),
+            Self::Border(Border::Reflect) => round(size.binary(Add, size), Some(size.binary(Add, &last))),
             Self::Border(Border::Mirror) => {
                 let period = last.binary(Add, &last).binary(Maximum, &one);
                 round(period.clone(), Some(period))

@@ -1,7 +1,7 @@
 //! An array's values between its elements.
 
-use wavefold_ir::Function::{Abs, Add, And, Div, DivFloor, Floor, IsNan, Le, Lt, Maximum, Mul, Or, Sub};
-use wavefold_ir::Reducer;
+use wavefold_ir::Function::{Abs, Add, And, Div, DivFloor, Floor, IsNan, Le, Lt, Mul, Or, Sub};
+use wavefold_ir::{Border, Layout, Op, Reducer};
 
 use super::edge::Place;
 use super::{Beyond, Built, Expr, Measure, Nans, count_of};
@@ -152,15 +152,29 @@ impl Expr {
         let taps = reach.div_ceil(new).min(old);
 
         let first = centres.binary(Sub, &number(reach - new)).binary(DivFloor, &number(2 * new));
-        let places =
-            first.clamp(&number(0), &number(old - taps)).binary(Add, &Self::iota(&[taps]).cast(whole));
+        // Windows that are evenly spaced are a view, whose neighbours share their loads. The others are gathered.
+        let step = (new > 1 && old.is_multiple_of(new)).then_some(old / new);
+        let first = if step.is_some() { first } else { first.clamp(&number(0), &number(old - taps)) };
+        let places = first.binary(Add, &Self::iota(&[taps]).cast(whole));
         let distance = centre(&places, new).binary(Sub, &centres).unary(Abs);
-        let heights = number(reach).binary(Sub, &distance).binary(Maximum, &number(0)).cast(self.dtype);
+        let inside =
+            distance.binary(Lt, &number(reach)).binary(And, &places.cast(U32).binary(Lt, &Self::index(old)));
+        let heights = inside.select(&number(reach).binary(Sub, &distance), &number(0)).cast(self.dtype);
         let total = heights.reduce(Measure::Sum, &Axes::keep(1), Nans::Keep, self.dtype);
-        let weights = heights.binary(Div, &total).reshape(&[new, 1, taps]);
+        let weights = heights.binary(Div, &total).stored().reshape(&[new, 1, taps]);
 
-        let near = self.runs_along([outer, old, inner], &places.cast(U32))?;
-        let near = near.reshape(&[outer, new, taps, inner]).swap_axes(2, 3);
+        let near = match step {
+            Some(step) => {
+                let (lines, margins) = (self.reshape(&[outer, old, inner]), (step / 2, step.div_ceil(2)));
+                let padded = lines.pad_axis(1, margins, &Beyond::Border(Border::Clamp))?;
+                let dims = [(outer, (old + step) * inner), (new, step * inner), (inner, 1), (taps, inner)];
+                Self::derive(Op::View(Layout::of(dims)), &[&padded], self.dtype, &dims.map(|dim| dim.0))
+            }
+            None => {
+                let runs = self.runs_along([outer, old, inner], &places.cast(U32))?;
+                runs.reshape(&[outer, new, taps, inner]).swap_axes(2, 3)
+            }
+        };
         let means = near.slide(Reducer::Weighted, Some(&weights.broadcast_to(near.shape()?)), &[taps])?;
         Ok(means.reshape(&[&shape[..axis], &[new], &shape[axis + 1..]].concat()))
     }

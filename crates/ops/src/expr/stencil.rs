@@ -24,13 +24,27 @@ fn along(rank: usize, axis: usize, size: usize) -> Vec<usize> {
     (0..rank).map(|other| if other == axis { size } else { 1 }).collect()
 }
 
+fn loops_along_memory(shape: &[usize], axis: usize, (before, after): (usize, usize)) -> bool {
+    shape[axis + 1..].iter().product::<usize>() < 4 && before + after >= LONGEST_WRITTEN
+}
+
 /// How many weights of zero, before those of a loop along `axis`, have each of its turns start at a whole quad.
-fn lead(shape: &[usize], axis: usize, (before, after): (usize, usize)) -> usize {
-    let inner: usize = shape[axis + 1..].iter().product();
-    if inner < 4 && before + after >= LONGEST_WRITTEN { before.wrapping_neg() % 4 } else { 0 }
+fn lead(shape: &[usize], axis: usize, widths: (usize, usize)) -> usize {
+    if loops_along_memory(shape, axis, widths) { widths.0.wrapping_neg() % 4 } else { 0 }
 }
 
 impl Expr {
+    /// Padded, with margins that lie in memory in whole quads. A loop would otherwise find their elements one by one.
+    fn with_stored_margins(&self, axis: usize, (before, after): (usize, usize), beyond: &Beyond) -> Built {
+        let (size, [front, back]) =
+            (self.shape()?[axis], [before, after].map(|width| width.next_multiple_of(4)));
+        let padded = self.pad_axis(axis, (front, back), beyond)?;
+        let [first, last] = [(0, front), (front + size, back)]
+            .map(|(start, width)| padded.range(axis, start, start + width).stored());
+        let joined = Self::concatenate(self.dtype, &[first, self.clone(), last], axis as isize);
+        Ok(joined.range(axis, front - before, front + size + after))
+    }
+
     /// What `work` makes of it once it is padded, in its own shape and with its own length.
     fn filtered(
         &self,
@@ -38,8 +52,15 @@ impl Expr {
         beyond: &Beyond,
         work: impl FnOnce(Self) -> Built,
     ) -> Built {
-        let result = work(self.pad(widths, beyond).whole())?.reshape(self.shape()?);
-        Ok(result.with_length(self.length()?))
+        let (shape, mut padded) = (self.shape()?, self.clone());
+        let borders = matches!(beyond, Beyond::Border(_)) && self.length()?.is_none();
+        for (axis, &widths) in widths.iter().enumerate() {
+            padded = match borders && loops_along_memory(shape, axis, widths) {
+                true => padded.with_stored_margins(axis, widths, beyond)?,
+                false => padded.pad_axis(axis, widths, beyond)?,
+            };
+        }
+        Ok(work(padded.whole())?.reshape(shape).with_length(self.length()?))
     }
 
     fn weighted(&self, taps: &Self, widths: &[(usize, usize)], beyond: &Beyond) -> Built {

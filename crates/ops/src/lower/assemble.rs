@@ -8,7 +8,7 @@ use super::grid::{Domain, FOLD, Pass, Spans, Tiles};
 use super::kernel::{Kernel, Word};
 use super::link::link;
 use super::operand::{Access, Operand};
-use super::specialise::{prune, unroll};
+use super::specialise::{open_with, prune, unroll};
 use super::step::{Bound, Fill, Launch, Memory, Step};
 use super::texture::binding_types;
 
@@ -37,7 +37,7 @@ impl Kernel<'_> {
         passes: &[Pass<'_>],
         visited: usize,
     ) -> Result<Step> {
-        let (target, live_count) = (self.target, self.stage.live_count);
+        let target = self.target;
         if self.too_wide {
             return Err(raise::unsupported(
                 format!("the kernel {name:?}"),
@@ -66,21 +66,22 @@ impl Kernel<'_> {
         // Read-only bindings come first.
         let mut order: Vec<usize> = (0..slots.len()).collect();
         order.sort_by_key(|&number| self.operands[number].access != Access::Read);
-        let (length, foreign) = (live_count.is_some(), !self.foreign.is_empty());
-        let mut interface = Interface { length, foreign, ..Interface::default() };
+        let mut interface = Interface { foreign: !self.foreign.is_empty(), ..Interface::default() };
         for &number in &order {
             let (operand, first) = (&self.operands[number], (interface.reads + interface.writes) as usize);
             *if operand.access == Access::Read { &mut interface.reads } else { &mut interface.writes } +=
                 slots[number] as u32;
             self.add(operand.declare(&format!("array{number}"), first, slots[number], target.chunk_bytes));
         }
-        if length {
-            let binding = interface.reads + interface.writes;
-            self.add(format!("@group(0) @binding({binding}) var<uniform> live_count: vec4<u32>;"));
+        let uniforms = self.uniforms();
+        for (name, _) in &uniforms {
+            let binding = interface.buffers();
+            self.add(format!("@group(0) @binding({binding}) var<uniform> {name}: vec4<u32>;"));
+            interface.uniforms += 1;
         }
         let handles = Vec::from_iter(self.textures.iter().map(|texture| texture.1.handle));
         interface.others = binding_types(&name, &handles, target)?;
-        self.declare_textures(interface.reads + interface.writes + u32::from(length));
+        self.declare_textures(interface.buffers());
         interface.immediate_bytes = self.declare_parameters(&name, &passes[0], &order, &slots)?;
         self.constant("FOLD", FOLD);
         self.constant("KNOWN_LANES", target.known_lanes);
@@ -113,8 +114,8 @@ impl Kernel<'_> {
                     written: operand.access != Access::Read,
                     bytes: None,
                 })
-                .chain(live_count.map(|id| Bound {
-                    place: Memory::Vertex(id),
+                .chain(uniforms.into_iter().map(|(_, place)| Bound {
+                    place,
                     fill: Fill::Anything,
                     written: false,
                     bytes: None,
@@ -128,10 +129,18 @@ impl Kernel<'_> {
         })
     }
 
+    fn uniforms(&self) -> Vec<(&'static str, Memory)> {
+        let length = self.stage.live_count.map(|id| ("live_count", Memory::Vertex(id)));
+        length.into_iter().chain(self.target.stops.then_some(("progress", Memory::Progress))).collect()
+    }
+
     fn source(&self, files: &[&str]) -> String {
+        let mut files = unroll(&prune(&files.join("\n"), &self.flags), &self.unrolled);
+        if self.target.stops {
+            open_with(&mut files, "if progress.y == 0u { return; }");
+        }
         let own = link(
-            [&unroll(&prune(&files.join("\n"), &self.flags), &self.unrolled), kernels::GRID, &self.text]
-                .join("\n"),
+            [&files, kernels::GRID, &self.text].join("\n"),
             &self.target.natives,
             self.target.in_browser,
         );
@@ -238,7 +247,7 @@ impl Kernel<'_> {
                 bindings.push((number, chunk));
             }
         }
-        bindings.extend(self.stage.live_count.map(|_| (self.operands.len(), 0)));
+        bindings.extend((self.operands.len()..).take(self.uniforms().len()).map(|place| (place, 0)));
         Launch { groups: tiles.clone().map(|axis| axis.len() as u32), parameters, bindings }
     }
 }

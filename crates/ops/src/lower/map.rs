@@ -65,7 +65,9 @@ fn patches(survey: &Survey, unrolled: &[usize], padded: bool) -> Vec<Patch> {
     let axes = Vec::from_iter(survey.kept().into_iter().filter(|axis| !unrolled.contains(axis)));
     let Some((&last, outer)) = axes.split_last() else { return Vec::new() };
     let mut shapes = vec![Patch::new(survey, vec![axes.clone()])];
-    match survey.crossing(&axes, APART).and_then(|crossing| axes.iter().position(|&axis| axis == crossing)) {
+    // In a tile, the rows of a long window come from the nearest cache.
+    let down = survey.crossing(&axes, APART).or(survey.sliding);
+    match outer.iter().position(|&axis| Some(axis) == down) {
         // Neighbouring threads would soon pass the end of a short row.
         _ if survey.axes[last].extent <= SHORT => {}
         Some(at) => {
@@ -92,7 +94,7 @@ fn patches(survey: &Survey, unrolled: &[usize], padded: bool) -> Vec<Patch> {
 
 fn choose(kernel: &Kernel<'_>, count: usize) -> Sketch {
     let (stage, padded) = (kernel.stage, matches!(kernel.stage.kind, Kind::Map { .. }));
-    let line = Survey { axes: vec![Axis { extent: count, stride: 1, summed: false }], streams: Vec::new() };
+    let line = Survey { axes: vec![Axis { extent: count, stride: 1, summed: false }], ..Survey::default() };
     let size = if padded || count.is_multiple_of(4) { 4 } else { 1 };
     let plain = Sketch::new(kernel, &line, &Patch::new(&line, vec![vec![0]]).with(0, size));
     // Small arrays of every shape share one kernel.
@@ -195,10 +197,10 @@ fn in_tiles(
         [seats.start * points..seats.end * points, 0..0, 0..0]
     });
     let grid = [width.div_ceil(across), height.div_ceil(threads / across), outer];
-    let name = kernel.stage.titled("transpose");
+    let name = kernel.stage.titled("tiles");
     kernel.finish(
         name,
-        &[kernels::TRANSPOSE],
+        &[kernels::TILES],
         &[Pass { parameters: vec![("height", height), ("width", width)], grid, spans }],
         count,
     )

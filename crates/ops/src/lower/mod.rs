@@ -163,7 +163,8 @@ fn lower_loop(graph: &Graph, stage: &Stage, id: Id, body: &Arc<Body>, target: &T
         }
     }
     let results = (0..=body.states).map(|number| stage.output(number)).collect();
-    Ok(Loop { body: body.clone(), inputs, results, lowered: lower(&inner, target)? })
+    let target = Target { stops: target.stops || body.can_stop(), ..target.clone() };
+    Ok(Loop { body: body.clone(), inputs, results, lowered: lower(&inner, &target)? })
 }
 
 fn lower_task(graph: &Graph, stage: &Stage, target: &Target) -> Result<Vec<Task>> {

@@ -71,6 +71,13 @@ pub(super) fn prune(file: &str, flags: &[(String, bool)]) -> String {
     kept
 }
 
+/// Makes `statement` the first of the entry point.
+pub(super) fn open_with(source: &mut String, statement: &str) {
+    if let Some(brace) = source.find("fn main(").and_then(|main| Some(main + source[main..].find('{')?)) {
+        source.insert_str(brace + 1, &format!("\n    {statement}"));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

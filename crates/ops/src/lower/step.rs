@@ -11,6 +11,8 @@ pub(crate) enum Memory {
     Vertex(Id),
     /// This many bytes of the step's own, for as long as it runs.
     Scratch(u64),
+    /// That of the loop which it is in. The second word says whether that goes on.
+    Progress,
 }
 
 /// What a place must hold before its step runs.
@@ -61,6 +63,11 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    /// Whether its kernel does nothing once its loop has stopped.
+    pub(crate) fn heeds(&self) -> bool {
+        self.places.last().is_some_and(|bound| bound.place == Memory::Progress)
+    }
+
     /// The vertices that it reads or writes.
     fn vertices(&self) -> impl Iterator<Item = Id> {
         self.places.iter().flat_map(|bound| {

@@ -53,6 +53,8 @@ pub(crate) struct Target {
     pub(crate) textures: [u32; 2],
     /// Whether a sort must write its results a stretch at a time.
     pub(crate) sweeps: bool,
+    /// Whether the kernels are within a loop that can stop.
+    pub(crate) stops: bool,
     /// To take every flat array for, when the kernels are only to be compiled.
     pub(crate) as_if: Option<Extent>,
     pub(crate) groups_per_axis: u32,
@@ -131,6 +133,7 @@ impl Target {
             window_bytes: chunk_bytes,
             paged: false,
             sweeps: false,
+            stops: false,
             as_if: None,
             bindings: bindings.min(MAX_BINDINGS).min(shared_slots.saturating_sub(2)),
             textures: [

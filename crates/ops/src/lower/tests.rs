@@ -52,6 +52,7 @@ fn scratch(output: impl Into<AnyArray>) -> u64 {
     let bytes = |bound: &Bound| match bound.place {
         Memory::Vertex(id) => graph[id].bytes() * u64::from(!graph.outputs.contains(&id)),
         Memory::Scratch(bytes) => bytes,
+        Memory::Progress => 0,
     };
     steps.iter().flat_map(|step| &step.places).filter(|bound| bound.written).map(bytes).sum()
 }

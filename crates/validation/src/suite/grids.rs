@@ -246,6 +246,10 @@ fn resamples_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
         (&[17, 6, 4], &[1, 6, 4]),
         (&[21, 35], &[20, 36]),
         (&[20_011], &[3]),
+        (&[2, 40, 72], &[2, 20, 36]),
+        (&[33, 35, 2], &[11, 7, 2]),
+        (&[4, 64], &[2, 4]),
+        (&[9000], &[2]),
     ];
     let cases = if T::DTYPE == DType::F32 { &cases[..] } else { &cases[..2] };
     Grid::<T>::each(bench, cases, |_, grid, to| {

@@ -17,7 +17,8 @@ pub(super) fn round_trips(bench: &mut Bench<'_>, _: DType) -> Outcome {
         (TextureFormat::Rgba16Float, TextureDimension::D2, &[131, 150, 4][..], 0.0),
         (TextureFormat::R32Float, TextureDimension::D3, &[5, 9, 67, 1], 0.0),
         (TextureFormat::Rgba8Unorm, TextureDimension::D2, &[3, 90, 70, 4], 2e-3),
-        (TextureFormat::Bgra8UnormSrgb, TextureDimension::D2, &[17, 33, 4], 6e-3),
+        // Half a code is lost in writing, and a device may be half a code out in reading. Near 1, a code is 0.0089.
+        (TextureFormat::Bgra8UnormSrgb, TextureDimension::D2, &[17, 33, 4], 9e-3),
     ];
     for (format, dimension, shape, error) in kinds {
         let stores = format

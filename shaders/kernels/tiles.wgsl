@@ -1,6 +1,6 @@
-// Elementwise work over seats of [outer, height, width], where some inputs lie in memory along the height.
-// A workgroup takes a tile that is ACROSS seats wide, so that it reads and writes whole cache lines, and each
-// thread turns its own patch round in registers.
+// Elementwise work over seats of [outer, height, width], where some inputs lie in memory along the height, or a window
+// slides down it. A workgroup takes a tile that is ACROSS seats wide, so that it reads and writes whole cache lines,
+// and each thread turns its own patch round in registers.
 // Needs: Item, load, store, WORKGROUP, ACROSS.
 
 fn is_seat(outer: u32) -> bool { return true; }
