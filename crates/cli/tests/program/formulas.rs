@@ -236,6 +236,31 @@ fn shapes() {
 }
 
 #[test]
+fn edges_and_filters_follow_numpy_and_scipy() {
+    Folder::stocked().expect(&[
+        ("pad(u, 2, 'edge')", "uint8 [7] [0,0,0,7,255,255,255]"),
+        ("pad(u, (4, 1), 'wrap')", "uint8 [8] [255,0,7,255,0,7,255,0]"),
+        ("pad(u, (4, 1), 'reflect')", "uint8 [8] [0,7,255,7,0,7,255,7]"),
+        ("pad(u, (4, 1), mode='symmetric')", "uint8 [8] [255,255,7,0,0,7,255,255]"),
+        ("convolve(v, d)", "float64 [4] [1.5,-1.0,-2.75,-14.0]"),
+        ("convolve(d, v, 'same')", "float64 [3] [1.5,-1.0,-2.75]"),
+        ("correlate(m[0], m[1, :2])", "int32 [2] [14,26]"),
+        ("gradient(m, axis=1)", "float64 [2,3] [4.0,1.0,-2.0,-2.0,1.0,4.0]"),
+        ("gradient(v, 0.5, edge_order=2)", "float32 [3] [1.5,2.5,3.5]"),
+        ("interp([0, 1.5, 9], v, m[0], right=-1)", "float64 [3] [1.0,3.0,-1.0]"),
+        ("ndimage.correlate(m, [[1, 10]])", "int32 [2,3] [11,51,35,44,24,62]"),
+        ("ndimage.convolve(m, [[1, 10]], mode='constant', cval=9)", "int32 [2,3] [15,53,39,42,26,69]"),
+        ("ndimage.uniform_filter(v, 2, mode='wrap')", "float32 [3] [2.25,1.5,2.75]"),
+        ("round(ndimage.gaussian_filter(d, 1) * 1000)", "float64 [2] [-449.0,-2051.0]"),
+        ("ndimage.minimum_filter(m, 2, mode='mirror')", "int32 [2,3] [1,1,2,1,1,2]"),
+        ("ndimage.maximum_filter(m, (1, 3), mode='nearest')", "int32 [2,3] [5,5,5,4,6,6]"),
+        ("ndimage.median_filter(m, 3)", "int32 [2,3] [2,3,3,4,4,5]"),
+        ("ndimage.map_coordinates(v, [[0.5, 2, 2.5]], order=1)", "float32 [3] [1.5,3.5,0.0]"),
+        ("ndimage.map_coordinates(m, [[0.4, 3], [0.6, -1]], order=0, mode='grid-wrap')", "int32 [2] [5,6]"),
+    ]);
+}
+
+#[test]
 fn new_arrays() {
     Folder::stocked().expect(&[
         ("arange(5, 0, -2)", "int64 [3] [5,3,1]"),

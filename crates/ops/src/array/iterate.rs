@@ -114,8 +114,8 @@ pub fn iterate<S: State>(state: S, times: usize, step: impl FnOnce(S) -> S) -> S
 /// As [`iterate`], but `step` also says whether to go on after it, and there are at `most` so many steps. This gives
 /// the last state, and the number of steps that were taken.
 ///
-/// In a [`Plan`](crate::Plan) the loop stops on the device: every step is encoded, and those after the last start no
-/// workgroups. Elsewhere the call looks now and then whether the loop has stopped, and so may wait for the GPU.
+/// In a [`Plan`](crate::Plan) the loop stops on the device: every step is encoded, and those after the last do no
+/// work. Elsewhere the call looks now and then whether the loop has stopped, and so may wait for the GPU.
 ///
 /// ```
 /// use wavefold::{Array, Engine};

@@ -28,7 +28,7 @@ impl<T: Number> Array<T> {
 impl<T: Element> Array<T> {
     /// A Gaussian blur with these standard deviations, cut off at four of them. A sigma of 0 leaves an axis alone.
     ///
-    /// All sigmas above about 1 share their kernels, so one may change each frame.
+    /// All sigmas from 1 up share about a dozen kernels, so one may change each frame.
     #[doc = example!(x = [0_u8, 100, 0]; x.gaussian_filter([0.5], Edge::Reflect) => ~[10.671, 78.657, 10.671])]
     #[track_caller]
     pub fn gaussian_filter<S: Copy + Into<f64>>(

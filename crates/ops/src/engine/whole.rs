@@ -43,8 +43,8 @@ impl Run<'_, '_> {
             let chunks = launch.bindings.iter().map(|&(place, chunk)| &bound[place].chunks()[chunk]);
             self.launch(graph, (step, pipeline), launch, chunks.collect(), &mut time).await?;
         }
-        if let Some((_, recipe)) = table {
-            self.gpu.keep_table(recipe, bound[0].clone());
+        if let Some((id, recipe)) = table {
+            self.gpu.keep_table(recipe, self.vertex(id, graph[id].bytes()).await?);
         }
         for (place, storage) in step.places.iter().zip(bound) {
             if let Memory::Scratch(_) = place.place {

@@ -11,6 +11,12 @@ use crate::DType::{self, I32, I64, U32};
 /// Each further axis doubles the elements that a sample reads.
 const MOST_AXES: usize = 3;
 
+/// How far apart the windows of an axis lie that goes from `old` to `new`, if evenly. They are then a view, in which
+/// neighbours share their loads. The others are gathered.
+fn step_of(old: usize, new: usize) -> Option<usize> {
+    (new > 1 && old.is_multiple_of(new)).then_some(old / new)
+}
+
 /// Where samples lie along one axis.
 struct Between {
     size: usize,
@@ -152,8 +158,7 @@ impl Expr {
         let taps = reach.div_ceil(new).min(old);
 
         let first = centres.binary(Sub, &number(reach - new)).binary(DivFloor, &number(2 * new));
-        // Windows that are evenly spaced are a view, whose neighbours share their loads. The others are gathered.
-        let step = (new > 1 && old.is_multiple_of(new)).then_some(old / new);
+        let step = step_of(old, new);
         let first = if step.is_some() { first } else { first.clamp(&number(0), &number(old - taps)) };
         let places = first.binary(Add, &Self::iota(&[taps]).cast(whole));
         let distance = centre(&places, new).binary(Sub, &centres).unary(Abs);
@@ -192,8 +197,14 @@ impl Expr {
             }
             // The largest arrays are met by passes along outer axes, which read whole rows.
             let shrinking = (0..to.len()).filter(|&axis| to[axis] < from[axis]);
-            let mut axes = shrinking.chain((0..to.len()).rev().filter(|&axis| to[axis] > from[axis]));
-            axes.try_fold(self.cast(real), |array, axis| array.resample_axis(axis, to[axis]))
+            let axes = shrinking.chain((0..to.len()).rev().filter(|&axis| to[axis] > from[axis]));
+            axes.enumerate().try_fold(self.cast(real), |array, (pass, axis)| {
+                // The pass before is worth fusing only where a thread's results share whole quads of it.
+                let inner: usize = array.shape()?[axis + 1..].iter().product();
+                let shares =
+                    step_of(from[axis], to[axis]).is_some() && (inner == 1 || inner.is_multiple_of(4));
+                (if pass == 0 || shares { array } else { array.stored() }).resample_axis(axis, to[axis])
+            })
         })
     }
 }

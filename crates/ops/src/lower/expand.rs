@@ -38,7 +38,7 @@ fn expand_sort(new: &mut Rewriter, sort: &Vertex, order: Order, target: &Target)
         None => (order.length, order.length <= slots || merges),
         Some(Extent::Short) => (1, true),
         Some(Extent::Middling) => (slots * WAYS * WAYS, true),
-        Some(Extent::Long | Extent::Vast) => (order.length, false),
+        Some(Extent::Long | Extent::Vast | Extent::Utmost) => (order.length, false),
     };
     if compares && (order.bits > DIGIT_BITS || length <= SHORT_ROW) {
         if let &[keys, payload] = &sort.inputs[..]

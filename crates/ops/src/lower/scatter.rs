@@ -28,7 +28,7 @@ pub(super) fn grouped(new: &mut Rewriter, put: &Vertex, target: &Target) -> Opti
     // Within the sort's own limits, it costs nothing but time and a copy.
     let fits = length.max(put.count) * bytes <= target.chunk_bytes as usize && bytes >= 4;
     let many = put.count.min(4 * length) >= UNCACHED.min(target.chunk_bytes as usize / 8);
-    (fits && target.as_if.map_or(many, |extent| extent == Extent::Vast) && put.live_count.is_none())
+    (fits && target.as_if.map_or(many, |extent| extent >= Extent::Vast) && put.live_count.is_none())
         .then_some(())?;
     let rotated = |new: &mut Rewriter, words: Id, by: usize| {
         let halves = [new.with(Shr, words, by), new.with(Shl, words, 32 - by)];

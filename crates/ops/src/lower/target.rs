@@ -27,17 +27,18 @@ const NATIVES: [(Native, Features); 2] =
     [(Native::Wide, Features::SHADER_INT64), (Native::Half, Features::SHADER_F16)];
 
 /// The classes of length by which a flat scan, sort or scatter chooses its kernels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(crate) enum Extent {
     Short,
     Middling,
     Long,
-    /// It has the settings of large arrays.
     Vast,
+    /// As `Vast`, and every part of the work has the settings of large arrays.
+    Utmost,
 }
 
 impl Extent {
-    pub(crate) const ALL: [Self; 4] = [Self::Short, Self::Middling, Self::Long, Self::Vast];
+    pub(crate) const ALL: [Self; 5] = [Self::Short, Self::Middling, Self::Long, Self::Vast, Self::Utmost];
 }
 
 /// What lowering knows of a device.
@@ -211,8 +212,9 @@ impl Target {
 
     /// A setting for work on `count` elements. Tiles that were tuned for a whole chunk may not fit a small one.
     pub(super) fn knob(&self, knob: Knob, count: usize) -> usize {
-        let class =
-            Class::of(self.as_if.map_or(count, |extent| if extent == Extent::Vast { usize::MAX } else { 0 }));
+        let class = Class::of(
+            self.as_if.map_or(count, |extent| if extent == Extent::Utmost { usize::MAX } else { 0 }),
+        );
         (if self.window_bytes >= TUNED_WINDOW { self.settings.get(knob, class) } else { knob.usual(class) })
             as usize
     }

@@ -187,7 +187,7 @@ fn a_new_sigma_is_one_of_a_few_sources() {
     let sigmas = (0..100).map(|step| [1.0 + f64::from(step) * 19.0 / 99.0; 2]);
     let all =
         Vec::from_iter(sigmas.flat_map(|sigmas| steps(image.gaussian_filter(sigmas, crate::Edge::Reflect))));
-    assert_eq!(pipelines(&all), 7);
+    assert_eq!(pipelines(&all), 12);
 }
 
 #[test]
@@ -197,7 +197,8 @@ fn a_filter_takes_no_memory_for_its_edges_or_its_windows() {
     assert_eq!(scratch(image.minimum_filter([7, 7], edge)), 0);
     assert_eq!(scratch(image.pad([(3, 3); 2], 0.0).windows([7, 7]).mean_axis([2, 3])), 0);
     assert_eq!(scratch(image.median_filter([3, 3], edge)), 0);
-    assert!(scratch(image.correlate(&input(&[31, 31]), edge)) < 5000);
+    // The taps, and a margin of 16 columns on each side.
+    assert_eq!(scratch(image.correlate(&input(&[31, 31]), edge)), 4 * (31 * 32 + 2 * 16 * 1030));
     let at = input(&[500, 2]);
     assert_eq!(scratch(input(&[99, 99, 3]).sample([at.index_axis(1, 0), at.index_axis(1, 1)], edge)), 0);
 }

@@ -238,7 +238,7 @@ fn samples_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
 }
 
 fn resamples_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
-    let cases: [(&[usize], &[usize]); 7] = [
+    let cases: [(&[usize], &[usize]); 12] = [
         (&[18, 20, 3], &[9, 31, 3]),
         (&[37, 64], &[80, 32]),
         (&[300], &[7]),
@@ -250,6 +250,8 @@ fn resamples_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
         (&[33, 35, 2], &[11, 7, 2]),
         (&[4, 64], &[2, 4]),
         (&[9000], &[2]),
+        // Its tables have been kept.
+        (&[21, 35], &[20, 36]),
     ];
     let cases = if T::DTYPE == DType::F32 { &cases[..] } else { &cases[..2] };
     Grid::<T>::each(bench, cases, |_, grid, to| {
