@@ -69,7 +69,8 @@ def measure(function: Callable[..., object], inputs: tuple[object, ...]) -> str:
 
 
 def main(arguments: list[str]) -> None:
-    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
     cases = [line.split(" | ") for line in Path(__file__).with_name("torch_cases.txt").read_text().splitlines()]
     filling = arguments[:1] == ["--fill"]
     if filling:

@@ -1,6 +1,6 @@
 //! An array's values between its elements.
 
-use wavefold_ir::Function::{Abs, Add, And, Div, DivFloor, Floor, IsNan, Le, Lt, Mul, Or, Sub};
+use wavefold_ir::Function::{Abs, Add, And, Div, DivFloor, Floor, IsNan, Le, Lt, Maximum, Mul, Or, Sub};
 use wavefold_ir::{Border, Layout, Op, Reducer};
 
 use super::edge::Place;
@@ -142,12 +142,33 @@ impl Expr {
         })
     }
 
-    /// Each new element is a mean under a triangle, which reaches to the next element of the coarser of the two grids.
-    /// Its weights are worked out in integers: in units of half an element of a grid that is as fine as both.
-    fn resample_axis(&self, axis: usize, new: usize) -> Built {
+    /// For `[outer, old, inner]`, in windows that are `step` apart: `[outer, new, inner, taps]` of its elements, and
+    /// `[new, taps]` of their weights, in any unit.
+    fn even_windows(&self, step: usize) -> Built<[Self; 2]> {
+        let windows = |lines: &Self, beyond: Beyond| {
+            let (padded, shape) = (lines.pad_axis(1, (step / 2, step.div_ceil(2)), &beyond)?, lines.shape()?);
+            let (outer, old, inner) = (shape[0], shape[1], shape[2]);
+            let dims =
+                [(outer, (old + step) * inner), (old / step, step * inner), (inner, 1), (2 * step, inner)];
+            Built::Ok(Self::derive(
+                Op::View(Layout::of(dims)),
+                &[&padded],
+                self.dtype,
+                &dims.map(|dim| dim.0),
+            ))
+        };
+        let (old, middle) = (self.shape()?[1], (step / 2) as f64 + (step - 1) as f64 / 2.0);
+        let distance = Self::iota(&[2 * step]).cast(self.dtype).binary(Sub, &self.like(middle)).unary(Abs);
+        let inside = windows(&self.like(1.0).broadcast_to(&[1, old, 1]), Beyond::Value(self.like(0.0)))?;
+        let heights = inside.binary(Mul, &self.like(step as f64).binary(Sub, &distance));
+        Ok([windows(self, Beyond::Border(Border::Clamp))?, heights.reshape(&[old / step, 2 * step])])
+    }
+
+    /// The same for any `new` length. The weights are worked out in integers: in units of half an element of a grid
+    /// that is as fine as both.
+    fn gathered_windows(&self, new: usize) -> Built<[Self; 2]> {
         let shape = self.shape()?;
-        let (old, [outer, inner]) =
-            (shape[axis], [&shape[..axis], &shape[axis + 1..]].map(|axes| axes.iter().product()));
+        let (outer, old, inner) = (shape[0], shape[1], shape[2]);
         if old as u128 * new as u128 >= 1 << 60 {
             Err(format!("an axis of {old} is too long to be resampled to {new}"))?;
         }
@@ -158,28 +179,26 @@ impl Expr {
         let taps = reach.div_ceil(new).min(old);
 
         let first = centres.binary(Sub, &number(reach - new)).binary(DivFloor, &number(2 * new));
-        let step = step_of(old, new);
-        let first = if step.is_some() { first } else { first.clamp(&number(0), &number(old - taps)) };
-        let places = first.binary(Add, &Self::iota(&[taps]).cast(whole));
+        let places =
+            first.clamp(&number(0), &number(old - taps)).binary(Add, &Self::iota(&[taps]).cast(whole));
         let distance = centre(&places, new).binary(Sub, &centres).unary(Abs);
-        let inside =
-            distance.binary(Lt, &number(reach)).binary(And, &places.cast(U32).binary(Lt, &Self::index(old)));
-        let heights = inside.select(&number(reach).binary(Sub, &distance), &number(0)).cast(self.dtype);
-        let total = heights.reduce(Measure::Sum, &Axes::keep(1), Nans::Keep, self.dtype);
-        let weights = heights.binary(Div, &total).stored().reshape(&[new, 1, taps]);
+        let heights = number(reach).binary(Sub, &distance).binary(Maximum, &number(0)).cast(self.dtype);
+        let near = self.runs_along([outer, old, inner], &places.cast(U32))?;
+        Ok([near.reshape(&[outer, new, taps, inner]).swap_axes(2, 3), heights])
+    }
 
-        let near = match step {
-            Some(step) => {
-                let (lines, margins) = (self.reshape(&[outer, old, inner]), (step / 2, step.div_ceil(2)));
-                let padded = lines.pad_axis(1, margins, &Beyond::Border(Border::Clamp))?;
-                let dims = [(outer, (old + step) * inner), (new, step * inner), (inner, 1), (taps, inner)];
-                Self::derive(Op::View(Layout::of(dims)), &[&padded], self.dtype, &dims.map(|dim| dim.0))
-            }
-            None => {
-                let runs = self.runs_along([outer, old, inner], &places.cast(U32))?;
-                runs.reshape(&[outer, new, taps, inner]).swap_axes(2, 3)
-            }
+    /// Each new element is a mean under a triangle, which reaches to the next element of the coarser of the two grids.
+    fn resample_axis(&self, axis: usize, new: usize) -> Built {
+        let shape = self.shape()?;
+        let [outer, inner] = [&shape[..axis], &shape[axis + 1..]].map(|axes| axes.iter().product());
+        let lines = self.reshape(&[outer, shape[axis], inner]);
+        let [near, heights] = match step_of(shape[axis], new) {
+            Some(step) => lines.even_windows(step)?,
+            None => lines.gathered_windows(new)?,
         };
+        let (taps, total) =
+            (heights.shape()?[1], heights.reduce(Measure::Sum, &Axes::keep(1), Nans::Keep, self.dtype));
+        let weights = heights.binary(Div, &total).stored().reshape(&[new, 1, taps]);
         let means = near.slide(Reducer::Weighted, Some(&weights.broadcast_to(near.shape()?)), &[taps])?;
         Ok(means.reshape(&[&shape[..axis], &[new], &shape[axis + 1..]].concat()))
     }
