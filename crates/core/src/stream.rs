@@ -20,6 +20,8 @@ use crate::{Chunk, Command, Pace, Result, Wait, lock, version, wgpu};
 const BATCH_COMMANDS: usize = 128;
 /// Work of this much effort starts without another call, so that it overlaps the caller's.
 const LARGE_EFFORT: u64 = 8 << 20;
+/// A command of this effort takes about as long as submitting it does.
+const LONG_COMMAND: u64 = 64 << 20;
 /// The longest that it is held back while the GPU is busy.
 const HOLD: Duration = Duration::from_millis(1);
 /// The most parameters that a batch may have outside immediates.
@@ -101,7 +103,9 @@ impl Stream {
     /// Has the polling thread submit the batch, once the GPU is idle or a moment has passed.
     fn hold(self: &Arc<Self>) -> Result<()> {
         let (stream, deadline) = (Arc::downgrade(self), Instant::now() + HOLD);
-        lock(&self.batch).held = true;
+        if std::mem::replace(&mut lock(&self.batch).held, true) {
+            return Ok(());
+        }
         self.progress.poller.ask(&self.context, move || {
             let Some(stream) = stream.upgrade().filter(|stream| lock(&stream.batch).held) else {
                 return false;
@@ -117,18 +121,21 @@ impl Stream {
 
     /// If it is time to submit the batch: how many submissions may then be left unfinished.
     fn due(self: &Arc<Self>) -> Result<Option<u64>> {
-        match &*lock(&self.batch) {
+        let unfinished = match &*lock(&self.batch) {
             batch if batch.overflow || batch.effort > self.pace.slice_bytes / 2 => {
                 return Ok(Some(MAX_LONG_IN_FLIGHT));
             }
             batch if batch.commands.len() >= BATCH_COMMANDS => return Ok(Some(MAX_IN_FLIGHT)),
-            batch if batch.effort < LARGE_EFFORT || batch.held => return Ok(None),
-            _ => {}
-        }
+            batch if batch.effort < LARGE_EFFORT => return Ok(None),
+            // It may wait behind the one that runs, so that the GPU need not wait for the host.
+            batch if batch.effort >= LONG_COMMAND * batch.commands.len() as u64 => 2,
+            batch if batch.held => return Ok(None),
+            _ => 1,
+        };
         // Submitting to a busy GPU starts nothing sooner, and each submission leaves a gap of
         // about 12 microseconds on an H100. So the batch gathers more for a moment.
         self.context.poll(wgpu::PollType::Poll)?;
-        if (1..MAX_IN_FLIGHT as usize).contains(&self.progress.in_flight())
+        if (unfinished..MAX_IN_FLIGHT as usize).contains(&self.progress.in_flight())
             && cfg!(not(target_family = "wasm"))
         {
             return self.hold().map(|()| None);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Expr, Shape};
+use super::{Built, Expr, Shape};
 use crate::DType;
 use crate::node::{Payload, Variable};
 use wavefold_core::Storage;
@@ -57,6 +57,12 @@ impl Expr {
     /// A constant of the same type as this.
     pub(crate) fn like(&self, value: f64) -> Self {
         Self::constant(self.dtype, value)
+    }
+
+    /// The same in this one's shape, which is quicker to describe than one that is broadcast.
+    pub(super) fn filled(&self, value: f64) -> Built {
+        let constant = Self::derive(Op::Constant(self.dtype.encode(value)), &[], self.dtype, self.shape()?);
+        Ok(constant.with_length(self.length()?))
     }
 
     /// Each element's flat index.

@@ -1,6 +1,8 @@
 //! An array's values between its elements.
 
-use wavefold_ir::Function::{Abs, Add, And, Div, DivFloor, Floor, IsNan, Le, Lt, Maximum, Mul, Or, Sub};
+use wavefold_ir::Function::{
+    Abs, Add, And, Div, DivFloor, Floor, IsNan, Le, Lt, Maximum, Minimum, Mul, Or, Sub,
+};
 use wavefold_ir::{Border, Layout, Op, Reducer};
 
 use super::edge::Place;
@@ -26,9 +28,36 @@ struct Between {
     fraction: Expr,
 }
 
+impl Place {
+    /// Where the slice at this place starts, if the next axis has `size` elements.
+    fn opened(self, size: usize) -> Built<Self> {
+        Ok(Self { index: self.index.binary(Mul, &self.index.filled(size as f64)?), ..self })
+    }
+
+    /// This place within a slice that has been [`opened`](Self::opened).
+    fn within(&self, outer: Option<&Self>) -> Self {
+        let Some(outer) = outer else { return self.clone() };
+        Self {
+            index: outer.index.binary(Add, &self.index),
+            inside: outer.inside.as_ref().zip(self.inside.as_ref()).map(|(a, b)| a.binary(And, b)),
+        }
+    }
+}
+
 impl Between {
     fn new(grid: &Expr, axis: usize, at: &Expr, beyond: &Beyond) -> Built<Self> {
         let size = grid.shape()?[axis];
+        if let (Beyond::Border(Border::Clamp), None) = (beyond, grid.length()?) {
+            // The host takes as long to describe the long way as a large GPU takes to run it.
+            let at = at.clamp(&at.filled(0.0)?, &at.filled(2.0 * size as f64)?);
+            let floor = at.unary(Floor);
+            let first = floor.cast(U32);
+            let last = first.filled(size as f64 - 1.0)?;
+            let first = first.binary(Minimum, &last);
+            let next = first.binary(Add, &first.filled(1.0)?).binary(Minimum, &last);
+            let places = [first, next].map(|index| Place { index, inside: None });
+            return Ok(Self { size, places, fraction: at.binary(Sub, &floor) });
+        }
         let whole = Beyond::place_type(size);
         let at = match beyond.repeats() {
             true => {
@@ -56,15 +85,6 @@ impl Between {
         let inside = high.inside.as_ref().zip(low.inside.as_ref()).map(|(high, low)| later.select(high, low));
         Place { index: later.select(&high.index, &low.index), inside }
     }
-
-    /// `place` along this axis, within the slice at `outer` along those before it.
-    fn within(&self, outer: Option<&Place>, place: &Place) -> Place {
-        let Some(outer) = outer else { return place.clone() };
-        Place {
-            index: outer.index.binary(Mul, &Expr::index(self.size)).binary(Add, &place.index),
-            inside: outer.inside.as_ref().zip(place.inside.as_ref()).map(|(a, b)| a.binary(And, b)),
-        }
-    }
 }
 
 /// A grid, and where it is sampled.
@@ -79,7 +99,10 @@ struct Sampling<'a> {
 impl Sampling<'_> {
     /// One value for each sample, in a shape that broadcasts over the channels.
     fn spread(&self, values: &Expr) -> Built {
-        Ok(values.reshape(&[values.shape()?, &vec![1; self.channels.len()]].concat()))
+        Ok(match self.channels.len() {
+            0 => values.clone(),
+            axes => values.reshape(&[values.shape()?, &vec![1; axes]].concat()),
+        })
     }
 
     fn fetch(&self, Place { index, inside }: &Place) -> Built {
@@ -91,20 +114,21 @@ impl Sampling<'_> {
     /// The blend along the axes from `first` on, at `outer` along those before. An element with no weight is left out.
     fn linear(&self, first: usize, outer: Option<&Place>) -> Built {
         let axis = &self.axes[first];
-        let [low, high] = axis.places.each_ref().map(|place| match axis.within(outer, place) {
+        let [low, high] = axis.places.each_ref().map(|place| match place.within(outer) {
             place if first + 1 == self.axes.len() => Ok(self.fetch(&place)?.cast(axis.fraction.dtype)),
-            place => self.linear(first + 1, Some(&place)),
+            place => self.linear(first + 1, Some(&place.opened(self.axes[first + 1].size)?)),
         });
         let (low, share) = (low?, &axis.fraction);
-        let [rest, share, moves] = [&share.like(1.0).binary(Sub, share), share, &share.cast(DType::Bool)]
+        let [rest, share, moves] = [&share.filled(1.0)?.binary(Sub, share), share, &share.cast(DType::Bool)]
             .map(|each| self.spread(each));
         Ok(moves?.select(&low.binary(Mul, &rest?).binary(Add, &high?.binary(Mul, &share?)), &low))
     }
 
     fn nearest(&self) -> Built {
         let (first, others) = (&self.axes[0], &self.axes[1..]);
-        let place =
-            others.iter().fold(first.nearest(), |outer, axis| axis.within(Some(&outer), &axis.nearest()));
+        let place = others.iter().try_fold(first.nearest(), |outer, axis| {
+            Built::Ok(axis.nearest().within(Some(&outer.opened(axis.size)?)))
+        })?;
         let lost = others
             .iter()
             .fold(first.fraction.unary(IsNan), |lost, axis| lost.binary(Or, &axis.fraction.unary(IsNan)));
