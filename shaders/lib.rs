@@ -163,6 +163,8 @@ pub mod kernels {
         SEGMENTS "segments"
         /// Keeping the elements that a mask marks.
         FILTER "filter"
+        /// Small systems of equations. It is copied with `T` renamed.
+        SOLVE "solve"
         /// Counting the elements in each bin.
         HISTOGRAM "histogram"
         /// A search in a sorted table. It is copied for each use, with `T` renamed.

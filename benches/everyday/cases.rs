@@ -1,6 +1,6 @@
 //! The expressions. `torch_cases.txt` has the same work for PyTorch, under the same names.
 
-use wavefold::{AnyArray, Array, Axes, Bins, Edge, Order, Scan, f16};
+use wavefold::{AnyArray, Array, Axes, Bins, Csr, Edge, Order, Scan, f16};
 
 use crate::data::Data;
 
@@ -20,6 +20,28 @@ fn turned(side: usize) -> Array<f32> {
     let x = Array::<f32>::arange(side) - middle;
     let y = x.insert_axis(1);
     Array::stack([&y * 0.9 - &x * 0.1, &x * 0.9 + &y * 0.1], 2) + middle
+}
+
+/// A million matrices that are far from singular.
+fn regular(data: &mut Data<'_>, side: usize) -> Array<f32> {
+    let (noise, numbers) = (data.floats(&[1 << 20, side, side]), Array::<u32>::arange(side));
+    data.keep(noise + numbers.insert_axis(1).eq(&numbers).cast::<f32>() * side as f32)
+}
+
+/// A square matrix with `each` values in a row.
+fn even_rows(data: &mut Data<'_>, side: usize, each: usize) -> Csr<f32> {
+    let columns = data.below(&[side, each], side as u32).sort().flatten();
+    let [offsets, columns] = [Array::arange(side + 1) * each as u32, columns].map(|array| data.keep(array));
+    Csr::new([side; 2], &offsets, &columns, &data.floats(&[side * each]))
+}
+
+/// One whose rows' lengths follow Zipf's law, in a random order.
+fn skewed_rows(data: &mut Data<'_>, side: usize) -> Csr<f32> {
+    let lengths = Vec::from_iter((1..=side as u32).map(|rank| (3_000_000 / rank).min(side as u32)));
+    let count = lengths.iter().sum::<u32>() as usize;
+    let ends = Array::from_vec(lengths).sort_by_key(&data.floats(&[side])).cumsum();
+    let offsets = data.keep(ends.pad([(1, 0)], 0));
+    Csr::new([side; 2], &offsets, &data.below(&[count], side as u32), &data.floats(&[count]))
 }
 
 /// Each case is its name, its inputs in brackets, and its results.
@@ -157,5 +179,11 @@ pub(crate) fn all() -> Vec<Case> {
         resize_half [a = data.floats(&[4, 2160, 3840])] a.resample([4, 1080, 1920]);
         sample_bilinear [a = data.floats(&[4096, 4096]), at = data.keep(turned(4096))] a.sample([at.index_axis(2, 0), at.index_axis(2, 1)], Edge::Clamp);
         dilate_7x7 [a = data.floats(&[8192, 8192])] a.maximum_filter([7, 7], f32::NEG_INFINITY);
+        repeat_by_counts [a = data.floats(&[N / 8]), k = data.below(&[N / 8], 16)] a.repeat(&k, N);
+        spmv_32 [m = even_rows(data, 1 << 21, 32), x = data.floats(&[1 << 21])] m.matmul(&x);
+        spmv_skewed [m = skewed_rows(data, 1 << 21), x = data.floats(&[1 << 21])] m.matmul(&x);
+        isin [a = data.below(&[N / 4], 1 << 30), b = data.below(&[1 << 20], 1 << 30)] a.isin(&b);
+        solve_batch_3x3 [a = regular(data, 3), b = data.floats(&[1 << 20, 3, 1])] a.solve(&b);
+        inverse_batch_4x4 [a = regular(data, 4)] a.inv();
     }
 }

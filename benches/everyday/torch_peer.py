@@ -32,6 +32,19 @@ def turned(side: int) -> torch.Tensor:
     return torch.nn.functional.affine_grid(matrix, [1, 1, side, side], align_corners=True)
 
 
+def sparse(lengths: torch.Tensor, sort: bool) -> torch.Tensor:
+    side, offsets = len(lengths), torch.nn.functional.pad(lengths.cumsum(0), (1, 0)).int()
+    columns = torch.randint(side, (int(offsets[-1]),), device=DEVICE, dtype=torch.int32)
+    if sort:
+        columns = columns.view(side, -1).sort(1)[0].flatten()
+    return torch.sparse_csr_tensor(offsets, columns, torch.rand(len(columns), device=DEVICE), (side, side))
+
+
+def skewed(side: int) -> torch.Tensor:
+    lengths = (3e6 / torch.arange(1, side + 1, device=DEVICE)).int().clamp(max=side)
+    return sparse(lengths[torch.randperm(side, device=DEVICE)], sort=False)
+
+
 # What the cases may name. The single letters make random inputs: floats, doubles, halves, ints, bytes and longs.
 NAMES: dict[str, Any] = {
     "__name__": __name__,
@@ -42,6 +55,8 @@ NAMES: dict[str, Any] = {
     "window": window,
     "n_body": n_body,
     "turned": turned,
+    "csr": lambda side, each: sparse(torch.full((side,), each, device=DEVICE), sort=True),
+    "skewed": skewed,
     "f": lambda *shape: torch.rand(shape, device=DEVICE),
     "d": lambda *shape: torch.rand(shape, device=DEVICE).double(),
     "h": lambda *shape: torch.rand(shape, device=DEVICE).half(),

@@ -45,7 +45,7 @@ topics! {
     rows [adapter cpu] rearrange [adapter cpu] reach [cramped cpu] random [adapter cpu] graphs [adapter cpu]
     scan [adapter cpu] filter [adapter cpu] sort [adapter cpu] select [adapter cpu] histogram [adapter cpu]
     segments [adapter cpu] matmul [adapter cpu] structs [adapter cpu] streaming [adapter cpu]
-    grids [adapter cpu] loops [adapter cpu]
+    grids [adapter cpu] loops [adapter cpu] solve [adapter cpu] ragged [adapter cpu] sets [adapter cpu]
     buffers [adapter] wgsl [adapter]
 }
 

@@ -140,6 +140,8 @@ fn others() -> Vec<Vec<AnyArray>> {
     let (wgsl, x, records) = (Wgsl::new(GUEST).unwrap(), data::<u32>(&[5000]), data::<f32>(&[100, 4]));
     vec![
         vec![wgsl.call::<Array<u32>>("twice", &x).into(), wgsl.reduce((&x, &x)).1.into()],
+        vec![data::<f32>(&[99, 4, 4]).inv().into(), data::<f32>(&[99, 1, 1]).det().into()],
+        vec![data::<f32>(&[99, 3, 3]).solve(&data(&[3])).into()],
         vec![wgsl.scan((&x, &x), Scan::inclusive()).1.into()],
         vec![wgsl.kernel("main", [1; 3]).output("out", [64]).result::<u32>("out").into()],
         vec![

@@ -2,7 +2,7 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use wavefold_base::{Result, raise};
-use wavefold_ir::{Builder, Graph, Id, Index, Kind, Primitive, Product, Split, Stage, Store, Survey};
+use wavefold_ir::{Builder, DType, Graph, Id, Index, Kind, Primitive, Product, Split, Stage, Store, Survey};
 
 use super::host::Buffer;
 use super::lane::{lane_type, with_bits};
@@ -14,7 +14,7 @@ use super::space::Space;
 use super::tally::Reducing;
 use super::translate::Wanted;
 use super::workers::{TASK, Workers};
-use super::{filter, functions, histogram, map, matmul, reduce, select};
+use super::{filter, functions, histogram, map, matmul, reduce, select, solve};
 
 /// Each byte that is not in a register costs a core about this much.
 const CYCLES_PER_BYTE: f64 = 0.1;
@@ -197,6 +197,7 @@ impl Work {
             Primitive::Scatter => 20.0,
             Primitive::Scan { .. } | Primitive::Histogram => 3.0,
             Primitive::Select { .. } => 6.0,
+            Primitive::Solve { side, .. } => 2.0 * *side as f64,
             Primitive::PutSorted => 0.0,
             Primitive::SortPass(_)
             | Primitive::SortSegments(_)
@@ -422,6 +423,10 @@ impl Job {
             }
             Primitive::Scatter => {
                 histogram::last_writers(body, inputs, count, first.map_or(&mut [], cast_slice_mut), workers)
+            }
+            Primitive::Solve { side, columns } => {
+                let run = if dtype == DType::F64 { solve::run::<f64> } else { solve::run::<f32> };
+                run(body, inputs, [vertex.count / side, side, columns], [first, outputs.pop()], workers)
             }
             Primitive::Select { length, rank } => {
                 let out = first.unwrap_or_default();

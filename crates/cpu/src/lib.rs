@@ -26,6 +26,7 @@ mod scan;
 mod select;
 mod shared;
 mod simd;
+mod solve;
 mod sort;
 mod space;
 mod tally;

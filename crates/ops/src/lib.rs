@@ -18,8 +18,8 @@ mod tuning;
 mod wgsl;
 
 pub use array::{
-    AnyArray, Arguments, Array, Bins, Count, Edge, Field, Kernel, Operand, Order, Param, Results, Scan,
-    State, Structs, Wgsl, iterate, iterate_while,
+    AnyArray, Arguments, Array, Bins, Count, Csr, Edge, Field, Kernel, Operand, Order, Param, Results, Scan,
+    State, Structs, Wgsl, iterate, iterate_while, lexsort,
 };
 pub use element::{Bitwise, Element, Float, Integer, Number, Signed};
 pub use engine::{

@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 
 use super::parse::Module;
 use super::{
-    Arguments, Value, build, composed, expand, histogram, maths, matmul, ndimage, order, rearrange, reduce,
-    signal, tile,
+    Arguments, Value, build, composed, expand, histogram, linalg, maths, matmul, ndimage, order, rearrange,
+    reduce, sets, signal, tile,
 };
 use crate::BadCall;
 
@@ -47,6 +47,8 @@ pub(super) fn function(module: Option<Module>, arguments: Arguments<'_>) -> Resu
         tile::call,
         matmul::call,
         signal::call,
+        linalg::call,
+        sets::call,
     ] {
         if let Some(value) = family(&arguments)? {
             return Ok(value);

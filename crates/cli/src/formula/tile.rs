@@ -1,8 +1,10 @@
 //! NumPy's functions that lay arrays, or copies of one, side by side.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use wavefold::MAX_ELEMENTS;
 
 use super::rearrange::axis_of;
+use super::value::{shape_of, typed};
 use super::{Arguments, Value, expand};
 
 /// With axes of length 1 in front, until it has `rank` of them.
@@ -35,7 +37,23 @@ fn repeat(arguments: &Arguments<'_>) -> Result<Value> {
     let [x, times, axis] = arguments.bind(["a", "repeats", "axis?"])?;
     let x = if matches!(axis, Value::None) { expand("ravel(x)", [("x", x)])? } else { x };
     let axis = axis_of(&axis.or(Value::Int(0)), x.shape()?.len())?;
-    repeated(x, axis + 1, axis, times.size()?)
+    if times.known().is_some() {
+        return repeated(x, axis + 1, axis, times.size()?);
+    }
+    let (counts, compute) = (times.array()?, arguments.compute);
+    ensure!(!counts.dtype().is_float(), "the counts of repeat must be integers");
+    ensure!(shape_of(&counts)?.len() <= 1, "the counts of repeat must have one dimension");
+    // Whatever is negative or too large is then more than an array holds.
+    let counts =
+        counts.cast::<u64>().minimum(u64::from(u32::MAX)).cast::<u32>().broadcast_to([x.shape()?[axis]]);
+    let total = compute.number(counts.sum().into())?.int();
+    ensure!(
+        total <= MAX_ELEMENTS as i128,
+        "the counts of repeat must not be negative, or add up to more than {MAX_ELEMENTS}"
+    );
+    let (x, owners) = (x.array()?, compute.settle(&counts.expand(total as usize).0.into())?.cast());
+    typed!(Element T = x.dtype(), "repeat" => x.cast::<T>().gather_axis(axis as isize, &owners))
+        .map(Value::Array)
 }
 
 fn stack(arguments: &Arguments<'_>) -> Result<Value> {

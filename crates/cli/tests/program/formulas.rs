@@ -261,6 +261,28 @@ fn edges_and_filters_follow_numpy_and_scipy() {
 }
 
 #[test]
+fn sets_and_small_matrices() {
+    Folder::stocked().expect(&[
+        ("isin(m, v)", "bool [2,3] [true,false,false,false,true,false]"),
+        ("isin(f, f, invert=True)", "bool [4] [false,true,false,false]"),
+        ("union1d(u, m)", "int32 [9] [0,1,2,3,4,5,6,7,255]"),
+        ("intersect1d(m, v)", "float64 [2] [1.0,2.0]"),
+        ("setdiff1d(m, v)", "int32 [4] [3,4,5,6]"),
+        ("lexsort((v, b))", "int64 [3] [1,0,2]"),
+        ("lexsort(m)", "int64 [3] [1,0,2]"),
+        ("take_along_axis(m, argsort(m), -1)", "int32 [2,3] [1,3,5,2,4,6]"),
+        ("take_along_axis(m, array([-1, 0]), None)", "int32 [2] [6,1]"),
+        ("repeat(v, [2, 0, 1])", "float32 [3] [1.0,1.0,3.5]"),
+        ("repeat(m, b, axis=1)", "int32 [2,2] [1,3,4,6]"),
+        ("repeat(u, [2])", "uint8 [6] [0,0,7,7,255,255]"),
+        ("cross(m, v)", "float64 [2,3] [11.5,-0.5,-3.0,-5.0,-8.0,6.0]"),
+        ("round(linalg.det(m[:, :2]))", "float64 [] [-18.0]"),
+        ("linalg.inv([[0, 2], [4, 0]])", "float64 [2,2] [0.0,0.25,0.5,0.0]"),
+        ("linalg.solve([[1, 1], [1, -1]], d)", "float64 [2] [-1.25,2.75]"),
+    ]);
+}
+
+#[test]
 fn new_arrays() {
     Folder::stocked().expect(&[
         ("arange(5, 0, -2)", "int64 [3] [5,3,1]"),

@@ -99,6 +99,9 @@ pub enum Primitive {
     SortPass(SortPass),
     /// Products of the first input's matrices with the second's, in the type that they are summed in.
     Matmul(Box<Product>),
+    /// The input has systems of `side` equations, each with `columns` right-hand sides after its coefficients. These
+    /// are each system's pivots, whose product is its determinant. Its extra result is the solutions, or else NaN.
+    Solve { side: usize, columns: usize },
     /// As `Scan`, by the caller's operator on values of several words. Each word is an input, and the
     /// result has each total's words together.
     UserScan { code: Arc<Code>, words: usize, exclusive: bool },
@@ -143,6 +146,7 @@ impl Primitive {
                 format!("segments({})", function.name())
             }
             Self::Select { .. } => "select".to_owned(),
+            Self::Solve { .. } => "solve".to_owned(),
             Self::Filter => "filter".to_owned(),
             Self::Histogram => "histogram".to_owned(),
             Self::Sort(_) | Self::SortSegments(_) | Self::SortPass(_) => "sort".to_owned(),
@@ -162,7 +166,7 @@ impl Primitive {
             Self::SortPass(SortPass::Scatter(_) | SortPass::Merge(..)) | Self::Segments(_) => 1,
             Self::SortPass(SortPass::Segments(_)) => 3,
             Self::SortSegments(_) => 1,
-            Self::Select { .. } => 0,
+            Self::Select { .. } | Self::Solve { .. } => 0,
             Self::SortPass(SortPass::Runs(_) | SortPass::Count(_)) | Self::Sort(_) | Self::Matmul(_) => 0,
             Self::Scatter
             | Self::Scan { .. }
@@ -182,6 +186,7 @@ impl Primitive {
             | Self::PutSorted
             | Self::Segments(_)
             | Self::SegmentParts { .. }
+            | Self::Solve { .. }
             | Self::Select { .. } => None,
             Self::Sort(_) | Self::SortSegments(_) | Self::SortPass(_) | Self::Matmul(_) => None,
         }

@@ -47,6 +47,12 @@ impl<T: Element> From<Array<T>> for AnyArray {
     }
 }
 
+impl<T: Element> From<&Array<T>> for AnyArray {
+    fn from(array: &Array<T>) -> Self {
+        Self(array.expr.clone())
+    }
+}
+
 impl fmt::Debug for AnyArray {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         describe(&self.0, formatter)

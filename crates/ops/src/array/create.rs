@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use super::Array;
+use super::{Array, Operand};
 use crate::expr::Expr;
 use crate::node::{HostData, Payload};
 use crate::{Element, Float, Integer, Number};
@@ -83,18 +83,19 @@ impl<T: Float> Array<T> {
 
     /// Random values from 0 up to but not including 1: the same bits on every device.
     ///
-    /// Each element depends only on `seed` and its flat index, so give each array a seed of its own.
+    /// Each element depends only on `seed` and its flat index, so give each array a seed of its own. With a
+    /// [`Param`](crate::Param) as the seed, a plan draws new values in each frame.
     #[doc = example!(; Array::<f32>::random_uniform([1000], 42).lt(1.0).all() => [true])]
     #[track_caller]
-    pub fn random_uniform(shape: impl AsRef<[usize]>, seed: u64) -> Self {
-        Self::new(Expr::random_uniform(T::DTYPE, shape.as_ref(), seed))
+    pub fn random_uniform(shape: impl AsRef<[usize]>, seed: impl Operand<u64>) -> Self {
+        Self::new(Expr::random_uniform(T::DTYPE, shape.as_ref(), &seed.into_expr()))
     }
 
     /// Random values with mean 0 and standard deviation 1, at single precision, and within 6.77 of 0.
     #[doc = example!(; Array::<f32>::random_normal([1000], 42).std().round() => [1.0])]
     #[track_caller]
-    pub fn random_normal(shape: impl AsRef<[usize]>, seed: u64) -> Self {
-        Self::new(Expr::random_normal(T::DTYPE, shape.as_ref(), seed))
+    pub fn random_normal(shape: impl AsRef<[usize]>, seed: impl Operand<u64>) -> Self {
+        Self::new(Expr::random_normal(T::DTYPE, shape.as_ref(), &seed.into_expr()))
     }
 }
 
@@ -102,7 +103,11 @@ impl<T: Integer> Array<T> {
     /// Random integers, spread evenly over `range`: the same on every device. An empty range is a mistake.
     #[doc = example!(; Array::<u8>::random_integers([1000], 1..=3, 42).unique() => [1, 2, 3])]
     #[track_caller]
-    pub fn random_integers(shape: impl AsRef<[usize]>, range: impl RangeBounds<T>, seed: u64) -> Self {
+    pub fn random_integers(
+        shape: impl AsRef<[usize]>,
+        range: impl RangeBounds<T>,
+        seed: impl Operand<u64>,
+    ) -> Self {
         let span = 1_i128 << (T::DTYPE.bytes() * 8);
         let lowest = if T::DTYPE.is_signed() { -span / 2 } else { 0 };
         let inclusive = |bound: Bound<&T>, inwards: i128, open: i128| match bound {
@@ -112,6 +117,6 @@ impl<T: Integer> Array<T> {
         };
         let low = inclusive(range.start_bound(), 1, lowest);
         let high = inclusive(range.end_bound(), -1, lowest + span - 1);
-        Self::new(Expr::random_integers(T::DTYPE, shape.as_ref(), low, high, seed))
+        Self::new(Expr::random_integers(T::DTYPE, shape.as_ref(), low, high, &seed.into_expr()))
     }
 }

@@ -109,6 +109,14 @@ impl<T: Element> Array<T> {
         Self::new(Expr::stack(T::DTYPE, &exprs::<T>(parts), axis))
     }
 
+    /// The slices along an axis of length `N`, which undoes [`stack`](Self::stack): `let [x, y, z] = points.unstack(1)`.
+    #[doc = example!(x = [1, 2, 3, 4]; x.reshape([2, 2]).unstack::<2>(1)[1] => [2, 4])]
+    #[track_caller]
+    pub fn unstack<const N: usize>(&self, axis: isize) -> [Self; N] {
+        let caller = std::panic::Location::caller();
+        std::array::from_fn(|number| Self::new(self.expr.unstacked(axis, number, N).located_at(caller)))
+    }
+
     /// Moved `shift` places towards the end of `axis`; what leaves one end comes in at the other.
     #[doc = example!(x = [1, 2, 3]; x.roll(0, 1) => [3, 1, 2])]
     #[track_caller]
@@ -160,6 +168,14 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub fn gather_axis_or(&self, axis: isize, indices: &Array<u32>, otherwise: impl Operand<T>) -> Self {
         Self::new(self.expr.gather_axis_or(axis, &indices.expr, &otherwise.into_expr()))
+    }
+
+    /// The element at each of `indices` along `axis`, as from an `argsort` along that. They have as many axes as this
+    /// array, and the others broadcast. An index out of range is an error.
+    #[doc = example!(x = [1, 2, 3, 4], at = [1, 0]; x.reshape([2, 2]).take_along_axis(1, &at.insert_axis(1)) => [2, 3])]
+    #[track_caller]
+    pub fn take_along_axis(&self, axis: isize, indices: &Array<u32>) -> Self {
+        Self::new(self.expr.take_along_axis(axis, &indices.expr))
     }
 
     /// This array with `values`, which broadcast to the indices' shape, at flat `indices`: NumPy's `put`.

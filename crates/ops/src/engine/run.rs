@@ -384,7 +384,8 @@ impl<'a, 'b> Run<'a, 'b> {
         };
         match &mut self.destination {
             Destination::Tape(tape) => {
-                tape.kernels.push((report(), Vec::from([tape.dispatches - dispatches..tape.dispatches])));
+                let own = tape.dispatches - dispatches..tape.dispatches;
+                tape.kernels.push((report(), vec![own]));
                 return Ok(());
             }
             Destination::Timed(reports) => reports.push(report()),

@@ -103,6 +103,25 @@ impl Expr {
         })
     }
 
+    /// `indices` has as many axes, and the others broadcast. An index out of range is an error.
+    pub(crate) fn take_along_axis(&self, axis: isize, indices: &Self) -> Self {
+        Self::attempt(self.dtype, || {
+            let (axis, shape, given) = (self.axis(axis)?, self.shape()?, indices.shape()?);
+            if given.len() != shape.len() {
+                Err(format!("indices of shape {given:?} need as many axes as the shape {shape:?}"))?;
+            }
+            if shape.len() == 1 {
+                return Ok(self.gather_axis(0, indices));
+            }
+            let (end, mut at) = (Self::index(shape[axis]), Self::index(0));
+            for (other, &size) in shape.iter().enumerate() {
+                let along = if other == axis { indices.clone() } else { Self::coordinate(shape, other) };
+                at = at.binary(Function::Mul, &Self::index(size)).binary(Function::Add, &along);
+            }
+            self.take(&at, &indices.binary(Function::Lt, &end), &self.like(0.0))?.if_within(indices, &end)
+        })
+    }
+
     /// An index out of range is an error.
     pub(crate) fn scatter(&self, indices: &Self, values: &Self) -> Self {
         Self::attempt(self.dtype, || self.scatter_or_drop(indices, values).if_within(indices, &self.size()))

@@ -11,7 +11,7 @@ const FEW_RESULTS: usize = 128;
 const SMALL_MATRIX: usize = 64;
 
 /// The type that products of `dtype` are summed in.
-fn accumulator(dtype: DType) -> DType {
+pub(super) fn accumulator(dtype: DType) -> DType {
     match dtype {
         DType::F16 => DType::F32,
         _ if dtype.is_narrow() && dtype.is_signed() => DType::I32,

@@ -7,10 +7,13 @@ use crate::DType::{self, F32, F64, U32, U64};
 use wavefold_ir::Function::{Add, Cos, Log, Lt, Mul, Shr, Sqrt, Threefry};
 
 /// 64 random bits for each element. Each `draw` is an independent stream.
-fn bits(shape: &[usize], seed: u64, draw: u32) -> Expr {
+fn bits(shape: &[usize], seed: &Expr, draw: u32) -> Expr {
     let counter = Expr::iota(shape).cast(U64);
     let counter = counter.binary(Add, &counter.literal(u64::from(draw) << 32));
-    counter.binary(Threefry, &Expr::full(U64, &[], seed))
+    Expr::attempt(U64, || match seed.shape()? {
+        [] => Ok(counter.binary(Threefry, seed)),
+        shape => Err(format!("a seed must be a scalar, not an array of shape {shape:?}"))?,
+    })
 }
 
 fn high_half(x: &Expr) -> Expr {
@@ -37,7 +40,7 @@ fn fraction(bits: &Expr, width: i32, dtype: DType) -> Expr {
 }
 
 impl Expr {
-    pub(crate) fn random_uniform(dtype: DType, shape: &[usize], seed: u64) -> Self {
+    pub(crate) fn random_uniform(dtype: DType, shape: &[usize], seed: &Self) -> Self {
         let width = match dtype {
             F64 => 53,
             F32 => 24,
@@ -47,7 +50,7 @@ impl Expr {
     }
 
     /// By Box and Muller's transform, at single precision.
-    pub(crate) fn random_normal(dtype: DType, shape: &[usize], seed: u64) -> Self {
+    pub(crate) fn random_normal(dtype: DType, shape: &[usize], seed: &Self) -> Self {
         let bits = bits(shape, seed, 0);
         let positive = fraction(&bits, 32, F32).binary(Add, &Self::constant(F32, 2_f64.powi(-33)));
         let radius = positive.unary(Log).binary(Mul, &positive.like(-2.0)).unary(Sqrt);
@@ -56,7 +59,7 @@ impl Expr {
     }
 
     /// Scales a fraction with at least 32 more bits than the range has, so the bias is under 2^-32.
-    pub(crate) fn random_integers(dtype: DType, shape: &[usize], low: i128, high: i128, seed: u64) -> Self {
+    pub(crate) fn random_integers(dtype: DType, shape: &[usize], low: i128, high: i128, seed: &Self) -> Self {
         Self::attempt(dtype, || {
             if low > high {
                 Err(format!("no integer lies in {low}..={high}; the range must hold at least one"))?;

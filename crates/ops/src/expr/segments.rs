@@ -66,21 +66,26 @@ impl Expr {
     /// Each segment's total.
     pub(crate) fn reduce_segments(&self, offsets: &Self, function: Function, dtype: DType) -> Self {
         Self::attempt(dtype, || {
-            let (values, neutral) =
-                (self.cast(dtype).flatten(), Self::constant_bits(dtype, function.neutral(dtype)));
-            check(offsets, values.count()?)?;
-            let ends = offsets.range(0, 1, offsets.count()?);
-            let starts = offsets.whole().range(0, 0, ends.count()?).with_length(ends.length()?);
-            let filled = starts.binary(Lt, &ends).binary(And, &ends.binary(Le, &values.size()));
-            let mut totals = neutral.clone();
-            if values.count()? > 0 {
-                let inputs = [&values.whole(), &offsets.rising(&Self::index(u32::MAX as usize))?];
-                totals = Self::derive(Primitive::Segments(function).into(), &inputs, dtype, ends.shape()?)
-                    .bounded(values.length()?)
-                    .with_length(ends.length()?);
-            }
-            filled.select(&totals, &neutral).if_segments(&values, offsets)
+            let values = self.cast(dtype).flatten();
+            values.segment_totals(offsets, function)?.if_segments(&values, offsets)
         })
+    }
+
+    /// The same for a flat array, with anything where the device's offsets are bad.
+    pub(super) fn segment_totals(&self, offsets: &Self, function: Function) -> Built {
+        let (dtype, neutral) = (self.dtype, Self::constant_bits(self.dtype, function.neutral(self.dtype)));
+        check(offsets, self.count()?)?;
+        let ends = offsets.range(0, 1, offsets.count()?);
+        let starts = offsets.whole().range(0, 0, ends.count()?).with_length(ends.length()?);
+        let filled = starts.binary(Lt, &ends).binary(And, &ends.binary(Le, &self.size()));
+        let mut totals = neutral.clone();
+        if self.count()? > 0 {
+            let inputs = [&self.whole(), &offsets.rising(&Self::index(u32::MAX as usize))?];
+            totals = Self::derive(Primitive::Segments(function).into(), &inputs, dtype, ends.shape()?)
+                .bounded(self.length()?)
+                .with_length(ends.length()?);
+        }
+        Ok(filled.select(&totals, &neutral))
     }
 
     /// Where each of `values` falls in this sorted array.

@@ -175,6 +175,14 @@ impl Expr {
         })
     }
 
+    /// The slice with this `number` along an axis that must have `count`.
+    pub(crate) fn unstacked(&self, axis: isize, number: usize, count: usize) -> Self {
+        Self::attempt(self.dtype, || match &self.fixed()?.shape {
+            shape if shape[self.axis(axis)?] == count => Ok(self.index_axis(axis, number)),
+            shape => Err(format!("axis {axis} of the shape {shape:?} does not split into {count} arrays"))?,
+        })
+    }
+
     pub(crate) fn index_axis(&self, axis: isize, index: usize) -> Self {
         if self.varying(axis).is_some() {
             return self.gather_axis(0, &Self::index(index.min(u32::MAX as usize)));

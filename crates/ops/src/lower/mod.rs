@@ -30,6 +30,7 @@ mod search;
 mod segments;
 mod select;
 mod snippet;
+mod solve;
 mod sort;
 mod sort_segments;
 mod specialise;
@@ -114,6 +115,7 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
             }
             Primitive::UserFold(ref code) => scan::lower_fold(kernel, id, code),
             Primitive::UserKernel(ref dispatch) => user_kernel::lower(graph, stage, id, dispatch, target),
+            Primitive::Solve { side, columns } => solve::lower(kernel, id, side, columns),
             Primitive::Filter => filter::lower(kernel, id),
             Primitive::Histogram => histogram::lower(kernel, id),
             Primitive::Scatter => scatter::lower(kernel, id),

@@ -32,6 +32,10 @@ pub(crate) enum Fault {
     Edges,
     BinRange,
     Outgrown(Function, DType),
+    /// The word is one more than the number of the last such matrix.
+    Singular,
+    /// The word is the total of some counts, as far as that fits.
+    Capacity(usize),
 }
 
 impl Fault {
@@ -57,6 +61,13 @@ impl Fault {
             Self::Offsets { count } => format!(
                 "offsets must not decrease or pass {}, but offset {number} does",
                 counted(count, "the end at", "the array's end")
+            ),
+            Self::Singular => {
+                format!("matrix {number} is singular; `inv_or_nan` and `solve_or_nan` allow that")
+            }
+            Self::Capacity(most) => format!(
+                "the counts add up to {word}{}, which is more than the capacity of {most}",
+                if word == u32::MAX { " or more" } else { "" }
             ),
             Self::Edges => format!("edges must not decrease or be NaN, but edge {number} is out of order"),
             Self::BinRange => "the range of the bins must be finite, and must not be reversed".to_owned(),

@@ -10,6 +10,7 @@ mod random;
 mod rearrange;
 mod reduce;
 mod scan;
+mod solve;
 mod sort;
 mod stencil;
 
@@ -22,5 +23,6 @@ pub(crate) use random::{random_bits, random_integer, random_normal};
 pub use rearrange::{broadcast_shapes, concatenate, rearrange, scatter};
 pub use reduce::{reduce, softmax};
 pub use scan::{identity, scan};
+pub use solve::solve;
 pub use sort::{argsort, quantile, sort_order};
 pub use stencil::{correlate, element, filter, gaussian_filter, rank_filter, region};

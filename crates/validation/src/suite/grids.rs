@@ -152,7 +152,8 @@ fn taps_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
 }
 
 fn blurs_of<T: Sample>(bench: &mut Bench<'_>) -> Outcome {
-    let cases: [(&[usize], (&[f64], &[usize])); 6] = [
+    type Windows<'a> = (&'a [f64], &'a [usize]);
+    let cases: [(&[usize], Windows<'_>); 6] = [
         (&[18, 20, 3], (&[1.5, 2.3, 0.0], &[3, 4, 1])),
         (&[37, 64], (&[0.6, 3.0], &[11, 6])),
         (&[300], (&[25.0], &[83])),
@@ -269,7 +270,7 @@ pub(super) fn lengths(bench: &mut Bench<'_>, _: DType) -> Outcome {
     let cases = [40, 1, 77, 3, 64].map(|length| ([length], ()));
     Grid::<f32>::each(bench, &cases.each_ref().map(|(shape, ())| (&shape[..], ())), |bench, grid, ()| {
         let (Grid { tensor, edge, beyond, .. }, length) = (grid, grid.tensor.shape[0]);
-        let x = grid.x.pad([(0, 100 - length)], 1e9).head(&Array::from_vec(vec![length as u32]));
+        let x = grid.x.pad([(0, 100 - length)], 1e9).head(Array::from_vec(vec![length as u32]));
         let (taps, at) =
             (bench.random.ordinary(DType::F32, &[12]), Tensor::from_slice(&[-3.5_f32, 0.25, 90.5]));
         let [weights, places] = [&taps, &at].map(|each| each.to_array().cast::<f32>());

@@ -73,7 +73,8 @@ pub(super) fn stopping(bench: &mut Bench<'_>, _: DType) -> Outcome {
 pub(super) fn nested(bench: &mut Bench<'_>, _: DType) -> Outcome {
     let ((start, x), (by, steady)) = (words(bench, 333), words(bench, 333));
     let after = |times: usize| (0..times).fold(start.clone(), |x, _| stirred(&x, &by));
-    let until = |x: Array<u32>, stop: &Array<u32>, step: &dyn Fn(Array<u32>, &Array<u32>) -> Array<u32>| {
+    type Step<'a> = &'a dyn Fn(Array<u32>, &Array<u32>) -> Array<u32>;
+    let until = |x: Array<u32>, stop: &Array<u32>, step: Step<'_>| {
         let counted =
             |(x, taken): (Array<u32>, Array<u32>)| ((step(x, &taken), &taken + 1), (taken + 1).lt(stop));
         iterate_while((x, Array::scalar(0)), 7, counted).0.0

@@ -1,7 +1,7 @@
 //! Mistakes that only the data can show. Each is an error with its line, wherever its result goes, and
 //! nothing else is.
 
-use wavefold::{Array, Bins, DType, Element, Error, Order, Scan, Structs};
+use wavefold::{Array, Bins, Csr, DType, Element, Error, Order, Scan, Structs};
 
 use super::Outcome;
 use super::bench::{Bench, listing};
@@ -162,4 +162,35 @@ pub(super) fn bounds(bench: &mut Bench<'_>, _: DType) -> Outcome {
     }
     let none = x.filter(&x.gt(9.0));
     bench.gives("nothing, in its own extent", none.histogram(&Bins::even(2, none.min(), none.max())), [0, 0])
+}
+
+pub(super) fn structures(bench: &mut Bench<'_>, _: DType) -> Outcome {
+    let stack =
+        bench.hidden(&[2.0_f32, 0.0, 0.0, 2.0, 49.0, 3.0, 49.0, 3.0, 0.0, 1.0, 1.0, 0.0])?.reshape([3, 2, 2]);
+    bench.refuses(&stack.inv(), "matrix 1 is singular")?;
+    bench.refuses(&stack.solve(&Array::ones([2, 20])), "matrix 1 is singular")?;
+    bench.gives(
+        "singular alone",
+        stack.inv_or_nan().is_nan(),
+        [[false; 4], [true; 4], [false; 4]].concat(),
+    )?;
+    bench.gives("its determinant", stack.det(), [4.0, 0.0, -1.0])?;
+
+    bench.refuses(
+        &bench.hidden(&[2_u32, 0, 3])?.expand(4).1,
+        "add up to 5, which is more than the capacity of 4",
+    )?;
+    bench.refuses(&bench.hidden(&[u32::MAX, 2])?.expand(4).0, "4294967295 or more")?;
+    bench.refuses(
+        &stack.take_along_axis(1, &bench.hidden(&[2])?.reshape([1, 1, 1])),
+        "index 2 is out of range",
+    )?;
+    for dense in [Array::<f32>::ones([3]), Array::ones([3, 2])] {
+        let (values, good) = (Array::ones([2]), bench.hidden(&[0, 1, 2])?);
+        let matrix = Csr::new([2, 3], &good, &bench.hidden(&[0, 3])?, &values);
+        bench.refuses(&matrix.matmul(&dense), "index 3 is out of range")?;
+        let matrix = Csr::new([2, 3], &bench.hidden(&[0, 2, 1])?, &good.head(2), &values);
+        bench.refuses(&matrix.matmul(&dense), "offset 2 does")?;
+    }
+    Ok(())
 }

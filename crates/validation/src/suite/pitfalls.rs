@@ -194,6 +194,8 @@ fn products(bench: &Bench<'_>) -> Outcome {
     bench.equal("a product's loop cut short", product(&[1, 70_000], &[70_000, 1]), &[70_000.0])?;
     let corner = floats(&[1.0, 1.0, 1.0, INF]).pad([(0, 12 * 3 - 4)], 1.0).reshape([12, 3]);
     let want: Vec<f32> = (0..144).map(|index| if index / 12 == 1 { INF } else { 3.0 }).collect();
+    let exchange = floats(&[0.0, 1.0, 1.0, 0.0]).reshape([2, 2]);
+    bench.near("no pivoting", exchange.inv(), &[0.0, 1.0, 1.0, 0.0], Absolute(0.0))?;
     bench.equal("padding times infinity", corner.matmul(&ones(&[3, 12])), &want)
 }
 
