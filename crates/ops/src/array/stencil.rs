@@ -41,7 +41,7 @@ impl<T: Element> Array<T> {
     }
 
     /// The mean of each window.
-    #[doc = example!(x = [3, 6, 0]; x.uniform_filter([3], Edge::Clamp) => [4.0, 3.0, 2.0])]
+    #[doc = example!(x = [3_u8, 6, 0]; x.uniform_filter([3], Edge::Clamp) => [4.0, 3.0, 2.0])]
     #[track_caller]
     pub fn uniform_filter(&self, sizes: impl AsRef<[usize]>, edge: impl Into<Edge<T>>) -> Array<T::Real> {
         Array::new(self.expr.uniform_filter(sizes.as_ref(), &beyond(edge)))
