@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wavefold_core::wgpu::{self, COPY_BYTES_PER_ROW_ALIGNMENT, TextureUsages, TextureView};
 use wavefold_core::{Command, Gpu, Resource, Result, Storage, Wait, raise};
-use wavefold_ir::{Blends, Handle, Layout, Op, Texels, WriteSite};
+use wavefold_ir::{Blends, Dimension, Handle, Layout, Op, Texels, WriteSite};
 
 use super::view::{Size, format_of, inspect, is_single};
 use crate::expr::{Beyond, Expr};
@@ -59,6 +59,14 @@ async fn size_for_copy(
     format: Format,
 ) -> Result<Result<Size, String>> {
     let texture = view.texture();
+    if Size::whole(texture).dimension == Dimension::Layers
+        && !texture.usage().contains(TextureUsages::TEXTURE_BINDING)
+    {
+        return Ok(Err(
+            "to write this view its layers must be counted, so the texture needs the usage TEXTURE_BINDING"
+                .to_owned(),
+        ));
+    }
     if !texture.usage().contains(TextureUsages::COPY_DST) {
         let format = format.wgpu;
         return Ok(Err(format!(

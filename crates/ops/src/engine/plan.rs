@@ -115,7 +115,7 @@ impl PlanBuilder {
     ///
     /// The kernel that computes the array writes it, if the texture has the usage `STORAGE_BINDING` and its format
     /// allows. Otherwise that takes `COPY_DST` and a copy, and the view must have all the texture's layers. If the
-    /// texture has several levels or layers, a copy also needs `TEXTURE_BINDING`.
+    /// texture has several levels or layers, a copy also needs `TEXTURE_BINDING`, and so does any view of several layers.
     ///
     /// ```
     /// # use wavefold::*;

@@ -2,9 +2,9 @@
 
 use wavefold_core::wgpu::{self, TextureDimension, TextureFormat, TextureView};
 use wavefold_core::{Gpu, Interface, Resource, Result, Wait};
-use wavefold_ir::{Dimension, Handle, Texels};
+use wavefold_ir::{Blends, Dimension, Handle, Texels};
 
-use crate::format::binding_type;
+use crate::format::{FORMATS, binding_type};
 use crate::lower::measuring;
 
 /// A view that a kernel can bind.
@@ -86,17 +86,25 @@ pub(super) async fn inspect(
     let other = if whole.dimension == Dimension::Flat { Dimension::Layers } else { Dimension::Flat };
     for dimension in [whole.dimension, other] {
         let (handle, mut extent) = (handle(dimension), whole.extent);
+        // naga's SPIR-V for the layers of a storage texture is invalid, so those are counted as a sampled one's.
+        let measured = match handle {
+            Handle::Storage { dimension: Dimension::Layers, format, .. } => {
+                Handle::Sampled(dimension, FORMATS[format].dtype(), Blends::Never)
+            }
+            other => other,
+        };
         // A browser gives its verdicts later, so there a call that blocks takes the view to be of the usual kind.
-        if wait.is_possible()
-            && let Some(objection) = gpu.objection(view, binding_type(handle, gpu.traits().features)).await?
-        {
-            objections.push(objection);
+        let earlier = objections.len();
+        for each in [handle, measured].into_iter().filter(|_| wait.is_possible()) {
+            objections.extend(gpu.objection(view, binding_type(each, gpu.traits().features)).await?);
+        }
+        if objections.len() > earlier {
             continue;
         }
         if dimension == Dimension::Flat && view.texture().mip_level_count() == 1 {
             extent.depth_or_array_layers = 1;
         } else if !is_single(view.texture()) {
-            extent = measure(gpu, wait, view, handle).await?;
+            extent = measure(gpu, wait, view, measured).await?;
         }
         return Ok(Ok(Seen { handle, size: Size { dimension, extent } }));
     }
