@@ -149,8 +149,6 @@ pub mod kernels {
         ROWS "rows"
         /// One phase of [`ROWS`]. It is copied for each, with `T` renamed.
         ROWS_PHASE "rows_phase"
-        /// Which element a scatter leaves in each place.
-        SCATTER "scatter"
         /// A scatter of few values, which have been sorted.
         PUT "put"
         /// Running totals.
@@ -165,8 +163,8 @@ pub mod kernels {
         FILTER "filter"
         /// Small systems of equations. It is copied with `T` renamed.
         SOLVE "solve"
-        /// Counting the elements in each bin.
-        HISTOGRAM "histogram"
+        /// Totals of the terms that name each place: histograms and scatters.
+        TALLY "tally"
         /// A search in a sorted table. It is copied for each use, with `T` renamed.
         SEARCH "search"
         /// The digit that one pass of a radix sort goes by.

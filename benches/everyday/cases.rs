@@ -136,7 +136,7 @@ pub(crate) fn all() -> Vec<Case> {
         cumsum_i64 [a = data.longs(&[N / 2])] a.cumsum();
         cumsum_f64 [a = data.doubles(&[N / 2])] a.cumsum();
         filter_rare [a = data.floats(&[N])] a.filter(&a.lt(0.01));
-        filter_points [a = data.floats(&[N / 4, 3])] a.gather_axis(0, &a.index_axis(1, 2).lt(0.5).nonzero().resize(N / 8));
+        filter_points [a = data.floats(&[N / 4, 3])] a.filter_axis(0, &a.index_axis(1, 2).lt(0.5));
         unique_1000 [a = data.below(&[N], 1000)] a.unique();
         run_lengths [a = { let made = data.below(&[N], 1 << 20).sort(); data.keep(made) }] a.run_lengths().1;
         sort_f32 [a = data.floats(&[N])] a.sort();
@@ -165,7 +165,7 @@ pub(crate) fn all() -> Vec<Case> {
         bincount_65536 [a = data.below(&[N], 65_536)] a.bincount(65_536);
         histogram_2d [a = data.floats(&[N]), b = data.floats(&[N])] a.histogram2d(&Bins::even(512, 0.0, 1.0), &b, &Bins::even(512, 0.0, 1.0));
         segment_sums_32 [a = data.floats(&[N]), o = data.keep(Array::<u32>::arange(N / 32 + 1) * 32)] a.sum_segments(&o);
-        group_sums_1000 [a = data.floats(&[N]), k = data.below(&[N], 1000)] a.sort_by_key(&k).sum_by_key(&k.sort()).1;
+        group_sums_1000 [a = data.floats(&[N]), k = data.below(&[N], 1000)] Array::<f32>::zeros([1000]).scatter_add(&k, &a);
         matmul_512 [a = data.floats(&[512, 512]), b = data.floats(&[512, 512])] a.matmul(&b);
         matmul_1001 [a = data.floats(&[1001, 1001]), b = data.floats(&[1001, 1001])] a.matmul(&b);
         transform_xyz [a = data.floats(&[N / 4, 3]), m = data.floats(&[3, 3])] a.matmul(&m);
@@ -179,6 +179,8 @@ pub(crate) fn all() -> Vec<Case> {
         resize_half [a = data.floats(&[4, 2160, 3840])] a.resample([4, 1080, 1920]);
         sample_bilinear [a = data.floats(&[4096, 4096]), at = data.keep(turned(4096))] a.sample([at.index_axis(2, 0), at.index_axis(2, 1)], Edge::Clamp);
         dilate_7x7 [a = data.floats(&[8192, 8192])] a.maximum_filter([7, 7], f32::NEG_INFINITY);
+        scatter_add_1m [a = data.floats(&[N]), k = data.below(&[N], 1 << 20)] Array::<f32>::zeros([1 << 20]).scatter_add(&k, &a);
+        scatter_add_rows [a = data.floats(&[1 << 20, 64]), k = data.below(&[1 << 20], 256)] Array::<f32>::zeros([256, 64]).scatter_add_axis(0, &k, &a);
         repeat_by_counts [a = data.floats(&[N / 8]), k = data.below(&[N / 8], 16)] a.repeat(&k, N);
         spmv_32 [m = even_rows(data, 1 << 21, 32), x = data.floats(&[1 << 21])] m.matmul(&x);
         spmv_skewed [m = skewed_rows(data, 1 << 21), x = data.floats(&[1 << 21])] m.matmul(&x);

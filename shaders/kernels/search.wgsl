@@ -1,10 +1,10 @@
 // Searches in a sorted table of `length` entries, which for bins is at least 2.
 // Needs: Entry_T, entry_T, precedes_T, gap_T, ROUNDING_T, SLACK_T.
 
-// How many entries come before the value; with `past_equal`, those equal to it count too.
-fn search_T(value: Entry_T, length: u32, past_equal: bool) -> u32 {
-    var low = 0u;
-    var high = length;
+// How many entries come before the value; with `past_equal`, those equal to it count too. That is within `bounds`.
+fn search_T(value: Entry_T, bounds: vec2<u32>, past_equal: bool) -> u32 {
+    var low = bounds.x;
+    var high = bounds.y;
     for (var turn = 0u; (turn < 32u) & (low < high); turn++) {
         let middle = low + (high - low) / 2u;
         let entry = entry_T(middle);
@@ -15,8 +15,8 @@ fn search_T(value: Entry_T, length: u32, past_equal: bool) -> u32 {
     return low;
 }
 
-fn left_T(value: Entry_T, length: u32) -> u32 { return search_T(value, length, false); }
-fn right_T(value: Entry_T, length: u32) -> u32 { return search_T(value, length, true); }
+fn left_T(value: Entry_T, bounds: vec2<u32>) -> u32 { return search_T(value, bounds, false); }
+fn right_T(value: Entry_T, bounds: vec2<u32>) -> u32 { return search_T(value, bounds, true); }
 
 // The last bin includes its top edge. A value outside every bin gets a number past the last.
 fn bin_from_T(edges_passed: u32, value: Entry_T, length: u32) -> u32 {
@@ -24,7 +24,7 @@ fn bin_from_T(edges_passed: u32, value: Entry_T, length: u32) -> u32 {
     return edges_passed - 1u - u32(on_top);
 }
 
-fn bin_T(value: Entry_T, length: u32) -> u32 { return bin_from_T(right_T(value, length), value, length); }
+fn bin_T(value: Entry_T, length: u32) -> u32 { return bin_from_T(right_T(value, vec2(0u, length)), value, length); }
 
 // What the first and last of evenly spaced edges say about the rest.
 struct Ruler_T {

@@ -27,7 +27,7 @@ fn a_loop_is_blamed_for_a_state_that_changes_shape_or_gets_out() {
 #[test]
 fn each_mistake_says_what_was_asked_and_what_is_possible() {
     let x = Array::<f32>::zeros([2, 3]);
-    let kept = x.filter(&x.gt(0.0));
+    let (kept, rows) = (x.filter(&x.gt(0.0)), x.filter_axis(0, &x.index_axis(1, 0).gt(0.0)));
     let cases: &[(Array<f32>, &[&str])] = &[
         (x.sum_axis(2), &["axis 2", "[2, 3]", "from -2 to 1"]),
         (x.sum_axis([1, -1]), &["twice"]),
@@ -82,10 +82,22 @@ fn each_mistake_says_what_was_asked_and_what_is_possible() {
         (x.filter(&x.transpose().gt(0.0)), &["mask", "[2, 3]", "[3, 2]"]),
         (kept.clone() + x.filter(&x.lt(1.0)), &["same mask"]),
         (kept.clone() + x.flatten(), &["on the device", "[6]"]),
-        (kept.reshape([2, 3]), &["one-dimensional"]),
+        (kept.reshape([2, 3]), &["on the device", "`resize`"]),
+        (rows.transpose(), &["on the device", "`resize`"]),
+        (&kept + x.flatten().insert_axis(1), &["on the device", "`insert_axis(-1)`"]),
+        (x.filter_axis(1, &Array::zeros([3])), &["first"]),
+        (x.scatter_add_axis(0, &Array::zeros([4]), &x), &["[2, 3]", "[4, 3]"]),
+        (x.scatter_add(&Array::from_vec(vec![6]), 1.0), &["index 6", "length of 6"]),
+        (x.scatter_min_axis(1, &Array::from_vec(vec![3]), 1.0), &["index 3", "length of 3"]),
+        (wavefold::Param::array([2], &[1.0]).to_array(), &["[2]", "1"]),
+        (wavefold::Param::array([257], &[1.0; 257]).to_array(), &["256", "257"]),
         (x.head(Array::zeros([2])), &["one number", "[2]"]),
-        (x.sum_segments(&Array::from_vec(vec![0, 4, 3])), &["decrease", "3, after 4"]),
-        (x.sort_with(Order::ascending().segments(&Array::from_vec(vec![0, 7]))), &["7", "past the end", "6"]),
+        (x.flatten().sum_segments(&Array::from_vec(vec![0, 4, 3])), &["decrease", "3, after 4"]),
+        (
+            x.flatten().sort_with(Order::ascending().segments(&Array::from_vec(vec![0, 7]))),
+            &["7", "past the end", "6"],
+        ),
+        (x.sort_with(Order::ascending().segments(&Array::zeros([2]))), &["[2, 3]", "`flatten`"]),
         (x.top_k(4).0, &["k is 4", "only 3"]),
         (x.quantile(1.5), &["from 0 to 1", "1.5"]),
         (x.sort_with(Order::ascending().bits(8)), &["integer keys", "f32"]),

@@ -46,7 +46,7 @@ fn algorithms<T: Sample + Number>() -> Vec<Vec<AnyArray>> {
     let (x, square, odd, indices) =
         (data::<T>(&[40_000]), data::<T>(&[64, 64]), data::<T>(&[33, 35]), data::<u32>(&[9]));
     let kept = x.filter(&x.gt(x.mean().cast::<T>()));
-    let arrays: [AnyArray; 24] = [
+    let arrays: [AnyArray; 28] = [
         x.cumprod().into(),
         square.sum_axis(0).into(),
         odd.max_axis(1).into(),
@@ -67,10 +67,14 @@ fn algorithms<T: Sample + Number>() -> Vec<Vec<AnyArray>> {
         odd.cumsum_with(Scan::exclusive().axis(0)).into(),
         square.cumprod_with(Scan::inclusive().axis(1)).into(),
         x.max_segments(&indices).into(),
-        square.sort_with(Order::ascending().segments(&indices)).into(),
+        square.flatten().sort_with(Order::ascending().segments(&indices)).into(),
         Array::<T>::zeros([1 << 20]).scatter(&indices, x.gather(&indices)).into(),
         x.slice(0, ..9000).argsort().into(),
         x.reshape([40, 1000]).median_axis(1).into(),
+        x.scatter_add(&indices, x.gather(&indices)).into(),
+        odd.scatter_add_axis(0, &indices, odd.gather_axis(0, &indices)).into(),
+        odd.flatten().scatter_min(&indices, x.gather(&indices)).into(),
+        square.filter_axis(0, &square.index_axis(1, 0).gt(square.mean().cast::<T>())).into(),
     ];
     arrays.into_iter().map(|array| vec![array]).collect()
 }

@@ -82,13 +82,66 @@ fn a_kernel_keeps_wgpus_checks_and_can_be_tried_against_a_closure() -> Result<()
 }
 
 #[test]
+fn an_array_stands_for_a_whole_vector_or_matrix() -> Result<()> {
+    let wgsl = Wgsl::new(
+        "fn place(camera: mat4x4f, at: vec3f) -> vec3f { return (camera * vec4(at, 1.0)).xyz; }
+         @group(0) @binding(0) var<storage, read_write> points: array<vec3f>;
+         @compute @workgroup_size(2)
+         fn turn(@builtin(local_invocation_index) at: u32) { points[at] = points[at].yzx; }",
+    )?;
+    let points = Array::from_vec(vec![1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0]).reshape([2, 3]);
+    let mut columns = Vec::from_iter((0..16).map(|cell| f32::from(cell % 5 == 0)));
+    columns[12] = 10.0;
+    let camera = Array::from_vec(columns).reshape([4, 4]);
+    let placed: Array<f32> = wgsl.call("place", (&camera, &points));
+    assert_eq!((placed.shape()?, ENGINE.read(&placed)?), (&[2, 3][..], vec![11.0, 2.0, 3.0, 14.0, 5.0, 6.0]));
+    let kept = points.filter_axis(0, &points.index_axis(1, 0).gt(2.0));
+    let [x, ..]: [Array<f32>; 3] = wgsl.call("place", (&camera, &kept));
+    assert_eq!(ENGINE.read(&x)?, [14.0]);
+
+    let turned = wgsl.kernel("turn", [1; 3]).update("points", &points).result::<f32>("points");
+    assert_eq!((turned.shape()?, ENGINE.read(&turned)?), (&[2, 3][..], vec![2.0, 3.0, 1.0, 5.0, 6.0, 4.0]));
+    assert_fails(
+        ENGINE.read(&wgsl.call::<Array<f32>>("place", (&camera, &camera))),
+        &["camera: [4, 4] of f32, at: [3] of f32", "19 scalars", "2 x f32[4, 4]"],
+    );
+    Ok(())
+}
+
+#[test]
+fn a_kernel_is_dispatched_over_a_count_on_the_device() -> Result<()> {
+    let wgsl = Wgsl::new(
+        "@group(0) @binding(0) var<storage, read_write> threads: array<atomic<u32>>;
+         @compute @workgroup_size(8)
+         fn main() { atomicAdd(&threads[0], 1u); }",
+    )?;
+    let run = |count: &Array<u32>, before: &Array<u32>| {
+        wgsl.kernel_over("main", count).update("threads", before).result::<u32>("threads")
+    };
+    let (none, number) = (Array::zeros([1]), |count: u32| Array::from_vec(vec![count]).reshape([]));
+    for (count, want) in [(0, 0), (1, 8), (8, 8), (9, 16), (1000, 1000)] {
+        assert_eq!(ENGINE.read(&run(&number(count), &none))?, [want]);
+    }
+    // The count is that of the step before, and steps not taken launch nothing.
+    let (doubled, steps) = wavefold::iterate_while(Array::full([1], 8), 9, |before| {
+        (run(&before.reshape([]), &before), before.max().lt(32))
+    });
+    assert_eq!((ENGINE.read(&doubled)?, ENGINE.scalar(&steps)?), (vec![64], 3));
+    assert_fails(ENGINE.read(&run(&number(600_000), &none)), &["600000", "524280", file!()]);
+    Ok(())
+}
+
+#[test]
 fn each_misuse_says_what_was_given_and_what_is_needed() -> Result<()> {
     let (wgsl, x) = (Wgsl::new(KERNEL)?, Array::<u32>::ones([4]));
     let call = |name| ENGINE.read(&wgsl.call::<Array<u32>>(name, [&x; 0]));
     assert_fails(call("twice(1.0); //"), &["no function", "\"twice\"", file!()]);
     assert_fails(call("peek"), &["`y`", "only a kernel"]);
-    assert_fails(ENGINE.read(&wgsl.call::<Array<f32>>("twice", 2.0)), &["takes (f32)", "(f64)"]);
-    assert_fails(ENGINE.read(&wgsl.call::<Array<u32>>("twice", 2.0_f32)), &["returns (f32)", "(u32)"]);
+    assert_fails(ENGINE.read(&wgsl.call::<Array<f32>>("twice", 2.0)), &["takes (x: f32)", "(f64)"]);
+    assert_fails(
+        ENGINE.read(&wgsl.call::<Array<u32>>("twice", 2.0_f32)),
+        &["returns (result: f32)", "(u32)"],
+    );
     assert_fails(ENGINE.read(&wgsl.reduce(&x)), &["identity"]);
 
     let (kernel, run) =

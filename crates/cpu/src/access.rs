@@ -111,6 +111,21 @@ pub(super) fn gather<T: Pod>([times, offset]: [i64; 2], indices: &[u8], source: 
     }
 }
 
+/// For each of some values in order, how many entries it `passes`. Each search starts where the last ended, in steps
+/// that double.
+fn follow<S: Copy, T: Copy>(out: &mut [u32], values: &[T], table: &[S], passes: impl Fn(S, T) -> bool) {
+    let mut passed = 0;
+    for (out, &value) in out.iter_mut().zip(values) {
+        let mut step = 1;
+        while table.get(passed + step - 1).is_some_and(|&entry| passes(entry, value)) {
+            (passed, step) = (passed + step, 2 * step);
+        }
+        passed +=
+            table[passed..table.len().min(passed + step - 1)].partition_point(|&entry| passes(entry, value));
+        *out = passed as u32;
+    }
+}
+
 /// From the values, the table's length in each lane, and the table, whose entries `widen` makes lanes of.
 pub(super) fn search<S: Pod, T: Lane>(
     how: Search,
@@ -122,7 +137,16 @@ pub(super) fn search<S: Pod, T: Lane>(
     let table = &table[..table.len().min(cast_slice::<u8, u32>(lengths)[0] as usize)];
     let count =
         |passes: &dyn Fn(T::Key) -> bool| table.partition_point(|&entry| passes(widen(entry).rank())) as u32;
-    let pairs = cast_slice_mut::<u8, u32>(out).iter_mut().zip(cast_slice::<u8, T>(values));
+    let (out, values) = (cast_slice_mut::<u8, u32>(out), cast_slice::<u8, T>(values));
+    if matches!(how, Search::Left | Search::Right)
+        && values[..out.len()].is_sorted_by_key(|value| value.rank())
+    {
+        return follow(out, values, table, |entry, value| {
+            widen(entry).rank() < value.rank()
+                || (how == Search::Right && widen(entry).rank() == value.rank())
+        });
+    }
+    let pairs = out.iter_mut().zip(values);
     let (low, high) = match (how, table) {
         (Search::Bin | Search::EvenBin, &[low, .., high]) => (widen(low), widen(high)),
         (Search::Left, _) => {

@@ -2,19 +2,21 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use wavefold_base::{Result, raise};
-use wavefold_ir::{Builder, DType, Graph, Id, Index, Kind, Primitive, Product, Split, Stage, Store, Survey};
+use wavefold_ir::{
+    Builder, DType, Graph, Id, Index, Kind, Primitive, Product, Split, Stage, Store, Survey, Tally,
+};
 
 use super::host::Buffer;
 use super::lane::{lane_type, with_bits};
 use super::machine::Inputs;
+use super::reducing::Reducing;
 use super::routine::Routine;
 use super::scan::Scan;
 use super::sort::Sort;
 use super::space::Space;
-use super::tally::Reducing;
 use super::translate::Wanted;
 use super::workers::{TASK, Workers};
-use super::{filter, functions, histogram, map, matmul, reduce, select, solve};
+use super::{filter, functions, map, matmul, reduce, select, solve, tally};
 
 /// Each byte that is not in a register costs a core about this much.
 const CYCLES_PER_BYTE: f64 = 0.1;
@@ -194,8 +196,9 @@ impl Work {
                     * (if order.length > TASK { 20 } else { 6 } + 4 * vertex.inputs.len()))
                     as f64
             }
-            Primitive::Scatter => 20.0,
-            Primitive::Scan { .. } | Primitive::Histogram => 3.0,
+            Primitive::Tally(how) if *how != Tally::COUNT && vertex.count > TASK => 20.0,
+            Primitive::Tally(how) => 3.0 * how.words as f64,
+            Primitive::Scan { .. } => 3.0,
             Primitive::Select { .. } => 6.0,
             Primitive::Solve { side, .. } => 2.0 * *side as f64,
             Primitive::PutSorted => 0.0,
@@ -347,7 +350,7 @@ impl Job {
             Work::Store(_) => "map".to_owned(),
             Work::Reduce { .. } => format!("reduce({})", self.stage.reducers()),
             Work::Matmul { .. } => "matmul".to_owned(),
-            Work::Primitive(_, primitive, _) => primitive.name(),
+            Work::Primitive(_, primitive, body) => primitive.name(body.routine.kept.len()),
         })
     }
 
@@ -418,11 +421,10 @@ impl Job {
                     Sort { routine: body, inputs, order, count, pool }.run(keys, carried, out, workers)
                 })
             }
-            Primitive::Histogram => {
-                histogram::count(body, inputs, count, first.map_or(&mut [], cast_slice_mut), workers)
-            }
-            Primitive::Scatter => {
-                histogram::last_writers(body, inputs, count, first.map_or(&mut [], cast_slice_mut), workers)
+            Primitive::Tally(how) => {
+                let source =
+                    tally::Terms { routine: body, inputs, count, how, given: vertex.inputs.len() > 1 };
+                source.run(first.map_or(&mut [], cast_slice_mut), workers)
             }
             Primitive::Solve { side, columns } => {
                 let run = if dtype == DType::F64 { solve::run::<f64> } else { solve::run::<f32> };

@@ -10,10 +10,10 @@ use wavefold_ir::{AxisSet, Graph, Id, Op};
 use super::ahead::{Ahead, LINE, fetch_after};
 use super::host::HostMemory;
 use super::lane::with_bits;
+use super::reducing::{Cursor, States};
 use super::routine::{Action, Address, Final, Level, Register, Routine, Source, Step, WHOLE_SHARE};
 use super::shared::Shared;
 use super::space::{COLUMN, ROW};
-use super::tally::{Cursor, Tally};
 use super::walk::{Patch, Rectangle, Trail, Walk, stay, stretch};
 use super::{access, simd};
 
@@ -65,7 +65,7 @@ struct Slot<'a> {
     trail: Trail,
     /// For a choice: each run of lanes, after the number of the argument that it takes.
     picks: Vec<(usize, Range<usize>)>,
-    tally: Option<Box<dyn Tally>>,
+    states: Option<Box<dyn States>>,
 }
 
 /// Its rectangles, and how many lanes they have, for each [`Level`].
@@ -159,7 +159,7 @@ fn perform(
                     .copy_from_slice(&argument(*arm, lanes.start)[..bytes]);
             }
         }
-        Action::Fold(..) | Action::FoldRows(_) => slot.tally.iter().for_each(|tally| tally.finish(out)),
+        Action::Fold(..) | Action::FoldRows(_) => slot.states.iter().for_each(|states| states.finish(out)),
     }
 }
 
@@ -257,8 +257,8 @@ impl<'a> Machine<'a> {
                 };
             }
             Action::Fold(reducing, _) | Action::FoldRows(reducing) => {
-                let mut tally = slot.tally.take().unwrap_or_else(|| (reducing.start)(0));
-                tally.restart(self.block[*level as usize].1);
+                let mut states = slot.states.take().unwrap_or_else(|| (reducing.start)(0));
+                states.restart(self.block[*level as usize].1);
                 let each = 1 + usize::from(reducing.masked);
                 let turns = if let Action::Fold(_, Some((_, length))) = action {
                     *length
@@ -281,15 +281,15 @@ impl<'a> Machine<'a> {
                         None => mask.map(|mask| self.lanes(mask, level)),
                     };
                     match action {
-                        Action::FoldRows(_) => tally.take(
+                        Action::FoldRows(_) => states.take(
                             values,
                             mask,
                             Cursor { state: 0, index, column: 0, width: 1, length: self.routine.width },
                         ),
-                        _ => tally.take_across(values, mask, index),
+                        _ => states.take_across(values, mask, index),
                     }
                 }
-                self.slots[register].tally = Some(tally);
+                self.slots[register].states = Some(states);
             }
             Action::Parameter(_)
             | Action::Coordinates(_)

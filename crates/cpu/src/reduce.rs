@@ -6,8 +6,8 @@ use wavefold_base::Result;
 use wavefold_ir::Split;
 
 use super::machine::{Inputs, Machine, pieces};
+use super::reducing::{Cursor, Reducing};
 use super::routine::Routine;
-use super::tally::{Cursor, Reducing};
 use super::workers::{TASK, Workers, task_size};
 
 /// A task has at least this many rows of its columns, so that its states cost little beside them.
@@ -37,7 +37,7 @@ pub(super) fn run(
     });
     let work = |[outers, rows, columns]: [Range<usize>; 3]| {
         let (results, width) = (outers.len() * columns.len(), columns.len());
-        let mut tallies: Vec<_> = reducers.iter().map(|reducer| (reducer.start)(results)).collect();
+        let mut all_states: Vec<_> = reducers.iter().map(|reducer| (reducer.start)(results)).collect();
         let first = (outers.start * length + rows.start) * inner + columns.start;
         // The task is one stretch of positions, unless it has only some of each row.
         let (stretches, each) = if width == inner { (1, results * rows.len()) } else { (rows.len(), width) };
@@ -55,7 +55,7 @@ pub(super) fn run(
                 }
             };
             if let Some(values) = inputs.kept_in_place(routine, start..start + each) {
-                tallies[0].take(values, None, at(0));
+                all_states[0].take(values, None, at(0));
                 continue;
             }
             let machine = machine.get_or_insert_with(|| Machine::new(routine, inputs, results * rows.len()));
@@ -65,20 +65,20 @@ pub(super) fn run(
                     machine.expect_next();
                 }
                 let (mut kept, at) = ((0..).map(|number| machine.kept(number)), at(block.start));
-                for (tally, reducer) in tallies.iter_mut().zip(reducers) {
+                for (states, reducer) in all_states.iter_mut().zip(reducers) {
                     let values = kept.next().unwrap_or_default();
-                    tally.take(values, if reducer.masked { kept.next() } else { None }, at);
+                    states.take(values, if reducer.masked { kept.next() } else { None }, at);
                 }
             }
         }
-        (tallies, outers.start * inner + columns.start, rows)
+        (all_states, outers.start * inner + columns.start, rows)
     };
     let mut totals = Vec::new();
-    workers.each(tasks, work, |(tallies, result, rows)| {
+    workers.each(tasks, work, |(all_states, result, rows)| {
         if rows.start == 0 {
-            totals = tallies;
+            totals = all_states;
         } else {
-            totals.iter_mut().zip(&tallies).for_each(|(total, later)| total.join(&**later));
+            totals.iter_mut().zip(&all_states).for_each(|(total, later)| total.join(&**later));
         }
         for ((total, out), reducer) in
             totals.iter().zip(&mut outputs).zip(reducers).filter(|_| rows.end == length)

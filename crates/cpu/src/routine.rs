@@ -2,8 +2,8 @@
 
 use wavefold_ir::{AxisSet, Id, Indices, Value};
 
+use super::reducing::Reducing;
 use super::simd::Loop;
-use super::tally::Reducing;
 use super::walk::Walk;
 
 pub(super) const WHOLE_SHARE: usize = 256;

@@ -1,145 +1,118 @@
-//! The states of a reduction, whatever its reducer and type.
+//! Totals of the terms that name each place.
 
-use std::any::Any;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use bytemuck::{cast_slice, cast_slice_mut};
-use wavefold_base::{Result, raise};
-use wavefold_ir::{DType, Reducer};
+use bytemuck::cast_slice;
+use wavefold_base::Result;
+use wavefold_ir::{Function, Tally};
 
-use super::ahead::fetch_after;
-use super::folds::{ArgMax, Deviation, Exact, Fold, Max, NarrowSum, Product, Sum, Weighted};
-use super::lane::{lane_type, with_lane};
-use super::simd::{self, BLOCK};
+use super::machine::{Inputs, Machine, pieces};
+use super::routine::Routine;
+use super::workers::{TASK, Workers};
 
-/// Shorter runs are not worth a vectorised loop.
-const MIN_RUN: usize = 16;
+/// Up to this many totals, each task gathers its own first.
+const PRIVATE: usize = TASK / 4;
 
-/// Where a block's first value lies: in which state's stretch, and at which index and column of it. The
-/// rest follow in row-major order, in rows of `width` and stretches of `length` rows.
-#[derive(Clone, Copy)]
-pub(super) struct Cursor {
-    pub(super) state: usize,
-    pub(super) index: usize,
-    pub(super) column: usize,
-    pub(super) width: usize,
-    pub(super) length: usize,
+/// The routine keeps the places, and the terms if they are `given`.
+pub(super) struct Terms<'a> {
+    pub(super) routine: &'a Routine,
+    pub(super) inputs: Inputs<'a>,
+    pub(super) count: usize,
+    pub(super) how: Tally,
+    pub(super) given: bool,
 }
 
-/// The states of one reduction, for some of its results.
-pub(super) trait Tally: Any + Send {
-    fn take(&mut self, values: &[u8], mask: Option<&[u8]>, at: Cursor);
-    /// Gives each state the value beside it.
-    fn take_across(&mut self, values: &[u8], mask: Option<&[u8]>, index: usize);
-    /// Leaves this many empty states.
-    fn restart(&mut self, count: usize);
-    fn join(&mut self, later: &dyn Any);
-    fn finish(&self, out: &mut [u8]);
+/// Adds to a total whose words are `apart`. What each word held tells whether it carried.
+fn add(words: &[AtomicU32], apart: usize, mut rest: i128) {
+    for word in words.iter().step_by(apart) {
+        let amount = rest as u32;
+        let carries = amount != 0 && word.fetch_add(amount, Relaxed).overflowing_add(amount).1;
+        rest = (rest >> 32) + i128::from(carries);
+    }
 }
 
-impl<F: Fold> Tally for Vec<F> {
-    fn take(&mut self, values: &[u8], mask: Option<&[u8]>, mut at: Cursor) {
-        let (values, mut done) = (cast_slice::<u8, F::Value>(values), 0);
-        while done < values.len() {
-            // A run goes down one column if that is all there is, and otherwise along a row. A fold keeps
-            // narrow totals within it, so it is at most a block.
-            let down = at.width == 1;
-            let rest =
-                (if down { at.length - at.index } else { at.width - at.column }).min(values.len() - done);
-            let count = rest.min(BLOCK);
-            let (run, states, index) =
-                (&values[done..][..count], &mut self[at.state + at.column..], at.index as u32);
-            if count < rest {
-                fetch_after(cast_slice(run));
+impl Terms<'_> {
+    pub(super) fn run(&self, out: &mut [u32], workers: &mut Workers<'_, '_>) -> Result<()> {
+        let cells: Vec<AtomicU32> = out.iter().map(|_| AtomicU32::new(0)).collect();
+        let totals = cells.len() / self.how.words;
+        let raise = |at: usize, term: u32| {
+            if term > cells[at].load(Relaxed) {
+                cells[at].fetch_max(term, Relaxed);
             }
-            match mask.map(|mask| &mask[done..]) {
-                None if count >= MIN_RUN && down => states[0].take_all(run, index),
-                None if count >= MIN_RUN => {
-                    simd::update(states, run, |state, value| state.take(value, index))
-                }
-                mask => {
-                    for (step, &value) in
-                        run.iter().enumerate().filter(|(step, _)| mask.is_none_or(|mask| mask[*step] != 0))
-                    {
-                        if down {
-                            states[0].take(value, index + step as u32)
-                        } else {
-                            states[step].take(value, index)
-                        }
-                    }
-                }
-            }
-            (done, at.column, at.index) = (done + count, 0, at.index + if down { count } else { 1 });
-            if at.index == at.length {
-                (at.state, at.index) = (at.state + at.width, 0);
-            }
-        }
-    }
-
-    fn take_across(&mut self, values: &[u8], mask: Option<&[u8]>, index: usize) {
-        let (values, index) = (cast_slice::<u8, F::Value>(values), index as u32);
-        match mask {
-            Some(mask) => F::take_masked(self, values, mask, index),
-            None => simd::update(self, values, |state, value| state.take(value, index)),
-        }
-    }
-
-    fn restart(&mut self, count: usize) {
-        self.clear();
-        self.resize(count, F::empty());
-    }
-
-    fn join(&mut self, later: &dyn Any) {
-        self.iter_mut()
-            .zip(later.downcast_ref::<Self>().into_iter().flatten())
-            .for_each(|(state, later)| state.join(*later));
-    }
-
-    fn finish(&self, out: &mut [u8]) {
-        cast_slice_mut(out).iter_mut().zip(self).for_each(|(out, state)| *out = state.finish());
-    }
-}
-
-/// Makes this many empty states.
-type Start = fn(usize) -> Box<dyn Tally>;
-
-/// A reducer for one type, ready to run.
-#[derive(Clone, Copy)]
-pub(super) struct Reducing {
-    pub(super) start: Start,
-    pub(super) cycles: f64,
-    /// The size of a result, in its lanes.
-    pub(super) size: usize,
-    pub(super) masked: bool,
-    /// Whether its mask is weights, of which one can stand for many that are the same.
-    pub(super) weighted: bool,
-}
-
-impl Reducing {
-    pub(super) fn new(reducer: Reducer, dtype: DType, masked: bool) -> Result<Self> {
-        fn of<F: Fold>() -> (Start, f64) {
-            (|count| Box::new(vec![F::empty(); count]), F::CYCLES)
-        }
-        let (start, cycles) = match reducer {
-            Reducer::Sum => with_lane!(T = dtype => of::<Sum<T>>()),
-            Reducer::Weighted => with_lane!(T = dtype => of::<Weighted<T>>()),
-            Reducer::NarrowSum => of::<NarrowSum>(),
-            Reducer::ExactSum => of::<Exact<false>>(),
-            Reducer::ExactMean => of::<Exact<true>>(),
-            Reducer::Product => with_lane!(T = dtype => of::<Product<T>>()),
-            Reducer::Max => with_lane!(T = dtype => of::<Max<T>>()),
-            Reducer::ArgMax => with_lane!(T = dtype => of::<ArgMax<T>>()),
-            Reducer::Deviation if dtype == DType::F64 => of::<Deviation<f64, f64>>(),
-            Reducer::Deviation => with_lane!(T = dtype => of::<Deviation<T, f32>>()),
-            Reducer::ExpSum => return Err(raise::unsupported(reducer.name(), "a GPU")),
         };
-        let size = lane_type(reducer.result(dtype)).bytes();
-        let weighted = reducer == Reducer::Weighted;
-        Ok(Self {
-            start,
-            cycles: cycles + if masked && !weighted { 4.0 } else { 0.0 },
-            size,
-            masked,
-            weighted,
-        })
+        let (add, plus) = (|at: usize, term: i128| add(&cells[at..], totals, term), u32::wrapping_add);
+        let (word, narrow) =
+            (|terms: &[u32], lane: usize, _| terms[lane], |at, term: u32| add(at, term.into()));
+        let task = |span| match (self.how.function == Function::Add, self.given) {
+            (false, false) => self.gather(span, totals, |_: &[u32], _, at| at as u32 + 1, u32::max, raise),
+            (false, true) => self.gather(span, totals, word, u32::max, raise),
+            (true, false) => self.gather(span, totals, |_: &[u32], _, _| 1, plus, narrow),
+            (true, true) if self.how.words == 1 => self.gather(span, totals, word, plus, narrow),
+            (true, true) => {
+                self.gather(span, totals, |terms: &[i64], lane, _| terms[lane].into(), |a, b| a + b, add)
+            }
+        };
+        workers.each(pieces(0..self.count, TASK), task, drop)?;
+        out.iter_mut().zip(cells).for_each(|(out, cell)| *out = cell.into_inner());
+        Ok(())
+    }
+
+    /// Gives `visit` the number of the total that each element goes to, and its term. `term` is given a block of those,
+    /// a lane of that, and the position.
+    fn each<K: bytemuck::Pod, T>(
+        &self,
+        positions: Range<usize>,
+        term: impl Fn(&[K], usize, usize) -> T,
+        mut visit: impl FnMut(usize, T),
+    ) {
+        let (mut machine, inner) = (Machine::new(self.routine, self.inputs, positions.len()), self.how.inner);
+        for block in pieces(positions, self.routine.block) {
+            machine.run(block.clone());
+            let terms = if self.given { cast_slice(machine.kept(1)) } else { &[] };
+            let places =
+                cast_slice::<u8, u32>(machine.kept(0)).iter().map(|&place| place as usize).enumerate();
+            if inner == 1 {
+                places.for_each(|(lane, place)| visit(place, term(terms, lane, block.start + lane)));
+                continue;
+            }
+            for ((lane, place), column) in places.zip((0..inner).cycle().skip(block.start % inner)) {
+                visit(
+                    place.saturating_mul(inner).saturating_add(column),
+                    term(terms, lane, block.start + lane),
+                );
+            }
+        }
+    }
+
+    /// Merges the terms for each total if there are few `totals`, and otherwise each run of them for one, before it
+    /// has them deposited.
+    fn gather<K: bytemuck::Pod, T: Copy + Default + PartialEq>(
+        &self,
+        positions: Range<usize>,
+        totals: usize,
+        term: impl Fn(&[K], usize, usize) -> T,
+        merge: impl Fn(T, T) -> T,
+        deposit: impl Fn(usize, T),
+    ) {
+        let deposit = |(at, total): (usize, T)| {
+            if at < totals && total != T::default() {
+                deposit(at, total);
+            }
+        };
+        if totals <= PRIVATE {
+            let mut own = vec![T::default(); totals];
+            let few = &mut own[..];
+            self.each(positions, term, |at, term| {
+                few.get_mut(at).into_iter().for_each(|own| *own = merge(*own, term))
+            });
+            return own.into_iter().enumerate().for_each(deposit);
+        }
+        let mut run = (0, T::default());
+        self.each(positions, term, |at, term| match at == run.0 {
+            true => run.1 = merge(run.1, term),
+            false => deposit(std::mem::replace(&mut run, (at, term))),
+        });
+        deposit(run);
     }
 }

@@ -8,10 +8,10 @@ use wavefold_ir::{
 use super::access;
 use super::functions::{self, Priced, SIMPLE};
 use super::lane::{from_half, lane_type, with_lane};
+use super::reducing::Reducing;
 use super::routine::{Action, Address, Final, LONG_ROW, Level, Register, Routine, Source, Step, WHOLE_SHARE};
 use super::simd::{BLOCK, Loop};
 use super::space::{COLUMN, ROW, Space};
-use super::tally::Reducing;
 use super::walk::Walk;
 
 /// The fewest positions that pay for calling each loop.

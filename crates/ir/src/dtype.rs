@@ -87,13 +87,19 @@ impl DType {
     /// The bits of its highest value, or else its lowest. For floats those are the infinities.
     #[doc(hidden)]
     pub fn extreme(self, highest: bool) -> u64 {
-        let ones = u64::MAX >> (64 - 8 * self.bytes());
+        let (sign, ones) = self.sign_and_ones();
         match (self, highest) {
             _ if self.is_float() => self.encode(if highest { f64::INFINITY } else { f64::NEG_INFINITY }),
             (Self::Bool, _) => highest.into(),
             (_, true) => ones >> u32::from(self.is_signed()),
-            (_, false) => u64::from(self.is_signed()) << (8 * self.bytes() - 1),
+            (_, false) => u64::from(self.is_signed()) * sign,
         }
+    }
+
+    /// Its top bit, and all its bits.
+    #[doc(hidden)]
+    pub fn sign_and_ones(self) -> (u64, u64) {
+        (1 << (8 * self.bytes() - 1), u64::MAX >> (64 - 8 * self.bytes()))
     }
 
     /// The type of its means and variances.

@@ -2,7 +2,9 @@
 
 use crate::DType::{self, Bool, U32};
 use crate::graph::Function::{self, Cast, Eq, Exp, Le, Lt, Sub};
-use crate::graph::{Dim, Graph, Id, Layout, Op, Order, Primitive, Product, Reducer, Split, Vertex};
+use crate::graph::{
+    Dim, Graph, Id, Layout, Op, Order, Primitive, Product, Reducer, Search, Split, Tally, Vertex,
+};
 
 /// The terms of one part of a matrix product: enough to pay for storing it, and few enough to bound the rounding
 /// error and a thread's loop.
@@ -139,7 +141,7 @@ impl Rewriter {
             return Some(self.push(Primitive::PutSorted, &inputs, dtype, vertex.count));
         }
         let writers =
-            self.add(Vertex { op: Primitive::Scatter.into(), inputs: vec![places], dtype: U32, ..*vertex });
+            self.add(Vertex { op: Tally::LAST.into(), inputs: vec![places], dtype: U32, ..*vertex });
         let inputs = [values, self.with(Sub, writers, 1)];
         let choice = [
             self.push(Op::Map(Cast), &[writers], Bool, vertex.count),
@@ -151,9 +153,9 @@ impl Rewriter {
 
     /// For each of `count` elements, one more than the number of its segment.
     pub fn segment_numbers(&mut self, bounds: Id, count: usize, live_count: Option<Id>) -> Id {
-        let inputs = vec![self.push(Primitive::Scatter, &[bounds], U32, count)];
-        let op = Primitive::Scan { function: Function::Maximum, exclusive: false, along: None }.into();
-        self.add(Vertex { op, inputs, dtype: U32, count, live_count })
+        let entries = self.push(Op::Constant(self.graph[bounds].count as u64), &[], U32, count);
+        let inputs = vec![self.push(Op::Iota, &[], U32, count), entries, bounds];
+        self.add(Vertex { op: Op::Search(Search::Right), inputs, dtype: U32, count, live_count })
     }
 
     /// Sorts `indices` by their `keys` and then, stably, by their segments' `numbers`. The segments' lengths do not matter.
@@ -187,7 +189,7 @@ impl Rewriter {
             return None;
         };
         let count = self.graph[values].count;
-        let starts = self.push(Primitive::Scatter, &[offsets], U32, count);
+        let starts = self.push(Tally::LAST, &[offsets], U32, count);
         let inputs = vec![values, self.push(Op::Map(Cast), &[starts], Bool, count)];
         let op = Primitive::Scan { function, exclusive: false, along: None }.into();
         let (running, ends) =

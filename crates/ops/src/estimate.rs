@@ -8,7 +8,7 @@ use crate::node::Payload;
 use crate::{MAX_ELEMENTS, Speeds};
 use wavefold_cpu::{CYCLES_PER_THREAD, Job, Jobs, TASK};
 use wavefold_ir::Kind;
-use wavefold_ir::{Graph, Op, Primitive, Product};
+use wavefold_ir::{Graph, Op, Primitive, Product, Tally};
 
 // These figures are from `wavefold bench --placement` on 16 Xeon threads beside an H100.
 
@@ -99,7 +99,7 @@ impl<'a> Demand<'a> {
         let cargo = |ids: &mut dyn Iterator<Item = usize>| {
             ids.fold(Cargo::default(), |mut cargo, id| {
                 let vertex = &graph[id];
-                let grows = vertex.count > 1 && vertex.op.primitive() != Some(&Primitive::Histogram);
+                let grows = vertex.count > 1 && vertex.op != Tally::COUNT.into();
                 *(if grows { &mut cargo.growing_bytes } else { &mut cargo.fixed_bytes }) +=
                     vertex.bytes() as f64;
                 Cargo { arrays: cargo.arrays + 1.0, ..cargo }

@@ -7,7 +7,7 @@ use wavefold::{Array, Edge, Engine, Order, Scan};
 
 use crate::{Failure, Generator};
 
-const OPERATIONS: usize = 12;
+const OPERATIONS: usize = 15;
 
 /// A description of operation `number` on `x`, and what it gives for `values`.
 fn operation(number: usize, x: &Array<u32>, values: &[u32], pivot: u32) -> (Array<u32>, Vec<u32>) {
@@ -65,6 +65,25 @@ fn operation(number: usize, x: &Array<u32>, values: &[u32], pivot: u32) -> (Arra
             let steps = 1 + (0..32).take_while(|steps| each().any(|x| x >> steps > pivot)).count() as u32;
             (last, each().map(|x| x.checked_shr(steps).unwrap_or(0)).collect())
         }
+        11 => {
+            let places = 1 + pivot as usize % 50_000;
+            let mut sums = vec![0_u32; places];
+            each().for_each(|x| sums[x as usize % places] += x >> 30);
+            (
+                Array::<f32>::zeros([places])
+                    .scatter_add(&(x % places as u32), (x >> 30).cast::<f32>())
+                    .cast(),
+                sums,
+            )
+        }
+        12 => {
+            let kept = values.chunks_exact(width).filter(|row| row[0] < pivot).flatten();
+            (matrix.filter_axis(0, &matrix.index_axis(1, 0).lt(pivot)), kept.copied().collect())
+        }
+        13 => (
+            x.repeat(&(x % 3), 2 * count),
+            each().flat_map(|x| std::iter::repeat_n(x, x as usize % 3)).collect(),
+        ),
         _ => {
             let sum = |index: usize| {
                 (0..height).fold(0_u32, |sum, row| {

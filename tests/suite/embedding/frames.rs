@@ -261,6 +261,27 @@ fn outside_a_plan_a_parameter_has_the_value_last_set() -> Result<()> {
 }
 
 #[test]
+fn a_parameter_may_be_an_array_or_a_seed() -> Result<()> {
+    for host in Host::both() {
+        let (turn, seed) = (Param::array([2, 2], &[0.0_f32; 4]), Param::new(0_u64));
+        let (point, noise) = (host.buffer(&[1.0_f32, 2.0]), host.buffer(&[0.0_f32; 5]));
+        let plan = host.engine.plan().write(&turn.to_array().matmul(&host.wrap(&point)), &point, 0);
+        let mut plan = plan.write(&Array::<f32>::random_uniform([5], &seed), &noise, 0).build()?;
+        let mut encoder = host.encoder();
+        for (matrix, frame) in [([0.0, 1.0, -1.0, 0.0], 7), ([3.0, 0.0, 1.0, 1.0], 1 << 40)] {
+            plan.set_array(&turn, &matrix)?;
+            plan.set(&seed, frame)?;
+            plan.encode(&mut encoder)?;
+        }
+        host.submit(encoder);
+        assert_eq!(host.read(&point), [6.0, 1.0]);
+        assert_eq!(host.read(&noise), host.engine.read(&Array::<f32>::random_uniform([5], 1 << 40))?);
+        crate::assert_fails(plan.set(&turn, 1.0), &["4 elements", "not 1", file!()]);
+    }
+    Ok(())
+}
+
+#[test]
 fn one_job_sees_one_value_of_a_parameter_that_is_being_set() -> Result<()> {
     let host = Host::new(false);
     let (value, mut plan) = (Param::new(0_u32), host.engine.plan().build()?);

@@ -9,12 +9,26 @@ use super::{Arguments, Compute, Value, promote};
 
 const MAX_BINS: usize = 1 << 24;
 
-fn count_between(x: &AnyArray, edges: &AnyArray) -> Result<Array<i64>> {
-    let dtype = edges.dtype();
-    let counts =
-        typed!(Number T = dtype, "histogram" => x.cast::<T>().histogram(&Bins::between(&edges.cast::<T>())))?;
-    shape_of(&counts)?;
-    Ok(counts.cast())
+/// What the first `count` bins hold: counts, or else sums of the `weights` in their own type.
+fn totals(x: &AnyArray, edges: &AnyArray, weights: Option<&AnyArray>, count: usize) -> Result<AnyArray> {
+    let totals = match weights {
+        None => typed!(Number T = edges.dtype(), "histogram" =>
+            x.cast::<T>().histogram(&Bins::between(&edges.cast::<T>())).cast::<i64>().head(count)),
+        Some(weights) => {
+            ensure!(weights.dtype() != DType::Bool, "weights must be numbers");
+            typed!(Number T = edges.dtype(), "histogram" => {
+                let (x, bins) = (x.cast::<T>(), Bins::between(&edges.cast::<T>()));
+                let sums: AnyArray = match weights.dtype() {
+                    DType::F64 => x.histogram_weighted(&bins, &weights.cast::<f64>()).head(count).into(),
+                    DType::F32 | DType::F16 => x.histogram_weighted(&bins, &weights.cast::<f32>()).head(count).into(),
+                    _ => x.histogram_weighted(&bins, &weights.cast::<i64>()).head(count).into(),
+                };
+                sums.cast_to(weights.dtype())
+            })
+        }
+    }?;
+    shape_of(&totals)?;
+    Ok(totals)
 }
 
 /// The ends of the bins, and the type in which NumPy spaces their edges.
@@ -61,8 +75,15 @@ fn even_edges(
 
 /// The counts, and the edges.
 fn histogram(arguments: &Arguments<'_>) -> Result<[AnyArray; 2]> {
-    let ([x, bins, range], compute) = (arguments.bind(["a", "bins?", "range?"])?, arguments.compute);
-    let (x, bins) = (x.array()?, bins.or(Value::Int(10)));
+    let [x, bins, range, density, weights] =
+        arguments.bind(["a", "bins?", "range?", "density?", "weights?"])?;
+    ensure!(
+        !density.flag()?,
+        "histogram gives no density; divide its counts by their sum and by diff of its edges"
+    );
+    let (x, bins, compute) = (x.array()?, bins.or(Value::Int(10)), arguments.compute);
+    let weights = weights.optional(Value::array)?;
+    let totals = |edges: &AnyArray, count: usize| totals(&x, edges, weights.as_ref(), count);
     if bins.number().is_none() {
         let given = bins.array()?;
         let (values, dtype) =
@@ -70,7 +91,7 @@ fn histogram(arguments: &Arguments<'_>) -> Result<[AnyArray; 2]> {
         let edges = |dtype| {
             Ok::<_, anyhow::Error>(AnyArray::from_values(dtype, shape_of(&given)?, values.iter().copied()))
         };
-        return Ok([count_between(&x, &edges(dtype)?)?.into(), edges(given.dtype())?]);
+        return Ok([totals(&edges(dtype)?, usize::MAX)?, edges(given.dtype())?]);
     }
     let count = bins.size()?;
     let (dtype, values) = even_edges(&x, count, &range, compute)?;
@@ -80,7 +101,7 @@ fn histogram(arguments: &Arguments<'_>) -> Result<[AnyArray; 2]> {
         });
     let exact = edge(0).abs().max(edge(count).abs()) < 2_f64.powi(f64::MANTISSA_DIGITS as i32);
     if x.dtype().is_float() || x.dtype() == DType::U64 || !exact {
-        return Ok([count_between(&x, &edges)?.into(), edges]);
+        return Ok([totals(&edges, count)?, edges]);
     }
     // Integers fall into the same bins between whole edges, so they need no float64.
     let whole = |index: usize| if index >= count { edge(count).floor() + 1.0 } else { edge(index).ceil() };
@@ -89,12 +110,12 @@ fn histogram(arguments: &Arguments<'_>) -> Result<[AnyArray; 2]> {
         [count + 2],
         (0..count + 2).map(|index| Number::Float(whole(index))),
     );
-    Ok([count_between(&x, &wholes)?.slice(0, ..count).into(), edges])
+    Ok([totals(&wholes, count)?, edges])
 }
 
 /// Its length is one more than the largest value, which is fetched first.
-fn bincount(arguments: &Arguments<'_>) -> Result<Array<i64>> {
-    let [x, minlength] = arguments.bind(["x", "minlength?"])?;
+fn bincount(arguments: &Arguments<'_>) -> Result<AnyArray> {
+    let [x, weights, minlength] = arguments.bind(["x", "weights?", "minlength?"])?;
     let (x, least) = (x.array()?, minlength.optional(Value::size)?.unwrap_or(0));
     ensure!(
         !x.dtype().is_float() && shape_of(&x)?.len() == 1,
@@ -105,13 +126,17 @@ fn bincount(arguments: &Arguments<'_>) -> Result<Array<i64>> {
     let needed = (x.cast::<u64>().minimum(MAX_BINS as u64).cast::<u32>() + 1).pad([(0, 1)], 0).max();
     let bins = arguments.compute.number(needed.into())?.int() as usize;
     ensure!(bins <= MAX_BINS, "bincount needs values from 0 to {}", MAX_BINS - 1);
-    Ok(x.bincount(bins.max(least).max(1)).slice(0, ..bins.max(least)).cast())
+    let bins = bins.max(least);
+    Ok(match weights.optional(Value::array)? {
+        Some(weights) => x.bincount_weighted(bins.max(1), &weights.cast::<f64>()).head(bins).into(),
+        None => x.bincount(bins.max(1)).head(bins).cast::<i64>().into(),
+    })
 }
 
 pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
     Ok(match arguments.function {
         "histogram" => Some(Value::Tuple(histogram(arguments)?.map(Value::Array).into())),
-        "bincount" => Some(bincount(arguments)?.into()),
+        "bincount" => Some(Value::Array(bincount(arguments)?)),
         _ => None,
     })
 }

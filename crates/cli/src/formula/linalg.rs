@@ -16,7 +16,7 @@ fn working(given: &[Value]) -> Result<DType> {
 /// Computes `result` now, to say so in a formula's terms if one of its matrices is singular.
 fn unless_singular(result: &AnyArray, compute: &dyn Compute) -> Result<AnyArray> {
     let result = compute.settle(result)?;
-    match compute.read(&result.cast::<bool>().head(1).into()).map_err(anyhow::Error::downcast) {
+    match compute.read(&result.cast::<bool>().flatten().head(1).into()).map_err(anyhow::Error::downcast) {
         Ok(_) => Ok(result),
         Err(Ok(Error::Invalid { reason, .. })) => bail!("{}", reason.split(';').next().unwrap_or_default()),
         Err(other) => Err(other.map_or_else(|error| error, Into::into)),

@@ -130,6 +130,17 @@ fn unique_counts<T: Element>(x: &Array<T>) -> Result<Value> {
     Ok(pair((sorted.gather(&values), runs.run_lengths().1)))
 }
 
+/// The distinct values, and those that are `wanted` of: where each is first, the inverse, and the counts.
+fn unique_with<T: Element>(x: &Array<T>, wanted: [bool; 3]) -> Result<Value> {
+    let (values, counts) = x.unique_counts();
+    let (inverse, places) = (values.searchsorted(x), Array::<u32>::arange(x.size()?));
+    let firsts =
+        Array::full([x.size()?], u32::MAX).scatter_min(&inverse.flatten(), &places).head(values.length());
+    let others = [firsts, inverse, counts].into_iter().zip(wanted).filter(|part| part.1);
+    let parts = [values.into()].into_iter().chain(others.map(|part| AnyArray::from(part.0.cast::<i64>())));
+    Ok(Value::Tuple(parts.map(Value::Array).collect()))
+}
+
 pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
     let name = arguments.function;
     Ok(Some(Value::Array(match name {
@@ -169,13 +180,9 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
         "unique" => {
             let [x, index, inverse, counts] =
                 arguments.bind(["ar", "return_index?", "return_inverse?", "return_counts?"])?;
-            ensure!(
-                !index.flag()? && !inverse.flag()?,
-                "unique can give the counts, but not the indices or the inverse"
-            );
-            let x = x.array()?;
-            if counts.flag()? {
-                return Ok(with_type!(Element T = x.dtype() => pair(x.cast::<T>().unique_counts())));
+            let (x, wanted) = (x.array()?, [index.flag()?, inverse.flag()?, counts.flag()?]);
+            if wanted.contains(&true) {
+                return Ok(with_type!(Element T = x.dtype() => unique_with(&x.cast::<T>(), wanted)?));
             }
             typed!(Element T = x.dtype(), name => x.cast::<T>().unique())?
         }

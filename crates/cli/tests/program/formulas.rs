@@ -265,6 +265,12 @@ fn sets_and_small_matrices() {
     Folder::stocked().expect(&[
         ("isin(m, v)", "bool [2,3] [true,false,false,false,true,false]"),
         ("isin(f, f, invert=True)", "bool [4] [false,true,false,false]"),
+        ("bincount([2, 0, 2], v)", "float64 [3] [2.0,0.0,4.5]"),
+        ("bincount(m[0], weights=u, minlength=7)", "float64 [7] [0.0,0.0,0.0,255.0,0.0,7.0,0.0]"),
+        ("histogram(m[0], 2, weights=v)[0]", "float32 [2] [1.0,5.5]"),
+        ("histogram(v, [0, 2, 4], weights=m[1])[0]", "int32 [2] [4,8]"),
+        ("unique([5, 3, 5, 4], return_inverse=True)[1]", "int64 [4] [2,0,2,1]"),
+        ("unique([5, 3, 5, 4], True)[1]", "int64 [3] [1,3,0]"),
         ("union1d(u, m)", "int32 [9] [0,1,2,3,4,5,6,7,255]"),
         ("intersect1d(m, v)", "float64 [2] [1.0,2.0]"),
         ("setdiff1d(m, v)", "int32 [4] [3,4,5,6]"),

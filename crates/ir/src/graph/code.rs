@@ -55,6 +55,8 @@ pub struct Slot {
 pub struct Dispatch {
     pub code: Arc<Code>,
     pub groups: [u32; 3],
+    /// Which of the vertex's inputs holds the real counts of workgroups, if `groups` are only the most.
+    pub counted: Option<usize>,
     pub slots: Vec<Slot>,
     /// Those of its last inputs, which are bound after the slots.
     pub handles: Vec<Handle>,

@@ -1,6 +1,6 @@
 //! What operations need to know besides their inputs.
 
-use super::{Layout, Texels};
+use super::{Function, Layout, Texels};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SortPass {
@@ -110,5 +110,33 @@ impl Product {
     pub fn multiplications(&self) -> f64 {
         let [left, right] = &self.factors;
         left.batches.count() as f64 * left.side as f64 * right.side as f64 * self.terms as f64
+    }
+}
+
+/// How the terms that name one place are totalled. It is done in integers, so their order does not matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tally {
+    /// `Add`, or else `Maximum` of one word. Totals start at zero.
+    pub function: Function,
+    /// The words of a total. With one the terms are `u32`, and with two or three `i64`.
+    pub words: usize,
+    /// A place has this many totals. The terms lie in rows as long, and each goes to the total of its column.
+    pub inner: usize,
+}
+
+impl Tally {
+    /// Without terms, each element counts as 1.
+    pub const COUNT: Self = Self { function: Function::Add, words: 1, inner: 1 };
+    /// Without terms, each counts as one more than its index. So this finds the last that names each place.
+    pub const LAST: Self = Self { function: Function::Maximum, ..Self::COUNT };
+
+    /// For people to read.
+    pub fn name(self, has_terms: bool) -> &'static str {
+        match (self.function == Function::Add, has_terms) {
+            (true, false) => "histogram",
+            (false, false) => "scatter",
+            (true, true) => "scatter(add)",
+            (false, true) => "scatter(maximum)",
+        }
     }
 }

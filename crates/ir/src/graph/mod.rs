@@ -11,7 +11,7 @@ mod reducer;
 
 pub use border::{Border, Margin};
 pub use code::{Code, Dispatch, Slot};
-pub use detail::{Digit, Factor, Order, Product, Search, SortPass, Split, WriteSite};
+pub use detail::{Digit, Factor, Order, Product, Search, SortPass, Split, Tally, WriteSite};
 pub use function::{Accuracy, Function};
 pub use handle::{Blends, Dimension, Handle, Texels};
 pub use layout::{Dim, Layout, row_major};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Code, Dispatch, Function, Layout, Margin, Order, Product, Reducer, Search, SortPass, Split, Texels,
-    WriteSite,
+    Code, Dispatch, Function, Layout, Margin, Order, Product, Reducer, Search, SortPass, Split, Tally,
+    Texels, WriteSite,
 };
 use crate::DType;
 
@@ -56,7 +56,8 @@ pub enum Op {
     Check,
     /// The input, held in memory rather than fused into what reads it.
     Stored,
-    /// Where the first input's element falls in the third, a sorted table whose length the second holds.
+    /// Where the first input's element falls in the last, a sorted table whose length the second holds. A GPU's backend
+    /// may give a third, with how many entries are known to come before it.
     Search(Search),
     /// A further result, with this number, of the kernel that computes the input.
     ExtraResult(usize),
@@ -70,8 +71,9 @@ pub enum Op {
 /// Work that is no loop nest. Each backend has an algorithm of its own for it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Primitive {
-    /// For each place, one more than the last index at which the input names it, or 0.
-    Scatter,
+    /// For each place, the total of the second input's terms for which the first names it. Others are dropped. The
+    /// result has the low word of every total, and then each further word in turn.
+    Tally(Tally),
     /// The first input, with each element of the third put where the second says. The last wins. A backend expands it.
     Put,
     /// The same, where the second is sorted.
@@ -86,8 +88,6 @@ pub enum Primitive {
     SegmentParts { function: Function, tile: usize },
     /// The first input's elements where the second is true, packed at the front. Its extra result is their count.
     Filter,
-    /// For each place, how many of the input's elements name it.
-    Histogram,
     /// The last input, with each row in the stable order of the first's.
     Sort(Order),
     /// The flat indices that sort each segment of the first input. The second has their bounds, from 0 to the end.
@@ -137,9 +137,9 @@ impl Primitive {
     pub const FOLD_TILE: usize = 4096;
 
     /// For people to read.
-    pub fn name(&self) -> String {
+    pub fn name(&self, inputs: usize) -> String {
         match self {
-            Self::Scatter => "scatter".to_owned(),
+            Self::Tally(tally) => tally.name(inputs > 1).to_owned(),
             Self::Put | Self::PutSorted => "put".to_owned(),
             Self::Scan { function, .. } => format!("scan({})", function.name()),
             Self::Segments(function) | Self::SegmentParts { function, .. } => {
@@ -148,7 +148,6 @@ impl Primitive {
             Self::Select { .. } => "select".to_owned(),
             Self::Solve { .. } => "solve".to_owned(),
             Self::Filter => "filter".to_owned(),
-            Self::Histogram => "histogram".to_owned(),
             Self::Sort(_) | Self::SortSegments(_) | Self::SortPass(_) => "sort".to_owned(),
             Self::Matmul(_) => "matmul".to_owned(),
             Self::UserScan { code, .. } => format!("scan({})", code.title),
@@ -168,12 +167,9 @@ impl Primitive {
             Self::SortSegments(_) => 1,
             Self::Select { .. } | Self::Solve { .. } => 0,
             Self::SortPass(SortPass::Runs(_) | SortPass::Count(_)) | Self::Sort(_) | Self::Matmul(_) => 0,
-            Self::Scatter
-            | Self::Scan { .. }
-            | Self::Filter
-            | Self::Histogram
-            | Self::UserScan { .. }
-            | Self::UserFold(_) => 0,
+            Self::Tally(_) | Self::Scan { .. } | Self::Filter | Self::UserScan { .. } | Self::UserFold(_) => {
+                0
+            }
         }
     }
 
@@ -181,7 +177,7 @@ impl Primitive {
         match self {
             Self::UserScan { code, .. } | Self::UserFold(code) => Some(code),
             Self::UserKernel(dispatch) => Some(&dispatch.code),
-            Self::Scatter | Self::Scan { .. } | Self::Filter | Self::Histogram | Self::Loop(_) => None,
+            Self::Tally(_) | Self::Scan { .. } | Self::Filter | Self::Loop(_) => None,
             Self::Put
             | Self::PutSorted
             | Self::Segments(_)
@@ -196,6 +192,12 @@ impl Primitive {
 impl From<Primitive> for Op {
     fn from(primitive: Primitive) -> Self {
         Self::Primitive(primitive)
+    }
+}
+
+impl From<Tally> for Op {
+    fn from(tally: Tally) -> Self {
+        Primitive::Tally(tally).into()
     }
 }
 

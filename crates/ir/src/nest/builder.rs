@@ -131,8 +131,8 @@ impl<'a> Builder<'a> {
                 self.push(Instr::Foreign(code.clone(), result, arguments), dtype)
             }
             Op::Search(search) => {
-                let arguments = [self.value(inputs[0], at), self.value(inputs[1], at)];
-                self.push(Instr::Search(search, inputs[2], arguments), dtype)
+                let arguments = self.values(vertex.streams(), at);
+                self.push(Instr::Search(search, inputs[arguments.len()], arguments), dtype)
             }
             Op::View(ref layout) => {
                 let moved = self.indices().through(layout, at);

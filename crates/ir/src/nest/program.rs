@@ -31,8 +31,8 @@ pub enum Instr {
     Call(Function, Vec<Value>),
     /// One result of the caller's function.
     Foreign(Arc<Code>, usize, Vec<Value>),
-    /// A search of a stored vertex, for a value and with a length.
-    Search(Search, Id, [Value; 2]),
+    /// A search of a stored vertex, for a value, with a length and perhaps a start.
+    Search(Search, Id, Vec<Value>),
     /// The first of `arms` whose seam the selector is below, or else the last. The others need not be computed.
     Choose {
         join: Id,
@@ -71,10 +71,10 @@ impl Instr {
     pub fn operands(&self) -> Vec<Value> {
         match self {
             Self::Coordinate(_) | Self::Load(..) | Self::Parameter(_) => Vec::new(),
-            Self::Call(_, values) | Self::Foreign(.., values) | Self::Choose { arms: values, .. } => {
-                values.clone()
-            }
-            Self::Search(.., values) => values.to_vec(),
+            Self::Call(_, values)
+            | Self::Foreign(.., values)
+            | Self::Search(.., values)
+            | Self::Choose { arms: values, .. } => values.clone(),
             Self::Fold { terms, .. } => {
                 terms.iter().flat_map(|&(value, mask)| [value].into_iter().chain(mask)).collect()
             }

@@ -57,9 +57,8 @@ impl Kind {
 
     /// That count, if a check can go along.
     pub(super) fn sweep(self, graph: &Graph) -> Option<usize> {
-        use Primitive::{Filter, Histogram, Scan, Scatter};
-        let in_order =
-            matches!(self.primitive(graph), Some(Scan { along: None, .. } | Filter | Histogram | Scatter));
+        use Primitive::{Filter, Scan, Tally};
+        let in_order = matches!(self.primitive(graph), Some(Scan { along: None, .. } | Filter | Tally(_)));
         (in_order || matches!(self, Self::Map { .. } | Self::Reduce(_))).then(|| self.count(graph))
     }
 

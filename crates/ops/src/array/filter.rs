@@ -2,56 +2,61 @@
 
 use super::{Array, Param};
 use crate::Element;
-use crate::expr::Expr;
 
-mod sealed {
-    pub trait Shorten {
-        fn shorten(self, array: &crate::expr::Expr) -> crate::expr::Expr;
+pub(super) mod sealed {
+    use crate::expr::Expr;
+
+    pub enum Number {
+        Fixed(usize),
+        Scalar(Expr),
+    }
+
+    pub trait Counts: Sized {
+        fn number(self) -> Number;
+
+        fn shorten(self, array: &Expr) -> Expr {
+            match self.number() {
+                Number::Fixed(count) => array.first(count),
+                Number::Scalar(count) => array.head(&count),
+            }
+        }
     }
 }
 
-/// How many elements [`Array::head`] keeps: a `usize`, a `Param<u32>`, a scalar `Array<u32>`, or a reference
-/// to one of those two.
-pub trait Count: sealed::Shorten {}
+use sealed::{Counts, Number};
 
-impl<C: sealed::Shorten> Count for C {}
+/// How many rows or threads there are: a `usize`, a `Param<u32>`, a scalar `Array<u32>`, or a reference to one of
+/// those two.
+pub trait Count: Counts {}
 
-impl sealed::Shorten for usize {
-    fn shorten(self, array: &Expr) -> Expr {
-        array.first(self)
+impl<C: Counts> Count for C {}
+
+impl Counts for usize {
+    fn number(self) -> Number {
+        Number::Fixed(self)
     }
 }
 
-impl sealed::Shorten for &Array<u32> {
-    fn shorten(self, array: &Expr) -> Expr {
-        array.head(&self.expr)
-    }
+macro_rules! scalar_counts {
+    ($($count:ty),*) => {$(
+        impl Counts for $count {
+            fn number(self) -> Number {
+                Number::Scalar(self.expr.clone())
+            }
+        }
+    )*};
 }
 
-impl sealed::Shorten for Array<u32> {
-    fn shorten(self, array: &Expr) -> Expr {
-        (&self).shorten(array)
-    }
-}
+scalar_counts!(Array<u32>, &Array<u32>, Param<u32>, &Param<u32>);
 
-impl sealed::Shorten for &Param<u32> {
-    fn shorten(self, array: &Expr) -> Expr {
-        array.head(&self.expr)
-    }
-}
-
-impl sealed::Shorten for Param<u32> {
-    fn shorten(self, array: &Expr) -> Expr {
-        (&self).shorten(array)
-    }
-}
-
-/// These give one-dimensional arrays whose length stays on the device. Every one-dimensional operation
-/// takes such an array and works only on the elements that it has, so a chain needs no readback.
+/// These give arrays whose first axis has its length on the device. Other operations take such an array and work
+/// only on the rows that it has, so a chain needs no readback.
 ///
-/// Two such arrays combine element by element only if the same mask or count gave both their lengths.
+/// Two such arrays combine only if the same mask or count gave both their lengths, or [`head`](Self::head) gave one
+/// the other's.
 impl<T: Element> Array<T> {
-    /// The elements where `mask`, which has the same shape, is true, in order.
+    /// The elements where `mask`, which has the same shape, is true, in order. As in NumPy, a one-dimensional mask
+    /// instead chooses rows.
     ///
     /// ```
     /// # use wavefold::{Array, Engine};
@@ -64,7 +69,14 @@ impl<T: Element> Array<T> {
         Self::new(self.expr.filter(&mask.expr))
     }
 
-    /// All the elements: those where `mask` is true and then the others, each in order.
+    /// The slices along `axis`, which must be the first, where the one-dimensional `mask` is true.
+    #[doc = example!(x = [1, 2, 3, 4], keep = [false, true]; x.reshape([2, 2]).filter_axis(0, &keep) => [3, 4])]
+    #[track_caller]
+    pub fn filter_axis(&self, axis: isize, mask: &Array<bool>) -> Self {
+        Self::new(self.expr.filter_axis(axis, &mask.expr))
+    }
+
+    /// All the elements, or rows as for [`filter`](Self::filter): those where `mask` is true and then the others, each in order.
     #[doc = example!(x = [1, 8, 2, 9]; x.partition(&x.gt(5)) => [8, 9, 1, 2])]
     #[track_caller]
     pub fn partition(&self, mask: &Array<bool>) -> Self {
@@ -97,24 +109,24 @@ impl<T: Element> Array<T> {
         (Self::new(values), Array::new(counts))
     }
 
-    /// The first `count` elements in row-major order, or all if there are fewer.
+    /// The first `count` rows, or all if there are fewer. `y.head(x.length())` combines with `x`.
     #[doc = example!(x = [5, 6, 7]; x.head(x.gt(5).count_true()) => [5, 6])]
     #[track_caller]
     pub fn head(&self, count: impl Count) -> Self {
         Self::new(count.shorten(&self.expr))
     }
 
-    /// Exactly `count` elements, cut short or followed by zeros, so that the shape is known again.
+    /// Exactly `count` rows, cut short or followed by zeros, so that the shape is known again.
     #[doc = example!(x = [5, 6, 7]; x.filter(&x.gt(5)).resize(3) => [6, 7, 0])]
     #[track_caller]
     pub fn resize(&self, count: usize) -> Self {
         Self::new(self.expr.resize(count))
     }
 
-    /// The number of elements, as a scalar on the device.
+    /// The length of the first axis, as a scalar on the device. A scalar's is 1.
     #[doc = example!(x = [5, 6, 7]; x.filter(&x.gt(5)).length() => [2])]
     pub fn length(&self) -> Array<u32> {
-        Array::new(self.expr.size())
+        Array::new(self.expr.rows())
     }
 
     /// Whether its [`shape`](Self::shape) is exact, rather than a bound on a length that is on the device.

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::{Array, Operand};
 use crate::expr::Binning;
-use crate::{Integer, Number};
+use crate::{Element, Integer, Number};
 
 /// The bins of a histogram. Each includes its lower edge, and the last its upper edge too.
 ///
@@ -61,7 +61,14 @@ impl<T: Number> Array<T> {
     #[doc = example!(x = [0, 1, 5, 10]; x.histogram(&Bins::even(2, 0, 10)) => [2, 2])]
     #[track_caller]
     pub fn histogram(&self, bins: &Bins<T>) -> Array<u32> {
-        Array::new(self.expr.histogram(&bins.0))
+        Array::new(self.expr.histogram(&bins.0, None))
+    }
+
+    /// The sum of the `weights`, which have the same shape, in each bin. It is found as by [`scatter_add`](Self::scatter_add).
+    #[doc = example!(x = [0, 1, 9], weights = [0.5_f32, 2.0, 4.0]; x.histogram_weighted(&Bins::even(2, 0, 10), &weights) => [2.5, 4.0])]
+    #[track_caller]
+    pub fn histogram_weighted<W: Element>(&self, bins: &Bins<T>, weights: &Array<W>) -> Array<W::Sum> {
+        Array::new(self.expr.histogram(&bins.0, Some(&weights.expr)))
     }
 
     /// How many points lie in each cell of a grid. This array's bins are the rows, and `other`'s the columns.
@@ -73,7 +80,20 @@ impl<T: Number> Array<T> {
         other: &Array<U>,
         other_bins: &Bins<U>,
     ) -> Array<u32> {
-        Array::new(self.expr.histogram2d(&bins.0, &other.expr, &other_bins.0))
+        Array::new(self.expr.histogram2d(&bins.0, &other.expr, &other_bins.0, None))
+    }
+
+    /// As [`histogram2d`](Self::histogram2d), with the sum of the `weights` in each cell.
+    #[doc = example!(x = [0, 9], weights = [2.0_f32, 3.0]; x.histogram2d_weighted(&Bins::even(1, 0, 9), &x, &Bins::even(2, 0, 9), &weights) => [2.0, 3.0])]
+    #[track_caller]
+    pub fn histogram2d_weighted<U: Number, W: Element>(
+        &self,
+        bins: &Bins<T>,
+        other: &Array<U>,
+        other_bins: &Bins<U>,
+        weights: &Array<W>,
+    ) -> Array<W::Sum> {
+        Array::new(self.expr.histogram2d(&bins.0, &other.expr, &other_bins.0, Some(&weights.expr)))
     }
 }
 
@@ -83,5 +103,12 @@ impl<T: Integer> Array<T> {
     #[track_caller]
     pub fn bincount(&self, bins: usize) -> Array<u32> {
         Array::new(self.expr.bincount(bins))
+    }
+
+    /// For each of `0..bins`, the sum of the `weights` where it occurs. They have the same shape.
+    #[doc = example!(x = [0, 2, 2], weights = [0.5_f32, 2.0, 4.0]; x.bincount_weighted(3, &weights) => [0.5, 0.0, 6.0])]
+    #[track_caller]
+    pub fn bincount_weighted<W: Element>(&self, bins: usize, weights: &Array<W>) -> Array<W::Sum> {
+        Array::new(self.expr.bin_totals(bins, Some(&weights.expr)))
     }
 }

@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use super::wgsl::exprs;
 use super::{Arguments, Array};
-use crate::expr::{Built, Expr};
-use crate::wgsl::{Binding, Source, check_scalars};
+use crate::expr::{Beyond, Built, Expr};
+use crate::wgsl::{Binding, Fit, Source};
 use crate::{DType, Element};
 use wavefold_core::{Resource, wgpu};
 use wavefold_ir::{Dispatch, Slot};
@@ -17,7 +17,8 @@ use wavefold_ir::{Dispatch, Slot};
 ///
 /// An array's type must be that of the variable's scalars. Structs take `u32` too, as from
 /// [`Structs::words`](crate::Structs::words), and `u32` takes narrower types, packed. `arrayLength` is
-/// exact, but where a length is on the device it gives the capacity.
+/// exact, but where a length is on the device it gives the capacity. An `array<vec3<f32>>` takes the shape `[n, 3]`, which
+/// is padded for it, or `[n, 4]`.
 ///
 /// A source that defines a type `Value`, an operator on it as for [`Wgsl::reduce`](crate::Wgsl::reduce),
 /// and `const WORKGROUP`, its number of threads, can call these blocks. `WORKGROUP` is a multiple of 16,
@@ -49,10 +50,26 @@ use wavefold_ir::{Dispatch, Slot};
 pub struct Kernel {
     source: Arc<Source>,
     name: String,
-    groups: [u32; 3],
+    groups: Workgroups,
     given: Vec<Given>,
     /// Its textures and samplers, by their variables.
     others: Vec<(String, Resource)>,
+}
+
+#[derive(Clone)]
+pub(super) enum Workgroups {
+    Fixed([u32; 3]),
+    /// Their counts, and the most along x.
+    Counted(Expr, u32),
+}
+
+impl Workgroups {
+    fn most(&self) -> [u32; 3] {
+        match *self {
+            Self::Fixed(groups) => groups,
+            Self::Counted(_, most) => [most, 1, 1],
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -62,16 +79,14 @@ struct Given {
     array: Expr,
     written: bool,
     zeros: bool,
+    /// Whether a fourth element has been put after each three.
+    padded: bool,
 }
 
-/// The words of a buffer that holds one value, from a scalar array for each of its scalars.
-fn pack(source: &Source, name: &str, binding: &Binding, scalars: &[Expr]) -> Built {
-    let leaves = source.leaves(binding)?;
-    check_scalars(
-        &format!("`{name}` holds"),
-        &leaves,
-        &Vec::from_iter(scalars.iter().map(|scalar| scalar.dtype)),
-    )?;
+/// The words of a buffer that holds one value, from the arrays that stand for its scalars.
+fn pack(source: &Source, name: &str, binding: &Binding, values: &[Expr]) -> Built {
+    let leaves = source.leaves(name, binding)?;
+    let (_, scalars) = Fit::split(&format!("`{name}` holds"), &leaves, values)?;
     let mut words = vec![Expr::full(DType::U32, &[1], 0); binding.bytes.div_ceil(4)];
     for (leaf, scalar) in leaves.iter().zip(scalars) {
         words[leaf.offset / 4] = scalar.bitcast(DType::U32).reshape(&[1]);
@@ -105,7 +120,7 @@ impl Given {
 }
 
 impl Kernel {
-    pub(super) fn new(source: Arc<Source>, name: &str, groups: [u32; 3]) -> Self {
+    pub(super) fn new(source: Arc<Source>, name: &str, groups: Workgroups) -> Self {
         Self { source, name: name.to_owned(), groups, given: Vec::new(), others: Vec::new() }
     }
 
@@ -117,6 +132,7 @@ impl Kernel {
         zeros: bool,
         make: impl FnOnce(&Source, &Binding) -> Built,
     ) -> Self {
+        let mut padded = false;
         let array = Expr::attempt(DType::U32, || {
             let binding = self.source.binding(variable)?;
             if self.given.iter().any(|given| given.variable == variable) {
@@ -130,13 +146,23 @@ impl Kernel {
                 };
                 Err(format!("`{variable}` {advice}"))?;
             }
-            make(&self.source, &binding)
+            let array = make(&self.source, &binding)?;
+            let mut widths = vec![(0, 0); array.shape()?.len()];
+            padded = binding.has_gaps && widths.len() > 1 && array.shape()?.ends_with(&[3]);
+            widths.last_mut().filter(|_| padded).into_iter().for_each(|last| last.1 = 1);
+            Ok(array.pad(&widths, &Beyond::Value(array.like(0.0))))
         });
-        self.given.push(Given { variable: variable.to_owned(), array: array.located(), written, zeros });
+        self.given.push(Given {
+            variable: variable.to_owned(),
+            array: array.located(),
+            written,
+            zeros,
+            padded,
+        });
         self
     }
 
-    /// Gives a read-only storage or uniform variable one array, or else one scalar for each of its own.
+    /// Gives a read-only storage or uniform variable one array, or else [`Arguments`] for the parts of its value.
     #[track_caller]
     pub fn input(self, variable: &str, values: impl Arguments) -> Self {
         self.give(variable, false, false, |source, binding| match &exprs(values)[..] {
@@ -197,10 +223,12 @@ impl Kernel {
         let variables =
             all.iter().map(|given| &given.variable[..]).chain(self.others.iter().map(|other| &other.0[..]));
         let code = self.source.kernel(&self.name, &Vec::from_iter(variables))?;
-        let (mut inputs, mut launch) =
-            (Vec::new(), Dispatch { code, groups: self.groups, slots: Vec::new(), handles });
+        let (mut inputs, mut launch) = (
+            Vec::new(),
+            Dispatch { code, groups: self.groups.most(), counted: None, slots: Vec::new(), handles },
+        );
         let paints = launch.writes_textures();
-        if self.groups.contains(&0) {
+        if launch.groups.contains(&0) {
             return Ok((None, paints));
         }
         for given in all {
@@ -210,13 +238,17 @@ impl Kernel {
             inputs.extend(input.map(|_| given.array.clone()));
             launch.slots.push(Slot { dtype, count, input, written: given.written });
         }
+        if let Workgroups::Counted(counts, _) = &self.groups {
+            launch.counted = Some(inputs.len());
+            inputs.push(counts.clone());
+        }
         Ok((Some(Expr::launch(launch, &inputs, self.others.iter().map(|other| other.1.clone()))), paints))
     }
 
     fn build(&self, variable: &str, dtype: DType) -> Built {
         self.given.iter().try_for_each(|given| given.array.shape().map(drop))?;
         let mut written = self.given.iter().filter(|given| given.written).enumerate();
-        let (number, Given { array: before, .. }) = written
+        let (number, Given { array: before, padded, .. }) = written
             .find(|(_, given)| given.variable == variable)
             .ok_or_else(|| format!("{variable:?} was not given as an `output` or an `update`"))?;
         if before.dtype != dtype {
@@ -227,7 +259,10 @@ impl Kernel {
                 "`{}` writes a texture, so it has no results; `dispatch` it in a plan",
                 self.name
             ))?,
-            (launch, _) => launch.map_or(Ok(before.clone()), |launch| launch.left_in(number, before)),
+            (launch, _) => {
+                let after = launch.map_or(Ok(before.clone()), |launch| launch.left_in(number, before))?;
+                Ok(if *padded { after.range(after.shape()?.len() - 1, 0, 3) } else { after })
+            }
         }
     }
 
@@ -246,7 +281,7 @@ impl fmt::Debug for Kernel {
         formatter
             .debug_struct("Kernel")
             .field("name", &self.name)
-            .field("workgroups", &self.groups)
+            .field("workgroups", &self.groups.most())
             .finish_non_exhaustive()
     }
 }

@@ -26,6 +26,7 @@ mod solve;
 mod sort;
 mod stencil;
 mod structs;
+mod tally;
 mod values;
 mod wgsl;
 
@@ -86,7 +87,7 @@ impl<T: Element> Array<T> {
 
     /// The length of each axis; a scalar has none. An error if the array carries a mistake.
     ///
-    /// Where the [`length`](Self::length) is known only on the device, this gives the most that it can be.
+    /// Where the first axis's [`length`](Self::length) is known only on the device, this gives the most that it can be.
     pub fn shape(&self) -> Result<&[usize]> {
         Ok(&self.expr.resolve()?.shape)
     }

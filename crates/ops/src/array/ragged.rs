@@ -21,8 +21,8 @@ impl Array<u32> {
 }
 
 impl<T: Element> Array<T> {
-    /// Each element as often as `counts`, which has the same shape, says. The result is flat, with a `capacity` as for
-    /// [`expand`](Array::expand).
+    /// Each element as often as `counts`, which has the same shape, says; or each row, if it has one for each. The
+    /// `capacity` is as for [`expand`](Array::expand).
     #[doc = example!(x = [7, 8, 9], counts = [2, 0, 1]; x.repeat(&counts, 8) => [7, 7, 9])]
     #[track_caller]
     pub fn repeat(&self, counts: &Array<u32>, capacity: usize) -> Self {

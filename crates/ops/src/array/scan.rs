@@ -41,7 +41,7 @@ impl Scan {
         Self { along: Along::Axis(axis), ..self }
     }
 
-    /// Starts again at each of the `offsets`, which are as for [`Array::sum_segments`].
+    /// Runs along the first axis, and starts again at each of the `offsets`, which are as for [`Array::sum_segments`].
     pub fn segments(self, offsets: &Array<u32>) -> Self {
         Self { along: Along::Segments(offsets.expr.clone()), ..self }
     }
@@ -88,7 +88,7 @@ macro_rules! totals {
 
         #[doc = concat!("The ", $what, " of each segment, or the identity of an empty one.")]
         ///
-        /// Segment `i` is the flat elements from `offsets[i]` up to `offsets[i + 1]`. Offsets that
+        /// Segment `i` is the rows from `offsets[i]` up to `offsets[i + 1]`. Offsets that
         /// decrease or pass the end are an error.
         #[doc = example!(x = [3_i32, 1, 2, 6], offsets = [0, 2, 4]; x.$segments(&offsets) => $pairs)]
         #[track_caller]
@@ -97,6 +97,7 @@ macro_rules! totals {
         }
 
         #[doc = concat!("Each run of equal `keys`, and the ", $what, " of this array over it.")]
+        /// The keys have this array's shape, or else one for each row.
         /// Sort by key first to get one run for each key. The results' length stays on the device.
         #[doc = example!(x = [3_i32, 1, 2, 6], keys = [7, 7, 9, 9]; x.$by_key(&keys) => ([7, 9], $pairs))]
         #[track_caller]

@@ -35,7 +35,7 @@ impl Order {
         Self(Sorting { along: Along::Axis(axis), ..self.0 })
     }
 
-    /// Within each segment of the flat elements; `offsets` are as for [`Array::sum_segments`]. Elements
+    /// Within each segment of one-dimensional keys; `offsets` are as for [`Array::sum_segments`]. Elements
     /// before the first offset, and those from the last on, are sorted as segments too.
     pub fn segments(self, offsets: &Array<u32>) -> Self {
         Self(Sorting { along: Along::Segments(offsets.expr.clone()), ..self.0 })
@@ -82,7 +82,7 @@ impl<T: Element> Array<T> {
         Array::new(self.expr.argsort(&order.0))
     }
 
-    /// This array in the order that sorts `keys`, which have the same shape.
+    /// This array in the order that sorts `keys`, which have the same shape, or else one for each row.
     ///
     /// ```
     /// # use wavefold::{Array, Engine};

@@ -169,8 +169,7 @@ impl<S: Pod> Structs<S> {
         Ok(self.records.shape().unwrap_or_default())
     }
 
-    /// One field of each struct. A field that is a Rust array adds its axes, which needs a fixed length:
-    /// after a filter, take its elements one at a time. Fields asked for together are read in one pass.
+    /// One field of each struct. A field that is a Rust array adds its axes. Fields asked for together are read in one pass.
     ///
     /// ```
     /// # use wavefold::*;

@@ -22,13 +22,13 @@ pub(super) mod sealed {
 use sealed::{Give, Take};
 
 /// What goes into the caller's [`Wgsl`](crate::Wgsl): an [`Operand`](crate::Operand), or a tuple or a Rust
-/// array of such things. There is one operand for each scalar in WGSL, so a `vec3<f32>` takes three.
+/// array of such things. A `vec3<f32>` takes three operands, or one array whose last axis has length 3.
 pub trait Arguments: Give {
     /// The same structure, with an [`Array`] for each operand.
     type Arrays: Results;
 }
 
-/// What comes out of the caller's [`Wgsl`](crate::Wgsl): an [`Array`] for each scalar, in a tuple or a Rust
+/// What comes out of the caller's [`Wgsl`](crate::Wgsl): an [`Array`] for each scalar, vector or matrix, in a tuple or a Rust
 /// array if there are several.
 pub trait Results: Take {}
 

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use wavefold_core::Result;
 
+use super::filter::sealed::Number;
+use super::kernel::Workgroups;
 use super::values::sealed::Take;
-use super::{Arguments, Kernel, Results, Scan};
+use super::{Arguments, Count, Kernel, Results, Scan};
 use crate::DType;
 use crate::expr::{Built, Expr};
 use crate::wgsl::Source;
@@ -34,11 +36,6 @@ pub(super) fn exprs(arguments: impl Arguments) -> Vec<Expr> {
     exprs
 }
 
-/// Fails if any has a mistake, which should be reported before those that follow from it.
-fn dtypes(exprs: &[Expr]) -> Built<Vec<DType>> {
-    exprs.iter().map(|expr| expr.shape().map(|_| expr.dtype)).collect()
-}
-
 /// The arrays that `build` gives, or else its mistake in each.
 #[track_caller]
 fn results<R: Take>(build: impl FnOnce() -> Built<Vec<Expr>>) -> R {
@@ -60,8 +57,10 @@ impl Wgsl {
     /// built-in one.
     ///
     /// Its parameters and its result are made of `f32`, `i32`, `u32` and `bool`: vectors, matrices,
-    /// structs and fixed arrays have one Rust array for each scalar, in order. It may call other
-    /// functions, and use no variable outside them.
+    /// structs and fixed arrays have one Rust array for each scalar, in order. Or one array stands for a whole vector or
+    /// matrix, along its last axes: `[n, 3]` for a `vec3`. Those are indexed as in WGSL, where `m[0]` is a column.
+    ///
+    /// It may call other functions, and use no variable outside them.
     ///
     /// ```
     /// # use wavefold::*;
@@ -69,13 +68,15 @@ impl Wgsl {
     /// let wgsl = Wgsl::new("fn swap(v: vec2<u32>) -> vec2<u32> { return v.yx; }")?;
     /// let (first, _): (Array<u32>, Array<u32>) = wgsl.call("swap", (Array::<u32>::arange(2), 7_u32));
     /// assert_eq!(engine.read(&first)?, [7, 7]);
+    /// let pairs: Array<u32> = wgsl.call("swap", Array::<u32>::arange(4).reshape([2, 2]));
+    /// assert_eq!(engine.read(&pairs)?, [1, 0, 3, 2]);
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
     pub fn call<R: Results>(&self, name: &str, arguments: impl Arguments) -> R {
         let (arguments, mut wanted) = (exprs(arguments), Vec::new());
         R::dtypes(&mut wanted);
-        results(|| Expr::call(&self.0.function(name, &dtypes(&arguments)?, &wanted)?, &arguments, &wanted))
+        results(|| self.0.call(name, &arguments, &wanted))
     }
 
     /// The total of all the `values` in row-major order, or the identity if there are none.
@@ -98,7 +99,7 @@ impl Wgsl {
     #[track_caller]
     pub fn reduce<A: Arguments>(&self, values: A) -> A::Arrays {
         let values = exprs(values);
-        results(|| Expr::fold_by(&self.0.operator(&dtypes(&values)?)?, &values))
+        results(|| self.0.with_operator(&values, Expr::fold_by))
     }
 
     /// The running totals of the `values`, by the operator of [`reduce`](Self::reduce), as a [`Scan`] says.
@@ -118,11 +119,49 @@ impl Wgsl {
     #[track_caller]
     pub fn scan<A: Arguments>(&self, values: A, how: Scan) -> A::Arrays {
         let values = exprs(values);
-        results(|| Expr::scan_by(&self.0.operator(&dtypes(&values)?)?, &values, how.exclusive, &how.along))
+        results(|| {
+            self.0
+                .with_operator(&values, |code, values| Expr::scan_by(code, values, how.exclusive, &how.along))
+        })
     }
 
     /// The compute entry point `name`, to be dispatched with this many `workgroups` along each axis.
     pub fn kernel(&self, name: &str, workgroups: [u32; 3]) -> Kernel {
+        Kernel::new(self.0.clone(), name, Workgroups::Fixed(workgroups))
+    }
+
+    /// The compute entry point `name`, with as many workgroups along x as `count` threads need. The count may be on the
+    /// device. The kernel must leave the last workgroup's spare threads idle, so give it the count too.
+    ///
+    /// ```
+    /// # use wavefold::{Array, Engine, Wgsl};
+    /// let wgsl = Wgsl::new("
+    ///     @group(0) @binding(0) var<uniform> count: u32;
+    ///     @group(0) @binding(1) var<storage, read_write> x: array<i32>;
+    ///     @compute @workgroup_size(64)
+    ///     fn double(@builtin(global_invocation_id) id: vec3<u32>) {
+    ///         if id.x < count { x[id.x] *= 2; }
+    ///     }
+    /// ")?;
+    /// let all = Array::from_vec(vec![3, -1, 4]);
+    /// let x = all.filter(&all.gt(0));
+    /// let doubled = wgsl.kernel_over("double", x.length()).input("count", x.length()).update("x", &x);
+    /// assert_eq!(Engine::gpu()?.read(&doubled.result::<i32>("x"))?, [6, 8]);
+    /// # Ok::<(), wavefold::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn kernel_over(&self, name: &str, count: impl Count) -> Kernel {
+        let threads = self.0.threads(name);
+        let workgroups = match count.number() {
+            Number::Fixed(count) => {
+                Workgroups::Fixed([count.div_ceil(threads as usize).try_into().unwrap_or(u32::MAX), 1, 1])
+            }
+            Number::Scalar(count) => {
+                let counted = count.workgroups(threads);
+                let most = counted.as_ref().map_or(1, |counted| counted.1);
+                Workgroups::Counted(Expr::attempt(DType::U32, || Ok(counted?.0)).located(), most)
+            }
+        };
         Kernel::new(self.0.clone(), name, workgroups)
     }
 }

@@ -48,7 +48,7 @@ impl<V> fmt::Debug for Later<V> {
 fn collect<V: Send + Sync + 'static>(
     mut readback: Readback,
     vecs: V,
-    (capacities, varying, charges): (Vec<usize>, Vec<usize>, Vec<Charge>),
+    (capacities, varying, charges): (Vec<usize>, Vec<(usize, usize)>, Vec<Charge>),
     sinks_of: for<'a> fn(&'a mut V, &mut Vec<Sink<'a>>),
     cut: fn(&mut V, &mut &[usize]),
 ) -> Later<V> {
@@ -65,7 +65,10 @@ fn collect<V: Send + Sync + 'static>(
         let (lengths, marks) = words.split_at(varying.len());
         judge(charges.iter().copied(), marks)?;
         let mut sizes = capacities.clone();
-        varying.iter().zip(lengths).for_each(|(&array, &length)| sizes[array] = length as usize);
+        varying
+            .iter()
+            .zip(lengths)
+            .for_each(|(&(array, unit), &length)| sizes[array] = length as usize * unit);
         cut(vecs, &mut &sizes[..]);
         Ok(waiting.take())
     })
@@ -100,7 +103,8 @@ impl Engine {
         let (arrays, nodes) = (&wanted.arrays, wanted.nodes());
         let results = block_on(self.0.run_on_gpu(&nodes, Wait::Block, Destination::Tape(&mut tape)))?;
         let capacities: Vec<usize> = arrays.iter().map(|array| array.node.count).collect();
-        let varying: Vec<usize> = (0..arrays.len()).filter(|&array| arrays[array].length.is_some()).collect();
+        let varying =
+            Vec::from_iter((0..arrays.len()).filter_map(|array| Some((array, arrays[array].unit()?))));
         let sizes = nodes.iter().map(|node| node.count as u64 * node.dtype.bytes() as u64);
         let sources: Vec<_> =
             results.iter().filter_map(|result| Some(&**result.storage()?)).zip(sizes).collect();

@@ -7,9 +7,12 @@ use super::Engine;
 use crate::{Array, Element};
 
 fn shaped<T: Element>(array: &Array<T>, values: Vec<T>) -> Result<ArrayD<T>> {
-    // The length of a one-dimensional array may have been known only on the device.
-    let shape = if array.shape()?.len() == 1 { IxDyn(&[values.len()]) } else { IxDyn(array.shape()?) };
-    ArrayD::from_shape_vec(shape, values).map_err(|error| raise::backend("making an ndarray", error))
+    // The length of the first axis may have been known only on the device.
+    let mut shape = array.shape()?.to_vec();
+    if let [rows, others @ ..] = &mut shape[..] {
+        *rows = values.len().checked_div(others.iter().product()).unwrap_or(*rows);
+    }
+    ArrayD::from_shape_vec(IxDyn(&shape), values).map_err(|error| raise::backend("making an ndarray", error))
 }
 
 impl Engine {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use wavefold_core::block_on;
-use wavefold_core::{Recording, Result, Wait, wgpu};
+use wavefold_core::{Recording, Result, Wait, raise, wgpu};
 
 use super::arrange::arrange;
 use super::marks::Marks;
@@ -180,11 +180,26 @@ impl PlanBuilder {
 impl Plan {
     /// Gives `param` a value for this plan's later encodes, and for any work outside a plan. Earlier encodes keep
     /// theirs, even if they have not been submitted, and so do other plans. This one need not use `param`.
+    #[track_caller]
     pub fn set<T: Element>(&mut self, param: &Param<T>, value: T) -> Result<()> {
-        let words = words_of(value.bits(), T::DTYPE);
-        param.variable.set(value.bits());
-        for patch in self.patches.iter().filter(|patch| patch.variable == param.variable.serial) {
-            self.recording.set(patch.command, patch.word, &words);
+        self.set_array(param, &[value])
+    }
+
+    /// As [`set`](Self::set), with all the values of a [`Param::array`], in row-major order.
+    #[track_caller]
+    pub fn set_array<T: Element>(&mut self, param: &Param<T>, values: &[T]) -> Result<()> {
+        let (count, given) = (param.variables.len(), values.len());
+        if count != given {
+            let reason = format!(
+                "the parameter has {count} elements, so `set_array` must give it as many, not {given}"
+            );
+            return Err(raise::invalid(reason, Location::caller()));
+        }
+        for (variable, value) in param.variables.iter().zip(values) {
+            variable.set(value.bits());
+            for patch in self.patches.iter().filter(|patch| patch.variable == variable.serial) {
+                self.recording.set(patch.command, patch.word, &words_of(value.bits(), T::DTYPE));
+            }
         }
         Ok(())
     }

@@ -139,7 +139,9 @@ impl Engine {
         let counts: Vec<usize> = counts
             .into_iter()
             .zip(arrays)
-            .map(|(count, array)| array.node.count.min(count as usize))
+            .map(|(count, array)| {
+                array.node.count.min((count as usize).saturating_mul(array.unit().unwrap_or(1)))
+            })
             .collect();
         let mut sized = Vec::with_capacity(results.len() + marks.len());
         for (((result, count), array), sink) in results.into_iter().zip(&counts).zip(arrays).zip(&sinks) {

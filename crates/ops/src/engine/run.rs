@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use wavefold_base::Meter;
+use wavefold_core::wgpu::{Buffer, BufferUsages};
 use wavefold_core::{
     Chunk, Command, Dispatch, Gpu, Interface, Pipeline, Recipe, Resource, Result, Storage, Wait,
 };
@@ -289,7 +290,11 @@ impl<'a, 'b> Run<'a, 'b> {
         )?;
         let heeds =
             step.heeds() && launch.groups.iter().map(|&axis| u64::from(axis)).product::<u64>() <= MOST_IDLE;
-        let dispatch = if heeds { dispatch } else { self.guarded(dispatch, launch.groups) };
+        let dispatch = match step.counted {
+            Some(id) => dispatch.counted_by(&self.counts(graph, id).await?, 0),
+            None if heeds => dispatch,
+            None => self.guarded(dispatch, launch.groups),
+        };
         match &mut self.destination {
             Destination::Timed(_) => {
                 *time =
@@ -310,6 +315,26 @@ impl<'a, 'b> Run<'a, 'b> {
                 self.gpu.pace(self.wait).await
             }
             _ => Ok(()),
+        }
+    }
+
+    /// A buffer with the counts of workgroups that a vertex holds, or with zeros once its loop has stopped.
+    async fn counts(&mut self, graph: &Graph, id: Id) -> Result<Buffer> {
+        let usage = BufferUsages::INDIRECT | BufferUsages::STORAGE | BufferUsages::COPY_DST;
+        let buffer = self.gpu.create_buffer(graph[id].bytes(), usage)?;
+        let chunk = Chunk::part(&buffer, 0, buffer.size());
+        if self.gate.is_some() {
+            self.record(Command::clear(&chunk), 0)?;
+        }
+        self.copy_in(graph, id, &chunk).await.map(|()| buffer)
+    }
+
+    async fn copy_in(&mut self, graph: &Graph, id: Id, to: &Chunk) -> Result<()> {
+        let (from, bytes) =
+            (self.vertex(id, graph[id].bytes()).await?, graph[id].bytes().next_multiple_of(4));
+        match self.gate {
+            Some(gate) => self.record_aside(gate.copy(self.gpu, &from.chunks()[0], to, 0)?, 2 * bytes),
+            None => self.record(Command::copy(&from.chunks()[0], to, bytes), 2 * bytes),
         }
     }
 
@@ -347,15 +372,7 @@ impl<'a, 'b> Run<'a, 'b> {
         match fill {
             Fill::Anything | Fill::Kept => Ok(()),
             Fill::Zeros => storage.chunks().iter().try_for_each(|chunk| self.clear(chunk)),
-            Fill::CopyOf(id) => {
-                let (from, bytes) =
-                    (self.vertex(id, graph[id].bytes()).await?, graph[id].bytes().next_multiple_of(4));
-                let (from, to) = (&from.chunks()[0], &storage.chunks()[0]);
-                match self.gate {
-                    Some(gate) => self.record_aside(gate.copy(self.gpu, from, to, 0)?, 2 * bytes),
-                    None => self.record(Command::copy(from, to, bytes), 2 * bytes),
-                }
-            }
+            Fill::CopyOf(id) => self.copy_in(graph, id, &storage.chunks()[0]).await,
         }
     }
 

@@ -151,6 +151,6 @@ impl Write {
         let op = Op::Write(WriteSite { buffer, layout, skipped: skipped as usize, late, texels: None });
         let target = Payload::Device(Arc::new(storage));
         let node = Node::new(op, vec![shaped.node.clone()], values.dtype, shaped.node.count, target);
-        Ok(Arc::new(node.limited(shaped.length.as_ref().map(|length| length.node.clone()))))
+        Ok(Arc::new(node.limited(shaped.live_count())))
     }
 }

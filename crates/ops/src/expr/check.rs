@@ -27,10 +27,7 @@ impl Expr {
         if findings.count()? == 0 {
             return Ok(self);
         }
-        self.marked(
-            &Self::derive(Op::Check, &[&findings.whole()], U32, &[]).bounded(findings.length()?),
-            fault,
-        )
+        self.marked(&Self::derive(Op::Check, &[&findings.whole()], U32, &[]).bounded(findings.live()?), fault)
     }
 
     /// For each of these flags that is true, one more than its position.

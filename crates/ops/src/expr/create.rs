@@ -19,8 +19,27 @@ impl Expr {
         Self::node(Op::Borrowed(skipped as usize), &[], dtype, &[count], Payload::Device(Arc::new(storage)))
     }
 
-    pub(crate) fn variable(dtype: DType, shape: &[usize], variable: Arc<Variable>) -> Self {
-        Self::node(Op::Scalar, &[], dtype, shape, Payload::Variable(variable))
+    /// One for each element. Several are put in memory by a kernel of their own, so that others can index them.
+    pub(crate) fn variables(dtype: DType, shape: &[usize], variables: &[Arc<Variable>]) -> Self {
+        const MOST: usize = 256;
+        Self::attempt(dtype, || {
+            let (count, given) = (super::count_of(shape)?, variables.len());
+            if count != given {
+                Err(format!("the shape {shape:?} has {count} elements, but {given} values were given"))?;
+            }
+            if !(1..=MOST).contains(&count) {
+                Err(format!(
+                    "a parameter has from 1 to {MOST} elements, not {count}; `wrap` a buffer for more"
+                ))?;
+            }
+            let each = |at: usize| {
+                Self::node(Op::Scalar, &[], dtype, shape, Payload::Variable(variables[at].clone()))
+            };
+            let index = Self::iota(shape);
+            let all = (1..count)
+                .fold(each(0), |others, at| index.with(Function::Eq, at as u64).select(&each(at), &others));
+            Ok(if count == 1 { all } else { all.stored() })
+        })
     }
 
     /// One of the caller's values, everywhere.

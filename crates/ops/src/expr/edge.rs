@@ -92,12 +92,14 @@ impl Expr {
         }
     }
 
-    /// For an array whose length is on the device: the elements at signed 64-bit `places`. If it is empty, its
+    /// For an array whose length is on the device: the rows at signed 64-bit `places`. If it is empty, its
     /// borders are zeros.
-    fn at_places(&self, places: &Self, beyond: &Beyond) -> Self {
-        let size = self.size();
+    fn at_places(&self, places: &Self, beyond: &Beyond) -> Built {
+        let size = self.extent(0)?;
         let [Place { index, inside }, _] = beyond.places(places, &size.cast(I64));
-        beyond.unless(inside.as_ref(), size.cast(DType::Bool).select(&self.at(&index), &self.like(0.0)))
+        let inside = inside.map(|inside| self.for_rows(&inside)).transpose()?;
+        Ok(beyond
+            .unless(inside.as_ref(), size.cast(DType::Bool).select(&self.rows_at(&index)?, &self.like(0.0))))
     }
 
     pub(super) fn pad_axis(&self, axis: usize, (before, after): (usize, usize), beyond: &Beyond) -> Built {
@@ -108,14 +110,18 @@ impl Expr {
         super::count_of(&with(length))?;
         let [front, back] = match *beyond {
             _ if length == size => return Ok(self.clone()),
+            _ if axis > 0 && self.length()?.is_some() => {
+                return self.by_rows(|whole| whole.pad_axis(axis, (before, after), beyond));
+            }
             Beyond::Value(ref value) => [before, after].map(|width| value.broadcast_to(&with(width))),
             Beyond::Border(_) if size == 0 => {
                 Err(format!("axis {axis} of the shape {shape:?} is empty, so only a value can pad it"))?
             }
             Beyond::Border(_) if self.length()?.is_some() => {
-                [(before, Self::constant(I64, -(before as f64))), (after, self.size().cast(I64))].map(
+                [(before, Self::constant(I64, -(before as f64))), (after, self.extent(0)?.cast(I64))].map(
                     |(width, first)| {
-                        self.at_places(&Self::iota(&[width]).cast(I64).binary(Add, &first), beyond)
+                        let places = Self::iota(&[width]).cast(I64).binary(Add, &first);
+                        Self::attempt(self.dtype, || self.at_places(&places, beyond))
                     },
                 )
             }
@@ -147,9 +153,9 @@ impl Expr {
             let period = match *beyond {
                 _ if self.count()? == 0 => return Ok(self.clone()),
                 Beyond::Border(Border::Wrap) => return Ok(self.roll(axis as isize, by as isize)),
-                _ if self.length()?.is_some() => {
+                _ if axis == 0 && self.length()?.is_some() => {
                     let by = Self::constant_bits(I64, by.clamp(-(1 << 62), 1 << 62) as u64);
-                    return Ok(self.at_places(&self.indices()?.cast(I64).binary(Sub, &by), beyond));
+                    return self.at_places(&self.row_numbers()?.cast(I64).binary(Sub, &by), beyond);
                 }
                 Beyond::Border(border) => border.period(size as i64),
                 Beyond::Value(_) => None,

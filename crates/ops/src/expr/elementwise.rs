@@ -28,8 +28,9 @@ impl Expr {
             own if own.is_empty() || own == shape => Ok(shape),
             own => broadcast_shapes(&shape, own),
         };
-        let shape = inputs.iter().try_fold(Vec::new(), join)?;
-        Ok((shape, Self::common_length(inputs)?))
+        let rank = inputs.iter().try_fold(0, |rank, input| Built::Ok(input.shape()?.len().max(rank)))?;
+        let length = Self::common_length(inputs, rank)?;
+        Ok((inputs.iter().try_fold(Vec::new(), join)?, length))
     }
 
     pub(super) fn elementwise(op: Op, inputs: &[&Self], dtype: DType) -> Self {
@@ -67,6 +68,11 @@ impl Expr {
             }
             _ => Self::map(function, &[self, other], self.dtype),
         }
+    }
+
+    /// `function` of these integers and a [`literal`](Self::literal).
+    pub(super) fn with(&self, function: Function, bits: u64) -> Self {
+        self.binary(function, &self.literal(bits))
     }
 
     pub(crate) fn select(&self, yes: &Self, no: &Self) -> Self {

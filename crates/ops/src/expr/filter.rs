@@ -15,16 +15,46 @@ impl Expr {
         let (own, others) = (self.shape()?, other.shape()?);
         if own != others || self.length()?.is_some() != other.length()?.is_some() {
             let [own, others] = [(self, own), (other, others)].map(|(array, shape)| match array.varying(0) {
-                Some(_) => "a length that is on the device".to_owned(),
+                Some(_) => format!("up to {shape:?} with its length on the device"),
                 None => format!("{shape:?}"),
             });
             Err(format!("the {what} must have the array's shape, {own}, not {others}"))?;
         }
-        Self::common_length(&[self, other]).map(drop)
+        Self::common_length(&[self, other], own.len()).map(drop)
+    }
+
+    /// Whether `other` has one element for each of this array's rows, which have more than one axis.
+    pub(super) fn goes_by_rows(&self, other: &Self, what: &str) -> Built<bool> {
+        let by_rows = self.shape()?.len() > 1 && other.shape()?.len() == 1;
+        if by_rows {
+            self.row_numbers()?.paired(other, &format!("{what}, with one for each row,"))?;
+        }
+        Ok(by_rows)
+    }
+
+    pub(crate) fn filter_axis(&self, axis: isize, mask: &Self) -> Self {
+        Self::attempt(self.dtype, || {
+            if self.axis(axis)? != 0 {
+                Err(format!(
+                    "only a first axis can have its length on the device, so axis {axis} cannot be filtered; bring it \
+                     to the front with `swap_axes`"
+                ))?;
+            }
+            if mask.shape()?.len() != 1 {
+                Err(format!(
+                    "the mask of an axis must be one-dimensional, not of shape {:?}",
+                    mask.shape()?
+                ))?;
+            }
+            Ok(self.filter(mask))
+        })
     }
 
     pub(crate) fn filter(&self, mask: &Self) -> Self {
         Self::attempt(self.dtype, || {
+            if self.goes_by_rows(mask, "mask")? {
+                return self.rows_at(&mask.nonzero());
+            }
             self.paired(mask, "mask")?;
             let kept = Self::derive(
                 Primitive::Filter.into(),
@@ -32,7 +62,7 @@ impl Expr {
                 self.dtype,
                 &[self.count()?],
             )
-            .bounded(self.length()?);
+            .bounded(self.live()?);
             let count = if self.count()? == 0 {
                 Self::index(0)
             } else {
@@ -49,8 +79,7 @@ impl Expr {
     pub(crate) fn partition(&self, mask: &Self) -> Self {
         Self::attempt(self.dtype, || {
             let (front, back) = (self.filter(mask), self.filter(&mask.unary(Not)));
-            let (index, seam) = (self.flatten().indices()?, front.size());
-            Ok(index.binary(Lt, &seam).select(&front.at(&index), &back.at(&index.binary(Sub, &seam))))
+            super::varying::end_to_end(&front, &back, &mask.flatten().indices()?)
         })
     }
 
@@ -121,11 +150,12 @@ impl Expr {
 
     /// The last key of each run of equal keys, and the total of this array's values over that run.
     pub(crate) fn reduce_by_key(&self, keys: &Self, function: Function, dtype: DType) -> (Self, Self) {
-        let tails =
-            Self::attempt(DType::Bool, || self.paired(keys, "keys").and_then(|()| keys.run_edges(true)));
-        let totals = Self::attempt(dtype, || {
-            self.cast(dtype).flatten().scan_from(function, false, Some(&keys.run_edges(false)?))
+        let values = Self::attempt(dtype, || match self.goes_by_rows(keys, "keys")? {
+            true => Ok(self.cast(dtype)),
+            false => self.paired(keys, "keys").map(|()| self.cast(dtype).flatten()),
         });
+        let tails = Self::attempt(DType::Bool, || values.get().and_then(|_| keys.run_edges(true)));
+        let totals = Self::attempt(dtype, || values.scan_from(function, &keys.run_edges(false)?));
         (keys.flatten().filter(&tails), Self::attempt(dtype, || tails.get().map(|_| totals.filter(&tails))))
     }
 }

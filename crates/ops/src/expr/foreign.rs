@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use super::{Along, Built, Expr, Length, count_of};
+use super::{Along, Built, Expr, count_of};
 use crate::DType;
-use crate::node::Payload;
+use crate::node::{Fault, Payload};
 use wavefold_core::Resource;
-use wavefold_ir::Function::{Lt, Minimum};
+use wavefold_ir::Function::{Add, Div, Lt, Minimum};
 use wavefold_ir::Primitive;
 use wavefold_ir::{Code, Dim, Dispatch, Op, Texels};
 
 /// Values of more words are first put in one array, so that they take one binding.
 const MOST_SEPARATE_WORDS: usize = 3;
+
+/// Every device allows so many along an axis.
+const SURE_WORKGROUPS: u64 = 65_535;
 
 /// `values` broadcast together, each as words.
 fn as_words(values: &[Expr]) -> Built<Vec<Expr>> {
@@ -42,9 +45,9 @@ fn as_values(words: Vec<Expr>, like: &[Expr]) -> Vec<Expr> {
     words.into_iter().zip(like).map(value).collect()
 }
 
-fn run_over(op: Op, streams: &[Expr], results: &[usize], length: Option<&Length>) -> Expr {
-    let streams: Vec<Expr> = streams.iter().map(Expr::whole).collect();
-    Expr::derive(op, &streams.iter().collect::<Vec<_>>(), DType::U32, results).bounded(length)
+fn run_over(op: Op, streams: &[Expr], results: &[usize]) -> Built {
+    let (live, streams) = (streams[0].live()?, Vec::from_iter(streams.iter().map(Expr::whole)));
+    Ok(Expr::derive(op, &Vec::from_iter(&streams), DType::U32, results).bounded(live))
 }
 
 impl Expr {
@@ -56,7 +59,7 @@ impl Expr {
         // That goes for a length too, which an array of one element reads like any other input.
         let capacity = Self::index(count_of(&shape)?);
         let end = length.map_or(capacity.clone(), |length| {
-            length.count().broadcast_to(&shape).binary(Minimum, &capacity)
+            length.times(shape[1..].iter().product()).count().broadcast_to(&shape).binary(Minimum, &capacity)
         });
         let valid = match code.has_loops {
             true => Self::iota(&shape).binary(Lt, &end).with_length(length),
@@ -78,7 +81,7 @@ impl Expr {
         let (shape, length, words) = (rows[0].shape()?, rows[0].length()?, rows.len());
         let streams: Vec<Self> = rows.iter().cloned().chain(along.heads(&rows[0])?).collect();
         let op = Primitive::UserScan { code: code.clone(), words, exclusive }.into();
-        let totals = run_over(op, &streams, &[rows[0].count()?, words], length);
+        let totals = run_over(op, &streams, &[rows[0].count()?, words])?;
         let totals =
             apart(&totals, words, shape)?.into_iter().map(|word| along.restore(word.with_length(length)));
         Ok(as_values(totals.collect(), values))
@@ -92,12 +95,7 @@ impl Expr {
         }
         loop {
             let (tiles, words) = (totals[0].count()?.div_ceil(Primitive::FOLD_TILE), totals.len());
-            let folded = run_over(
-                Primitive::UserFold(code.clone()).into(),
-                &totals,
-                &[tiles, words],
-                totals[0].length()?,
-            );
+            let folded = run_over(Primitive::UserFold(code.clone()).into(), &totals, &[tiles, words])?;
             if tiles == 1 {
                 return Ok(as_values(apart(&folded, words, &[])?, values));
             }
@@ -125,6 +123,30 @@ impl Expr {
             first.0,
             &[first.1],
         )
+    }
+
+    /// The workgroups of `threads` that this count takes, along three axes, and the most that they can be.
+    pub(crate) fn workgroups(&self, threads: u32) -> Built<(Self, u32)> {
+        let (count, each) = (self.as_count()?, u64::from(threads));
+        let known = count
+            .get()?
+            .node
+            .measured
+            .map_or(count.range_of_values()?.high as u64, |its| its.capacity as u64);
+        let most = if known < u32::MAX.into() { known } else { known.min(each * SURE_WORKGROUPS) };
+        let limit = Self::index(most as usize);
+        let groups = count
+            .binary(Minimum, &limit)
+            .cast(DType::U64)
+            .with(Add, each - 1)
+            .with(Div, each)
+            .cast(DType::U32);
+        let mut groups = Self::iota(&[4]).cast(DType::Bool).select(&Self::index(1), &groups).stored();
+        if most < known {
+            groups = groups
+                .marked(&limit.binary(Lt, &count).select(&count, &Self::index(0)), Fault::Threads(most))?;
+        }
+        Ok((groups, most.div_ceil(each) as u32))
     }
 
     /// The array that this launch leaves in the slot that is `number` among those that it writes, and that held `before`.

@@ -4,8 +4,7 @@ use super::{Built, Expr};
 use crate::DType::{self, U32, U64};
 use crate::node::Fault;
 use wavefold_ir::Function::{Add, And, Div, Eq, Le, Lt, Maximum, Minimum, Mul, Not, Rem, Sub};
-use wavefold_ir::Primitive;
-use wavefold_ir::Search;
+use wavefold_ir::{Search, Tally};
 
 /// The edges of some bins, and how to find a value's.
 #[derive(Clone)]
@@ -173,31 +172,59 @@ impl Binning {
     }
 }
 
+/// The type of what a bin holds.
+fn weighed(weights: Option<&Expr>) -> DType {
+    weights.map_or(U32, |weights| weights.dtype.sum())
+}
+
 impl Expr {
     /// How often each of `0..bins` occurs among these integers.
     pub(crate) fn bincount(&self, bins: usize) -> Self {
-        Self::attempt(U32, || {
+        self.bin_totals(bins, None)
+    }
+
+    /// The same, or else the sum of their `weights`.
+    pub(crate) fn bin_totals(&self, bins: usize, weights: Option<&Self>) -> Self {
+        Self::attempt(weighed(weights), || {
             if bins == 0 {
                 Err("a histogram needs at least 1 bin, not 0".to_owned())?;
             }
-            if self.count()? == 0 {
-                return Ok(Self::index(0).broadcast_to(&[bins]));
-            }
-            let mut numbers = self.whole();
+            let (mut numbers, zeros) =
+                (self.clone(), Self::constant(weighed(weights), 0.0).broadcast_to(&[bins]));
             if numbers.dtype.bytes() == 8 {
                 numbers = numbers.cast(U64).binary(Minimum, &Self::constant(U64, u32::MAX.into()));
             }
-            Ok(Self::derive(Primitive::Histogram.into(), &[&numbers.cast(U32)], U32, &[bins])
-                .bounded(self.length()?))
+            if let Some(weights) = weights {
+                self.paired(weights, "weights")?;
+                return Ok(zeros.scatter_with_or_drop(
+                    Add,
+                    0,
+                    &numbers.cast(U32),
+                    &weights.cast(zeros.dtype),
+                ));
+            }
+            if self.count()? == 0 {
+                return Ok(zeros);
+            }
+            Ok(Self::derive(Tally::COUNT.into(), &[&numbers.cast(U32).whole()], U32, &[bins])
+                .bounded(self.live()?))
         })
     }
 
-    pub(crate) fn histogram(&self, bins: &Binning) -> Self {
-        Self::attempt(U32, || Ok(bins.vouch_for(bins.bin_of(self)?.bincount(bins.count()?), Some(self))))
+    pub(crate) fn histogram(&self, bins: &Binning, weights: Option<&Self>) -> Self {
+        Self::attempt(weighed(weights), || {
+            Ok(bins.vouch_for(bins.bin_of(self)?.bin_totals(bins.count()?, weights), Some(self)))
+        })
     }
 
-    pub(crate) fn histogram2d(&self, own: &Binning, other: &Self, others: &Binning) -> Self {
-        Self::attempt(U32, || {
+    pub(crate) fn histogram2d(
+        &self,
+        own: &Binning,
+        other: &Self,
+        others: &Binning,
+        weights: Option<&Self>,
+    ) -> Self {
+        Self::attempt(weighed(weights), || {
             self.paired(other, "second coordinates")?;
             let shape = [own.count()?, others.count()?];
             let ([height, width], row, column) =
@@ -205,7 +232,7 @@ impl Expr {
             let inside = row.binary(Lt, &height).binary(And, &column.binary(Lt, &width));
             let cell =
                 inside.select(&row.binary(Mul, &width).binary(Add, &column), &Self::index(u32::MAX as usize));
-            let counts = cell.bincount(super::count_of(&shape)?).reshape(&shape);
+            let counts = cell.bin_totals(super::count_of(&shape)?, weights).reshape(&shape);
             Ok(others.vouch_for(own.vouch_for(counts, Some(self)), Some(self)))
         })
     }

@@ -3,7 +3,7 @@
 use super::{Built, Expr};
 use crate::DType;
 use wavefold_ir::Primitive;
-use wavefold_ir::{Function, Op};
+use wavefold_ir::{Function, Op, Tally};
 
 impl Expr {
     /// The elements at flat indices `at` where `present`, and `otherwise` elsewhere.
@@ -32,20 +32,31 @@ impl Expr {
         })
     }
 
-    /// The runs of `inner` elements that `indices` number, in `shape`.
+    /// The rows that `indices` number, and anything where one is out of range.
+    pub(super) fn rows_at(&self, indices: &Self) -> Built {
+        let shape = [indices.shape()?, &self.shape()?[1..]].concat();
+        if self.count()? == 0 {
+            // The indices may carry marks.
+            let zero = self.like(0.0);
+            return Ok(self.for_rows(&indices.cast(DType::Bool))?.select(&zero, &zero).broadcast_to(&shape));
+        }
+        self.runs_at(indices, self.get()?.width(), &shape)
+    }
+
+    /// The runs of `inner` elements that `indices` number, in `shape`. Any length of theirs is kept.
     pub(super) fn runs_at(&self, indices: &Self, inner: usize, shape: &[usize]) -> Built {
         if inner == 1 {
             return Ok(self.at(indices).reshape(shape));
         }
         let runs = indices.count()?;
-        let each = indices.reshape(&[runs, 1]).broadcast_to(&[runs, inner]);
-        Ok(Self::derive(Op::Take { rows: 1, inner }, &[self, &each], self.dtype, shape))
+        let each = indices.whole().reshape(&[runs, 1]).broadcast_to(&[runs, inner]);
+        let taken = Self::derive(Op::Take { rows: 1, inner }, &[&self.whole(), &each], self.dtype, shape);
+        Ok(taken.with_length(indices.length()?))
     }
 
     /// For each of `places`, one more than the last position at which this array names it, or 0.
     pub(super) fn last_writers(&self, places: &[usize]) -> Built {
-        Ok(Self::derive(Primitive::Scatter.into(), &[&self.whole()], DType::U32, places)
-            .bounded(self.length()?))
+        Ok(Self::derive(Tally::LAST.into(), &[&self.whole()], DType::U32, places).bounded(self.live()?))
     }
 
     /// The slices at `indices` along the middle of this `shape`, and anything where one is out of range.
@@ -57,12 +68,6 @@ impl Expr {
                 .binary(Function::Add, &at);
         }
         self.runs_at(&at, inner, &[outer, count, inner])
-    }
-
-    /// The length of an axis, as a scalar.
-    pub(super) fn extent(&self, axis: isize) -> Built {
-        let (axis, shape) = (self.axis(axis)?, self.shape()?);
-        Ok(if shape.len() == 1 { self.size() } else { Self::index(shape[axis]) })
     }
 
     /// An index out of range is an error.
@@ -82,24 +87,23 @@ impl Expr {
                 ))?;
             }
             let (end, axis, shape) = (self.extent(axis)?, self.axis(axis)?, self.shape()?);
-            let (empty, otherwise) = (self.count()? == 0, otherwise.reshape(&[]));
-            let present = |taken: Self, chosen: &Self| {
-                Built::Ok(match empty {
-                    false if chosen.lie_below(&end)? => taken,
-                    false => chosen.binary(Function::Lt, &end).select(&taken, &otherwise),
-                    true => {
-                        chosen.cast(DType::Bool).select(&otherwise, &otherwise).broadcast_to(taken.shape()?)
-                    }
-                })
+            let present = |taken: Self, chosen: &Self| match chosen.lie_below(&end)? {
+                true => Built::Ok(taken),
+                false => Ok(chosen.binary(Function::Lt, &end).select(&taken, &otherwise.reshape(&[]))),
             };
-            if shape.len() == 1 {
-                return present(self.at(indices), indices);
+            if axis == 0 {
+                return present(self.rows_at(indices)?, &self.for_rows(indices)?);
             }
             let (before, length, after) = (&shape[..axis], shape[axis], &shape[axis + 1..]);
             let (outer, inner): (usize, usize) = (before.iter().product(), after.iter().product());
-            let chosen = indices.reshape(&[1, indices.count()?, 1]);
-            let taken = self.runs_along([outer, length, inner], &chosen)?;
-            Ok(present(taken, &chosen)?.reshape(&[before, indices.shape()?, after].concat()))
+            let chosen = indices.reshape(&[1, indices.fixed()?.node.count, 1]);
+            self.by_rows(|whole| {
+                let taken = match whole.count()? {
+                    0 => whole.like(0.0).broadcast_to(&[outer, chosen.count()?, inner]),
+                    _ => whole.runs_along([outer, length, inner], &chosen)?,
+                };
+                Ok(present(taken, &chosen)?.reshape(&[before, indices.shape()?, after].concat()))
+            })
         })
     }
 
@@ -113,12 +117,14 @@ impl Expr {
             if shape.len() == 1 {
                 return Ok(self.gather_axis(0, indices));
             }
-            let (end, mut at) = (Self::index(shape[axis]), Self::index(0));
+            let length = Self::common_length(&[indices, self][..1 + usize::from(axis > 0)], shape.len())?;
+            let (end, whole, mut at) = (self.extent(axis as isize)?, indices.whole(), Self::index(0));
             for (other, &size) in shape.iter().enumerate() {
-                let along = if other == axis { indices.clone() } else { Self::coordinate(shape, other) };
+                let along = if other == axis { whole.clone() } else { Self::coordinate(shape, other) };
                 at = at.binary(Function::Mul, &Self::index(size)).binary(Function::Add, &along);
             }
-            self.take(&at, &indices.binary(Function::Lt, &end), &self.like(0.0))?.if_within(indices, &end)
+            let taken = self.take(&at, &whole.binary(Function::Lt, &end), &self.like(0.0))?;
+            taken.with_length(length).if_within(indices, &end)
         })
     }
 
@@ -129,8 +135,7 @@ impl Expr {
 
     pub(crate) fn scatter_or_drop(&self, indices: &Self, values: &Self) -> Self {
         Self::attempt(self.dtype, || {
-            Self::common_length(&[indices, values])?;
-            let (shape, values) = (self.shape()?, values.whole().broadcast_to(indices.shape()?));
+            let (shape, values) = (self.shape()?, values.fitted(indices.shape()?, indices)?);
             if values.count()? == 0 {
                 return Ok(self.clone());
             }
@@ -140,7 +145,7 @@ impl Expr {
                 self.dtype,
                 shape,
             );
-            let put = put.bounded(indices.length()?).with_length(self.length()?);
+            let put = put.bounded(indices.live()?).with_length(self.length()?);
             // Only elementwise work stops at a length.
             Ok(if self.length()?.is_some() { put.stored() } else { put })
         })

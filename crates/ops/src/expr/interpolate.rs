@@ -67,7 +67,7 @@ impl Between {
             // Further out, nothing changes.
             false => at.clamp(&at.like(-2.0), &at.like(2.0 * size as f64)),
         };
-        let extent = match grid.length()? {
+        let extent = match grid.length()?.filter(|_| axis == 0) {
             Some(length) => length.count().cast(whole),
             None => Expr::constant(whole, size as f64),
         };

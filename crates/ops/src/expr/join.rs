@@ -33,10 +33,14 @@ impl Expr {
                 }
                 filled.extend((shape[axis] > 0).then(|| part.clone()));
             }
-            if filled.iter().any(|part| part.varying(0).is_some()) {
-                return super::length::join(&filled);
+            if filled.is_empty() {
+                return Ok(first.clone());
             }
-            if filled.is_empty() { Ok(first.clone()) } else { join(&filled, axis) }
+            if axis == 0 && filled.iter().any(|part| part.varying(0).is_some()) {
+                return super::varying::join(&filled);
+            }
+            let length = Self::common_length(&Vec::from_iter(&filled), model.len())?;
+            Ok(join(&Vec::from_iter(filled.iter().map(Self::whole)), axis)?.with_length(length))
         })
     }
 
@@ -64,10 +68,11 @@ impl Expr {
                 0 => self.clone(),
                 by => Self::derive(
                     Op::Roll { row: size * inner, ahead: (size - by) * inner },
-                    &[self],
+                    &[&self.whole()],
                     self.dtype,
                     shape,
-                ),
+                )
+                .with_length(self.length()?),
             })
         })
     }

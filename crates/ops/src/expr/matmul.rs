@@ -88,9 +88,26 @@ fn tiled(left: &Stack, right: &Stack, batches: &[usize], terms: usize, dtype: DT
 }
 
 impl Expr {
+    /// The product of arrays of which some have their length on the device.
+    fn matmul_of_rows(&self, other: &Self) -> Built {
+        let (a, b) = (self.shape()?.len(), other.shape()?.len());
+        if a == 1 && matches!(b, 1 | 2) {
+            other.row_numbers()?.paired(self, "vector, with one for each row,")?;
+            return Ok(self.zeroed()?.matmul(&other.zeroed()?));
+        }
+        let length = match a.max(b) {
+            ..=2 => other.fixed().and(self.length())?,
+            rank => Self::common_length(&[self, other], rank)?,
+        };
+        Ok(self.whole().matmul(&other.whole()).with_length(length))
+    }
+
     /// NumPy's `matmul`.
     pub(crate) fn matmul(&self, other: &Self) -> Self {
         Self::attempt(self.dtype, || {
+            if self.length()?.or(other.length()?).is_some() {
+                return self.matmul_of_rows(other);
+            }
             let (a, b) = (&self.fixed()?.shape[..], &other.fixed()?.shape[..]);
             let refuse =
                 |reason: String| format!("the shapes {a:?} and {b:?} have no matrix product: {reason}");

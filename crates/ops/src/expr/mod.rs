@@ -8,6 +8,7 @@ mod create;
 mod edge;
 mod elementwise;
 mod filter;
+mod fixed_point;
 mod foreign;
 mod histogram;
 mod index;
@@ -28,7 +29,9 @@ mod shape;
 mod solve;
 mod sort;
 mod stencil;
+mod tally;
 mod texels;
+mod varying;
 mod view;
 mod window;
 
@@ -58,7 +61,7 @@ use wavefold_ir::Op;
 #[derive(Clone)]
 pub(crate) struct Shaped {
     pub(crate) node: Arc<Node>,
-    /// With a `length`, this is one-dimensional and gives the capacity.
+    /// With a `length`, its first axis gives the capacity.
     pub(crate) shape: Shape,
     pub(crate) length: Option<Length>,
 }
@@ -146,10 +149,10 @@ impl Expr {
     /// As `get`, for an operation that must know the array's size.
     fn fixed(&self) -> Built<&Shaped> {
         match self.get()? {
-            Shaped { length: Some(_), .. } => {
-                Err("this array's length is known only on the device, so it must stay one-dimensional"
-                    .to_owned())?
-            }
+            Shaped { length: Some(_), shape, .. } => Err(format!(
+                "this operation must know the length of the first axis of the shape {shape:?}, but only the device \
+                 does; `resize` gives it a fixed one"
+            ))?,
             shaped => Ok(shaped),
         }
     }

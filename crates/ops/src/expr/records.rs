@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use super::{Built, Expr, count_of};
+use super::{Built, Expr, Length, count_of};
 use crate::DType;
 use wavefold_ir::Function::{Add, And, Div, Lt, Mul, Or, Shl, Shr};
 use wavefold_ir::{Dim, row_major};
@@ -60,8 +60,10 @@ impl Records {
                 Err(format!("{have} words are no whole number of structs of {width} words"))?;
             }
             let count = |words: Expr| words.binary(Div, &Expr::index(width));
-            let length =
-                words.length()?.map(|length| length.changed(("structs", width), count)).transpose()?;
+            let structs = |live: Length| {
+                live.regrouped(1, width).map_or_else(|| live.changed(("structs", width), count), Ok)
+            };
+            let length = words.live()?.map(structs).transpose()?;
             let rows = length.map(|length| Expr::iota(&[have / width]).with_length(Some(&length)));
             Ok(Self {
                 words: words.whole().flatten(),
@@ -183,10 +185,7 @@ impl Records {
             self.check_alignment(4)?;
             let all = self.within(0, &[width(self.size)?], 4).word(0)?;
             let Some(rows) = &self.rows else { return Ok(all.flatten()) };
-            let each = count_of(&all.shape()?[1..])?;
-            let count = |rows: Expr| rows.binary(Mul, &Expr::index(each));
-            let length = rows.length()?.map(|length| length.changed(("words", each), count)).transpose()?;
-            Ok(all.gather_axis_or(0, &rows.whole(), &all.like(0.0)).flatten().with_length(length.as_ref()))
+            Ok(all.gather_axis_or(0, rows, &all.like(0.0)).flatten())
         })
     }
 
@@ -197,9 +196,9 @@ impl Records {
             self.within(offset, shape, bytes).check_alignment(bytes.min(4))?;
             let all = Expr::iota(&outer[..1]);
             let rows = self.rows.as_ref().unwrap_or(&all);
-            let length = Expr::common_length(&[rows, values])?;
-            let bits =
-                values.whole().broadcast_to(&[&outer, shape].concat()).bitcast(unsigned(bytes)).flatten();
+            let (length, full) = (rows.length()?, [&outer, shape].concat());
+            let each = rows.reshape(&[&outer[..1], &vec![1; full.len() - 1]].concat());
+            let bits = values.fitted(&full, &each)?.bitcast(unsigned(bytes)).flatten();
             // The field is a run of `units`, each a word or a part of one.
             let (mut units, unit) = (bits.cast(DType::U32), bytes.min(4));
             if bytes == 8 {

@@ -40,6 +40,11 @@ struct Reduction<'a> {
     run: usize,
     /// The lengths of the reduced axes.
     sizes: Vec<usize>,
+    /// Whether the mask leaves out NaNs.
+    skips_nans: bool,
+    /// How many values count, if they are all reduced together and the rest need not be read.
+    live: Option<Length>,
+    /// That of the result's first axis.
     length: Option<&'a Length>,
     /// The shapes of the input and of the result.
     from: &'a [usize],
@@ -61,11 +66,17 @@ impl<'a> Reduction<'a> {
         let run =
             (0..along.len()).map(|first| size(&along[first..])).find(|&run| run <= MAX_ELEMENTS).unwrap_or(1);
 
-        let length =
-            if split.length == input.count()? { input.length()? } else { input.fixed().map(|_| None)? };
+        let length = input.length()?.filter(|_| !reduced[0]);
+        let is_all = length.is_none() && split.length == input.count()? && split.length <= MAX_ELEMENTS;
+        let (live, skips_nans) = (input.live()?.filter(|_| is_all), nans == Nans::Skip);
         let sizes = along.iter().map(|&axis| from[axis]).collect();
-        let values = input.whole().permute(&[outer, along, inner].concat());
-        let mask = (nans == Nans::Skip).then(|| values.unary(Function::IsNan).unary(Function::Not));
+        let order = [outer, along, inner].concat();
+        let values = input.whole().permute(&order);
+        let mut mask = skips_nans.then(|| values.unary(Function::IsNan).unary(Function::Not));
+        if input.length()?.is_some() && length.is_none() && !is_all {
+            let counts = input.counts()?.broadcast_to(from).permute(&order);
+            mask = Some(mask.map_or(counts.clone(), |mask| mask.binary(Function::And, &counts)));
+        }
         let kept =
             |(&size, &reduced): (&usize, &bool)| if reduced { axes.keep.then_some(1) } else { Some(size) };
         Ok(Self {
@@ -74,6 +85,8 @@ impl<'a> Reduction<'a> {
             split,
             run,
             sizes,
+            skips_nans,
+            live,
             length,
             from,
             to: from.iter().zip(&reduced).filter_map(kept).collect(),
@@ -95,7 +108,7 @@ impl<'a> Reduction<'a> {
         if overlaps && mask.is_none() && matches!(reducer, Reducer::Sum | Reducer::NarrowSum | Reducer::Max) {
             return Expr::attempt(dtype, || values.slide(reducer, None, &self.sizes)).reshape(&self.to);
         }
-        Expr::derive(Op::Reduce(reducer, self.split), &inputs, dtype, &self.to).bounded(self.length)
+        Expr::derive(Op::Reduce(reducer, self.split), &inputs, dtype, &self.to).bounded(self.live.clone())
     }
 
     /// For more values than an index can number.
@@ -138,7 +151,7 @@ impl<'a> Reduction<'a> {
 
     /// The number of values that count, if only the device knows it.
     fn counted(&self) -> Option<Expr> {
-        self.mask.as_ref().map(|mask| self.count_true(mask)).or(self.length.map(Length::count))
+        self.mask.as_ref().map(|mask| self.count_true(mask)).or(self.live.as_ref().map(Length::count))
     }
 
     /// The number of values that count, less `freedom`, and never negative.
@@ -193,7 +206,7 @@ impl<'a> Reduction<'a> {
         let mirrored = |x: &Expr| if smallest { x.unary(Function::Mirror) } else { x.clone() };
         let found = self.of(reducer, &mirrored(&self.values), 0.0);
         let dtype = self.values.dtype;
-        let none = if self.mask.is_some() { dtype.encode(f64::NAN) } else { dtype.extreme(smallest) };
+        let none = if self.skips_nans { dtype.encode(f64::NAN) } else { dtype.extreme(smallest) };
         Ok(match (reducer, self.counted()) {
             (Reducer::ArgMax, _) => found,
             (_, None) => mirrored(&found),
@@ -218,7 +231,7 @@ impl<'a> Reduction<'a> {
             Measure::Norm => self.norm(),
             Measure::Any => self.of(Reducer::Max, values, 0.0),
             Measure::All => self.of(Reducer::Max, &values.unary(Function::Not), 0.0).unary(Function::Not),
-            Measure::CountTrue => self.count_true(values),
+            Measure::CountTrue => self.of(Reducer::Sum, &values.cast(DType::U32), 0.0),
             Measure::ExactSum => self.of(Reducer::ExactSum, values, 0.0),
             Measure::ExactMean => self.of(Reducer::ExactMean, values, f64::NAN),
         })
@@ -228,7 +241,10 @@ impl<'a> Reduction<'a> {
 impl Expr {
     /// `dtype` is the type that `statistic` gives, which a mistake needs too.
     pub(crate) fn reduce(&self, statistic: Measure, axes: &Axes, nans: Nans, dtype: DType) -> Self {
-        Self::attempt(dtype, || Reduction::new(self, axes, nans)?.compute(statistic))
+        Self::attempt(dtype, || {
+            let reduction = Reduction::new(self, axes, nans)?;
+            Ok(reduction.compute(statistic)?.with_length(reduction.length))
+        })
     }
 
     pub(crate) fn dot(&self, other: &Self) -> Self {

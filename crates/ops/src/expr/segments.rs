@@ -1,9 +1,9 @@
-//! Segments of a flat array, given by offsets: segment `i` is from `offsets[i]` up to `offsets[i + 1]`.
+//! Segments of an array's rows, given by offsets: segment `i` is from `offsets[i]` up to `offsets[i + 1]`.
 
 use super::{Built, Expr};
 use crate::DType;
 use crate::node::Fault;
-use wavefold_ir::Function::{self, And, Le, Lt, Or};
+use wavefold_ir::Function::{self, Add, And, Le, Lt, Minimum, Mul, Or};
 use wavefold_ir::{Op, Primitive, Search};
 
 /// Checks what the host can see of the offsets, and says whether that is all of them.
@@ -23,7 +23,7 @@ fn check(offsets: &Expr, count: usize) -> Built<bool> {
             Err(format!("offsets must not decrease, but offset {position} is {offset}, after {before}"))?;
         }
         if offset as usize > count {
-            Err(format!("offset {position} is {offset}, past the end of an array of {count} elements"))?;
+            Err(format!("offset {position} is {offset}, past the end of an array of length {count}"))?;
         }
         before = offset;
     }
@@ -31,10 +31,10 @@ fn check(offsets: &Expr, count: usize) -> Built<bool> {
 }
 
 impl Expr {
-    /// For each flat element: one more than the number of the segment that starts there, or else 0.
+    /// For each row, whether a segment starts there.
     pub(super) fn segment_starts(&self, offsets: &Self) -> Built {
-        let starts = offsets.last_writers(&[self.count()?])?.with_length(self.length()?);
-        starts.if_segments(self, offsets)
+        let starts = offsets.last_writers(&self.shape()?[..1])?.with_length(self.length()?);
+        starts.cast(DType::Bool).if_segments(self, offsets)
     }
 
     /// All the memory of these offsets, with `end` past any length.
@@ -54,25 +54,41 @@ impl Expr {
 
     /// The same array, which is in error unless `offsets` cut `values` into segments.
     pub(super) fn if_segments(self, values: &Self, offsets: &Self) -> Built {
-        if check(offsets, values.count()?)? && values.length()?.is_none() {
+        let rows = values.shape()?[0];
+        if check(offsets, rows)? && values.length()?.is_none() {
             return Ok(self);
         }
         let falls =
             offsets.binary(Lt, &offsets.neighbours(-1)?).binary(And, &offsets.indices()?.cast(DType::Bool));
-        let fault = Fault::Offsets { count: Some(values.count()?).filter(|_| values.varying(0).is_none()) };
-        self.checked(&falls.binary(Or, &values.size().binary(Lt, offsets)).positions_found()?, fault)
+        let fault = Fault::Offsets { count: Some(rows).filter(|_| values.varying(0).is_none()) };
+        self.checked(&falls.binary(Or, &values.extent(0)?.binary(Lt, offsets)).positions_found()?, fault)
     }
 
     /// Each segment's total.
     pub(crate) fn reduce_segments(&self, offsets: &Self, function: Function, dtype: DType) -> Self {
         Self::attempt(dtype, || {
-            let values = self.cast(dtype).flatten();
+            let values = self.listed()?.cast(dtype);
             values.segment_totals(offsets, function)?.if_segments(&values, offsets)
         })
     }
 
-    /// The same for a flat array, with anything where the device's offsets are bad.
+    /// Each column's segments follow those of the one before, with one more for what lies between.
+    fn column_totals(&self, offsets: &Self, function: Function) -> Built {
+        let (rows, width, each) = (self.shape()?[0], self.get()?.width(), offsets.count()?);
+        check(offsets, rows)?;
+        let (columns, ends) = (self.columns()?, offsets.range(0, 1, each));
+        let firsts = Self::iota(&[width + 1, 1]).binary(Mul, &Self::index(rows));
+        let all = firsts.binary(Add, &offsets.rising(&Self::index(rows))?).binary(Minimum, &columns.size());
+        let totals = columns.segment_totals(&all.flatten().first(width * each + 1), function)?;
+        let totals = totals.reshape(&[width, each]).range(1, 0, each - 1).transpose();
+        Ok(totals.reshape(&[&[each - 1], &self.shape()?[1..]].concat()).with_length(ends.length()?))
+    }
+
+    /// The same, with anything where the device's offsets are bad.
     pub(super) fn segment_totals(&self, offsets: &Self, function: Function) -> Built {
+        if self.shape()?.len() > 1 {
+            return self.column_totals(offsets, function);
+        }
         let (dtype, neutral) = (self.dtype, Self::constant_bits(self.dtype, function.neutral(self.dtype)));
         check(offsets, self.count()?)?;
         let ends = offsets.range(0, 1, offsets.count()?);
@@ -82,7 +98,7 @@ impl Expr {
         if self.count()? > 0 {
             let inputs = [&self.whole(), &offsets.rising(&Self::index(u32::MAX as usize))?];
             totals = Self::derive(Primitive::Segments(function).into(), &inputs, dtype, ends.shape()?)
-                .bounded(self.length()?)
+                .bounded(self.live()?)
                 .with_length(ends.length()?);
         }
         Ok(filled.select(&totals, &neutral))

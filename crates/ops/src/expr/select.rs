@@ -128,6 +128,10 @@ impl Expr {
 
     /// The first `k` along the last axis of a stable sort, and their indices.
     pub(crate) fn top_k(&self, k: usize, descending: bool) -> (Self, Self) {
+        if let (Ok(length @ Some(_)), None) = (self.length(), self.varying(-1)) {
+            let (values, indices) = self.whole().top_k(k, descending);
+            return (values.with_length(length), indices.with_length(length));
+        }
         let indices = Self::attempt(U32, || {
             let (axis, shape) = (self.axis(-1)?, self.shape()?);
             if k > shape[axis] {
@@ -217,6 +221,9 @@ impl Expr {
                     self.permute(&(0..rank).filter(|&other| other != axis).chain([axis]).collect::<Vec<_>>());
             }
             let (&size, others) = rows.shape()?.split_last().unwrap_or((&1, &[]));
+            if !others.is_empty() {
+                self.fixed()?;
+            }
             let nothing = Self::constant(real, f64::NAN);
             if size == 0 || quantiles.is_empty() {
                 return Ok(nothing.broadcast_to(&[&[quantiles.len()], others].concat()));

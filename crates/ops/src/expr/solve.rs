@@ -22,7 +22,7 @@ pub(crate) enum Singular {
 impl Expr {
     /// The axes that number its matrices, and their side.
     fn squares(&self) -> Built<(&[usize], usize)> {
-        match &self.fixed()?.shape[..] {
+        match &if self.shape()?.len() > 2 { self.get()? } else { self.fixed()? }.shape[..] {
             [.., side, other] if side == other && *side > LARGEST => {
                 Err(format!("matrices may be up to {LARGEST} x {LARGEST}, but these are {side} x {side}"))?
             }
@@ -36,7 +36,7 @@ impl Expr {
         let ((own, side), given, real) = (self.squares()?, sides.shape()?, self.dtype.real());
         let (batches, columns) = (broadcast_shapes(own, &given[..given.len() - 2])?, given[given.len() - 1]);
         let systems = count_of(&batches)?;
-        let parts = [(self, side), (sides, columns)].map(|(part, width)| {
+        let parts = [(&self.whole(), side), (&sides.whole(), columns)].map(|(part, width)| {
             let is_made = part.get().is_ok_and(|shaped| shaped.node.count > side * side);
             let part =
                 if is_made && side * (side + columns) > MOST_FUSED { part.settled() } else { part.clone() };
@@ -57,14 +57,20 @@ impl Expr {
             let [pivots, _] = self.eliminated(&self.like(0.0).broadcast_to(&[side, 0]))?;
             let product = pivots.reduce(Measure::Product, &Axes::from(1), Nans::Keep, pivots.dtype);
             // A singular matrix has no sign.
-            Ok(product.binary(Add, &product.like(0.0)).cast(self.dtype).reshape(batches))
+            Ok(product
+                .binary(Add, &product.like(0.0))
+                .cast(self.dtype)
+                .reshape(batches)
+                .with_length(self.length()?))
         })
     }
 
     /// `sides` is one vector, or else a stack of matrices.
     pub(crate) fn solve(&self, sides: &Self, singular: Singular) -> Self {
         Self::attempt(self.dtype, || {
-            let ((own, side), given) = (self.squares()?, &sides.fixed()?.shape[..]);
+            let ((own, side), given) = (self.squares()?, sides.shape()?);
+            let length = Self::common_length(&[self, sides], (own.len() + 2).max(given.len()).max(3))?;
+            let (matrices, sides) = (self.whole(), &sides.whole());
             let (batches, columns) = match *given {
                 [rows] if rows == side => (own.to_vec(), None),
                 [ref others @ .., rows, columns] if rows == side => {
@@ -82,17 +88,18 @@ impl Expr {
                 // Each column is a system of its own.
                 Some(columns) => {
                     let [pivots, answers] =
-                        self.insert_axis(-3).eliminated(&sides.swap_axes(-1, -2).insert_axis(-1))?;
+                        matrices.insert_axis(-3).eliminated(&sides.swap_axes(-1, -2).insert_axis(-1))?;
                     (
                         [pivots, answers.reshape(&[count_of(&batches)?, columns, side]).swap_axes(1, 2)],
                         columns,
                     )
                 }
             };
-            let answers = answers.cast(self.dtype).reshape(&shape);
+            let answers = answers.cast(self.dtype).reshape(&shape).with_length(length);
             if singular == Singular::Nan {
                 return Ok(answers);
             }
+            let pivots = pivots.reshape(&[&batches[..], &[each * side]].concat()).with_length(length);
             let numbers =
                 pivots.indices()?.binary(Div, &Self::index(side * each)).binary(Add, &Self::index(1));
             answers.checked(
@@ -117,6 +124,9 @@ impl Expr {
                 Err(format!(
                     "a cross product takes vectors of 3 along the last axis, not the shapes {a:?} and {b:?}"
                 ))?;
+            }
+            for vectors in [self, other].into_iter().filter(|vectors| vectors.varying(-1).is_some()) {
+                vectors.fixed()?;
             }
             let product = |own, its| self.roll(-1, own).binary(Mul, &other.roll(-1, its));
             Ok(product(-1, -2).binary(Sub, &product(-2, -1)))

@@ -53,7 +53,8 @@ impl Expr {
             moved.dtype.running(),
             shape,
         );
-        Ok(sorted.bounded(self.length()?).narrowed(moved.dtype).with_length(self.length()?))
+        let live = self.live()?.filter(|_| shape.len() == 1);
+        Ok(sorted.bounded(live).narrowed(moved.dtype).with_length(self.length()?))
     }
 
     fn key_bits(&self, wanted: Option<u32>) -> Built<usize> {
@@ -72,7 +73,12 @@ impl Expr {
     /// `payload`, or else these keys, in the keys' order.
     pub(crate) fn sort(&self, payload: Option<&Self>, how: &Sorting) -> Self {
         Self::attempt(payload.unwrap_or(self).dtype, || {
-            payload.map_or(Ok(()), |payload| payload.paired(self, "keys"))?;
+            if let Some(payload) = payload {
+                if payload.goes_by_rows(self, "keys")? {
+                    return payload.rows_at(&self.argsort(how));
+                }
+                payload.paired(self, "keys")?;
+            }
             let bits = self.key_bits(how.bits)?;
             match how.along {
                 Along::Flat => {
@@ -86,7 +92,7 @@ impl Expr {
                         .swap_axes(axis, -1))
                 }
                 Along::Segments(ref offsets) => {
-                    let (keys, moved) = (self.flatten(), payload.unwrap_or(self).flatten());
+                    let (keys, moved) = (how.along.arrange(self)?, payload.unwrap_or(self).flatten());
                     let order = Order { descending: how.descending, bits, length: keys.count()? };
                     let inputs = [&keys.whole().widened(), &keys.segment_bounds(offsets)?];
                     let indices = Self::derive(
@@ -96,7 +102,7 @@ impl Expr {
                         keys.shape()?,
                     );
                     moved
-                        .at(&indices.bounded(keys.length()?).with_length(keys.length()?))
+                        .at(&indices.bounded(keys.live()?).with_length(keys.length()?))
                         .if_segments(&keys, offsets)
                 }
             }

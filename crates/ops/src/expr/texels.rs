@@ -28,7 +28,7 @@ impl Expr {
         )
     }
 
-    fn with(&self, function: wavefold_ir::Function, value: f64) -> Self {
+    fn with_number(&self, function: wavefold_ir::Function, value: f64) -> Self {
         self.binary(function, &self.like(value))
     }
 
@@ -55,21 +55,22 @@ impl Expr {
     }
 
     fn to_srgb(&self) -> Self {
-        let curved = self.with(Pow, 1.0 / 2.4).with(Mul, 1.055).with(Sub, 0.055);
-        let encoded = self.with(Le, 0.003_130_8).select(&self.with(Mul, 12.92), &curved);
-        Self::iota(&[4]).with(Lt, 3.0).select(&encoded, self)
+        let curved = self.with_number(Pow, 1.0 / 2.4).with_number(Mul, 1.055).with_number(Sub, 0.055);
+        let encoded = self.with_number(Le, 0.003_130_8).select(&self.with_number(Mul, 12.92), &curved);
+        Self::iota(&[4]).with_number(Lt, 3.0).select(&encoded, self)
     }
 
     /// The bits of the nearest float with five bits of exponent, no sign and `digits` more. Only infinity gives infinity.
     fn to_small_float(&self, digits: i32) -> Self {
         let (unit, dropped) = (2_f64.powi(digits), f64::from(23 - digits));
         let within = self.clamp(&self.like(0.0), &self.like(65_536.0 - 32_768.0 / unit));
-        let bits = within.bitcast(U32).with(Sub, f64::from(112 << 23));
-        let to_even = bits.with(Shr, dropped).with(And, 1.0).with(Add, dropped.exp2() / 2.0 - 1.0);
-        let subnormal = within.with(Mul, 16_384.0 * unit).unary(Round).cast(U32);
+        let bits = within.bitcast(U32).with_number(Sub, f64::from(112 << 23));
+        let to_even =
+            bits.with_number(Shr, dropped).with_number(And, 1.0).with_number(Add, dropped.exp2() / 2.0 - 1.0);
+        let subnormal = within.with_number(Mul, 16_384.0 * unit).unary(Round).cast(U32);
         let finite = within
-            .with(Lt, 1.0 / 16_384.0)
-            .select(&subnormal, &bits.binary(Add, &to_even).with(Shr, dropped));
+            .with_number(Lt, 1.0 / 16_384.0)
+            .select(&subnormal, &bits.binary(Add, &to_even).with_number(Shr, dropped));
         let endless = self.unary(IsInfinite).binary(And, &self.like(0.0).binary(Lt, self));
         self.unary(IsNan)
             .select(&bits.like(32.0 * unit - 1.0), &endless.select(&bits.like(31.0 * unit), &finite))
@@ -81,11 +82,12 @@ impl Expr {
         let channels = [0, 1, 2].map(|channel| within.index_axis(1, channel));
         let largest = channels[0].binary(Maximum, &channels[1]).binary(Maximum, &channels[2]);
         // Half a last place more carries into the exponent if the largest mantissa would round up to 512.
-        let rounded = largest.bitcast(U32).with(And, f64::from(i32::MAX)).with(Add, f64::from(1 << 14));
-        let exponent = rounded.with(Shr, 23.0).with(Maximum, 111.0).with(Sub, 111.0);
-        let scale = exponent.like(151.0).binary(Sub, &exponent).with(Shl, 23.0).bitcast(F32);
+        let rounded =
+            largest.bitcast(U32).with_number(And, f64::from(i32::MAX)).with_number(Add, f64::from(1 << 14));
+        let exponent = rounded.with_number(Shr, 23.0).with_number(Maximum, 111.0).with_number(Sub, 111.0);
+        let scale = exponent.like(151.0).binary(Sub, &exponent).with_number(Shl, 23.0).bitcast(F32);
         let mantissas =
-            channels.map(|channel| channel.binary(Mul, &scale).with(Add, 0.5).unary(Floor).cast(U32));
+            channels.map(|channel| channel.binary(Mul, &scale).with_number(Add, 0.5).unary(Floor).cast(U32));
         mantissas.into_iter().chain([exponent]).collect()
     }
 
@@ -114,7 +116,8 @@ impl Expr {
             }
             _ => (0..4).map(|number| channel(number).cast(U32)).collect(),
         };
-        let shifted = |number: usize| fields[number].with(Shl, bits[..number].iter().sum::<usize>() as f64);
+        let shifted =
+            |number: usize| fields[number].with_number(Shl, bits[..number].iter().sum::<usize>() as f64);
         (1..fields.len()).fold(fields[0].clone(), |word, number| word.binary(Or, &shifted(number)))
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Bound;
 
 use super::axes::resolve;
-use super::{Built, Expr, Shape, Shaped};
+use super::{Built, Expr, Length, Shape, Shaped};
 use wavefold_ir::{Dim, Layout, Op, row_major};
 
 pub(super) fn ends(range: (Bound<usize>, Bound<usize>), size: usize) -> (usize, usize) {
@@ -37,6 +37,9 @@ impl Expr {
         if layout.is_identity() && shape == self.shape()? {
             return Ok(self.clone());
         }
+        if self.length()?.is_some() && dims.first() == self.dims()?.first() {
+            return self.by_rows(|whole| whole.view(dims, offset));
+        }
         if layout.is_identity() && count == self.fixed()?.node.count {
             return Ok(self.reshape(&shape));
         }
@@ -66,17 +69,20 @@ impl Expr {
             if self.shape()? == shape {
                 return Ok(self.clone());
             }
-            let Shaped { node, shape: old, .. } = self.fixed()?;
-            let (have, want) = (node.count, Shape::unstored(shape)?.iter().product::<usize>());
+            let (own @ Shaped { node, shape: old, .. }, new) = (self.get()?, Shape::unstored(shape)?);
+            let (have, want) = (node.count, new.iter().product::<usize>());
             if have != want {
                 Err(format!(
                     "the shape {old:?} has {have} elements, so it cannot become {shape:?}, which has {want}"
                 ))?;
             }
-            Ok(Self {
-                built: Ok(Shaped { node: node.clone(), shape: Shape::unstored(shape)?, length: None }),
-                dtype: self.dtype,
-            })
+            let mut shaped = Shaped { node: node.clone(), shape: new, length: None };
+            let regrouped = |length: &Length| length.regrouped(own.width(), shaped.width());
+            shaped.length = own.length.as_ref().filter(|_| !shape.is_empty()).and_then(regrouped);
+            if shaped.length.is_none() {
+                self.fixed()?;
+            }
+            Ok(Self { built: Ok(shaped), dtype: self.dtype })
         })
     }
 
@@ -103,6 +109,9 @@ impl Expr {
                 Err(format!(
                     "the shape {old:?} does not broadcast to {shape:?}: only an axis of length 1 can grow"
                 ))?;
+            }
+            if self.length()?.is_some() && old.len() == shape.len() && old[0] == shape[0] {
+                return self.by_rows(|whole| Ok(whole.broadcast_to(shape)));
             }
             if let Some(filled) = self.refilled(shape)? {
                 return Ok(filled);
@@ -177,7 +186,7 @@ impl Expr {
 
     /// The slice with this `number` along an axis that must have `count`.
     pub(crate) fn unstacked(&self, axis: isize, number: usize, count: usize) -> Self {
-        Self::attempt(self.dtype, || match &self.fixed()?.shape {
+        Self::attempt(self.dtype, || match self.varying(axis).map_or(self.get(), |_| self.fixed())?.shape {
             shape if shape[self.axis(axis)?] == count => Ok(self.index_axis(axis, number)),
             shape => Err(format!("axis {axis} of the shape {shape:?} does not split into {count} arrays"))?,
         })

@@ -123,6 +123,7 @@ impl Kernel<'_> {
                 .collect(),
             others: self.textures.iter().map(|texture| texture.0).collect(),
             launches,
+            counted: None,
             running_count: None,
             traffic,
             effort,

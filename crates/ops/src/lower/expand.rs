@@ -9,7 +9,7 @@ use wavefold_ir::{
 use super::scan_axis::Slabs;
 use super::sort::{DIGIT_BITS, KeyTiles, WAYS, run_slots};
 use super::target::{Extent, Target};
-use super::{scatter, segments, select, sort_segments};
+use super::{scatter, search, segments, select, sort_segments};
 use crate::DType;
 
 /// A matrix product with fewer results also shares out its terms, to fill a large GPU.
@@ -165,6 +165,7 @@ pub(super) fn expand(graph: &Graph, target: &Target, budget: &Budget) -> Rewrite
     });
     let suited = without_sorts(&chosen, target).then(|new, vertex| {
         let other = new.split_terms(&vertex, ENOUGH_RESULTS).or_else(|| new.transpose_join(&vertex, most));
+        let other = other.or_else(|| search::in_order(new, &vertex));
         other.or_else(|| new.sum_online(&vertex, |split| !is_held(split))).unwrap_or_else(|| new.add(vertex))
     });
     suited.then(|new, vertex| new.group_join(&vertex, most).unwrap_or_else(|| new.add(vertex)))

@@ -8,7 +8,6 @@ mod expand;
 mod filter;
 mod frame;
 mod grid;
-mod histogram;
 mod kernel;
 mod link;
 mod look_back;
@@ -37,6 +36,7 @@ mod specialise;
 mod state;
 mod step;
 mod store;
+mod tally;
 mod target;
 mod terms;
 #[cfg(test)]
@@ -117,8 +117,7 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
             Primitive::UserKernel(ref dispatch) => user_kernel::lower(graph, stage, id, dispatch, target),
             Primitive::Solve { side, columns } => solve::lower(kernel, id, side, columns),
             Primitive::Filter => filter::lower(kernel, id),
-            Primitive::Histogram => histogram::lower(kernel, id),
-            Primitive::Scatter => scatter::lower(kernel, id),
+            Primitive::Tally(how) => tally::lower(kernel, id, how),
             Primitive::PutSorted => scatter::lower_sorted(kernel, id),
             Primitive::SortPass(SortPass::Runs(order)) => sort::lower_runs(kernel, id, order),
             Primitive::SortPass(SortPass::Segments(order)) => sort_segments::lower(kernel, id, order),
@@ -129,7 +128,9 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
             | Primitive::SortSegments(_)
             | Primitive::Segments(_)
             | Primitive::Put
-            | Primitive::Loop(_) => Err(raise::unsupported(primitive.name(), "to be expanded")),
+            | Primitive::Loop(_) => {
+                Err(raise::unsupported(primitive.name(graph[id].inputs.len()), "to be expanded"))
+            }
         },
         (Kind::Primitive(_), None) => {
             Err(raise::unsupported("a further result", "the kernel that computes it"))

@@ -5,7 +5,7 @@ use super::target::{MOST_SWEEPS, Target};
 use crate::DType::U32;
 use crate::MAX_ELEMENTS;
 use wavefold_ir::Function::{Add, And, Cast, Eq, Le, Lt, Maximum, Minimum, Mul, Select, Sub};
-use wavefold_ir::{Dim, Factor, Id, Layout, Op, Primitive, Product, Rewriter, Search, Vertex};
+use wavefold_ir::{Dim, Factor, Id, Layout, Op, Primitive, Product, Rewriter, Search, Tally, Vertex};
 
 /// The most rows or columns in a tile of a matrix product.
 const TILE_SIDE: usize = 256;
@@ -92,14 +92,17 @@ impl Cutter<'_> {
         self.new.map(Sub, &inputs)
     }
 
-    /// A scatter or a histogram, which passes over any place outside its piece.
-    fn tally(&mut self, whole: &Vertex, pieces: &[(usize, usize)]) -> Id {
-        let places = self.new.push(Op::Iota, &[], U32, whole.count);
-        self.choose(places, pieces, |graph, start, count| {
-            let inputs = vec![graph.new.with(Sub, whole.inputs[0], start)];
-            let piece = graph.new.add(Vertex { inputs, count, ..whole.clone() });
-            graph.new.slice(piece, -(start as i64), whole.count)
-        })
+    /// Each piece of about `each` words passes over any place outside it.
+    fn tally(&mut self, whole: &Vertex, Tally { words, inner, .. }: Tally, each: usize) -> Id {
+        let (places, each) = (whole.count / (words * inner), (each / (words * inner)).max(1));
+        let piece = |start: usize| {
+            let (mut inputs, count) = (whole.inputs.clone(), each.min(places - start) * words * inner);
+            inputs[0] = self.new.with(Sub, inputs[0], start);
+            self.new.add(Vertex { inputs, count, ..whole.clone() })
+        };
+        let pieces = Vec::from_iter((0..places).step_by(each).map(piece));
+        let joined = self.new.push(Op::Join { rows: words }, &pieces, U32, whole.count);
+        self.new.stored(joined)
     }
 
     /// Matrices of `[rows, columns]`, each transposed.
@@ -179,12 +182,12 @@ impl Cutter<'_> {
                 self.take(inputs[0], flat)
             }
             Op::View(layout) => self.view(inputs[0], layout.clone(), vertex.count),
-            &Op::Search(how) => match self.pieces(&self.new.graph[inputs[2]]) {
-                Some(pieces) => self.search(how, [inputs[0], inputs[1], inputs[2]], &pieces),
+            &Op::Search(how) => match self.pieces(&self.new.graph[inputs[inputs.len() - 1]]) {
+                Some(pieces) => self.search(how, [inputs[0], inputs[1], inputs[inputs.len() - 1]], &pieces),
                 None => self.new.add(vertex),
             },
-            Op::Primitive(Primitive::Scatter | Primitive::Histogram) => match self.pieces(&vertex) {
-                Some(pieces) => self.tally(&vertex, &pieces),
+            &Op::Primitive(Primitive::Tally(tally)) => match self.pieces(&vertex) {
+                Some(pieces) => self.tally(&vertex, tally, pieces[0].1),
                 None => self.new.add(vertex),
             },
             Op::Primitive(Primitive::Matmul(product)) => self.matmul(&vertex, product.clone()),

@@ -66,9 +66,9 @@ impl Scribe {
             Instr::Call(function, arguments) => {
                 call(*function, program.dtypes[arguments[0]], dtype, &listed(self.names(arguments)))
             }
-            &Instr::Search(how, table, [value, length]) => {
-                let (function, bounds) = search::declare(kernel, how, table, &self.name(length));
-                format!("{function}({}, {})", self.name(value), self.shared(bounds))
+            Instr::Search(how, table, arguments) => {
+                let (function, bounds) = search::declare(kernel, *how, *table, &self.names(&arguments[1..]));
+                format!("{function}({}, {})", self.name(arguments[0]), self.shared(bounds))
             }
             Instr::Foreign(code, _, arguments) => {
                 kernel.include(code);

@@ -1,4 +1,4 @@
-//! Scatters: finding the last writer of each place, or else putting a few sorted values.
+//! Scatters: grouping many values by their places, and putting a few sorted ones.
 
 use wavefold_core::Result;
 use wavefold_shaders::kernels;
@@ -39,20 +39,6 @@ pub(super) fn grouped(new: &mut Rewriter, put: &Vertex, target: &Target) -> Opti
     let values = new.push(Primitive::Sort(order), &[keys, values], put.dtype, length);
     let keys = new.push(Primitive::Sort(order), &[keys], U32, length);
     Some(Vertex { inputs: vec![base, rotated(new, keys, 32 - shift), values], ..put.clone() })
-}
-
-pub(super) fn lower(mut kernel: Kernel<'_>, id: Id) -> Result<Step> {
-    let stage = kernel.stage;
-    let (graph, threads) = (kernel.graph, kernel.target.threads);
-    let count = graph[graph[id].inputs[0]].count;
-
-    declare_load(&mut kernel, Run::ALIGNED, 1);
-    let array = kernel.bind_vertex(id, Access::Atomic, false, Reach::Anywhere);
-    kernel.line("claim(place: u32, writer: u32)", format!("raise_{array}(place, writer);"));
-    kernel.constant("WORKGROUP", threads);
-    let mut pass = linear_pass(count, threads * 4);
-    pass.parameters.push(("places", graph[id].count));
-    kernel.finish(stage.titled("scatter"), &[kernels::SCATTER], &[pass], count)
 }
 
 pub(super) fn lower_sorted(mut kernel: Kernel<'_>, id: Id) -> Result<Step> {

@@ -2,7 +2,9 @@
 
 use wavefold_core::Result;
 use wavefold_ir::Function::{Add, Cast, Lt, Minimum, Mul, Select, Shl, Sub};
-use wavefold_ir::{Id, Layout, Op, Order, Primitive, Reducer, Rewriter, Search, SortPass, Split, Vertex};
+use wavefold_ir::{
+    Id, Layout, Op, Order, Primitive, Reducer, Rewriter, Search, SortPass, Split, Tally, Vertex,
+};
 use wavefold_shaders::{kernels, workgroup};
 
 use super::grid::{Pass, fold};
@@ -26,8 +28,7 @@ fn short_ones(new: &mut Rewriter, sort: &Vertex, order: Order, lengths: Id, slot
     let inputs = [class, new.push(Op::Iota, &[], U32, segments)];
     let listed = new.push(Primitive::Sort(by_class), &inputs, U32, segments);
     let (keys, indices) = (sort.inputs[0], new.push(Op::Iota, &[], U32, sort.count));
-    let inputs =
-        [keys, indices, listed, sort.inputs[1], new.push(Primitive::Histogram, &[class], U32, classes)];
+    let inputs = [keys, indices, listed, sort.inputs[1], new.push(Tally::COUNT, &[class], U32, classes)];
     let op = SortPass::Segments(order).into();
     let sorted = new.add(Vertex { op, inputs: inputs.to_vec(), dtype: new.graph[keys].dtype, ..*sort });
     new.push(Op::ExtraResult(1), &[sorted], U32, sort.count)

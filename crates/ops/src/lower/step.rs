@@ -53,6 +53,8 @@ pub(crate) struct Step {
     /// The vertices of its textures and samplers.
     pub(crate) others: Vec<Id>,
     pub(crate) launches: Vec<Launch>,
+    /// The vertex that holds its one launch's counts of workgroups, if they are on the device.
+    pub(crate) counted: Option<Id>,
     /// For a filter into pages: the place of its count so far. Each page then holds the survivors of its
     /// own stretch of the input, each at its place in the whole result, counted round and round the page.
     pub(crate) running_count: Option<usize>,
@@ -70,10 +72,13 @@ impl Step {
 
     /// The vertices that it reads or writes.
     fn vertices(&self) -> impl Iterator<Item = Id> {
-        self.places.iter().flat_map(|bound| {
-            let place = if let Memory::Vertex(id) = bound.place { Some(id) } else { None };
-            place.into_iter().chain(if let Fill::CopyOf(id) = bound.fill { Some(id) } else { None })
-        })
+        self.places
+            .iter()
+            .flat_map(|bound| {
+                let place = if let Memory::Vertex(id) = bound.place { Some(id) } else { None };
+                place.into_iter().chain(if let Fill::CopyOf(id) = bound.fill { Some(id) } else { None })
+            })
+            .chain(self.counted)
     }
 }
 

@@ -14,7 +14,7 @@ pub(super) fn lower(
     dispatch: &Dispatch,
     target: &Target,
 ) -> Result<Step> {
-    let Dispatch { code, groups, slots, handles } = dispatch;
+    let Dispatch { code, groups, counted, slots, handles } = dispatch;
     let reads = slots.iter().filter(|slot| !slot.written).count();
     let place = |(number, slot): (usize, &Slot)| {
         let bytes = (slot.count as u64 * slot.dtype.bytes() as u64).next_multiple_of(4);
@@ -58,6 +58,7 @@ pub(super) fn lower(
         effort: sizes().sum(),
         places,
         others: graph[id].inputs[graph[id].inputs.len() - handles.len()..].to_vec(),
+        counted: counted.map(|input| graph[id].inputs[input]),
         running_count: None,
         launches: vec![Launch { groups: *groups, parameters: Vec::new(), bindings }],
     })

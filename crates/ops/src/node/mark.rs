@@ -36,6 +36,8 @@ pub(crate) enum Fault {
     Singular,
     /// The word is the total of some counts, as far as that fits.
     Capacity(usize),
+    /// The word is the count of threads that a kernel was to have.
+    Threads(u64),
 }
 
 impl Fault {
@@ -68,6 +70,10 @@ impl Fault {
             Self::Capacity(most) => format!(
                 "the counts add up to {word}{}, which is more than the capacity of {most}",
                 if word == u32::MAX { " or more" } else { "" }
+            ),
+            Self::Threads(most) => format!(
+                "a kernel is to have {word} threads, but without a known bound the most is {most}; use the count's \
+                 `minimum` with one, or larger workgroups"
             ),
             Self::Edges => format!("edges must not decrease or be NaN, but edge {number} is out of order"),
             Self::BinRange => "the range of the bins must be finite, and must not be reversed".to_owned(),

@@ -8,4 +8,4 @@ mod shared;
 pub(crate) use flatten::{flatten, flatten_up_to};
 pub(crate) use mark::{Caller, Charge, Fault, Mark};
 pub(crate) use range::Range;
-pub(crate) use shared::{HostData, Node, Payload, Variable};
+pub(crate) use shared::{HostData, Measured, Node, Payload, Variable};

@@ -108,6 +108,14 @@ impl Payload {
     }
 }
 
+/// The array whose length a scalar is.
+#[derive(Clone, Copy)]
+pub(crate) struct Measured {
+    /// That of its length.
+    pub(crate) key: u64,
+    pub(crate) capacity: usize,
+}
+
 /// One step of a computation, shared by everything built from it.
 pub(crate) struct Node {
     pub(crate) op: Op,
@@ -122,6 +130,7 @@ pub(crate) struct Node {
     pub(crate) range: Range,
     /// Whether it is made, elementwise, from windows that overlap.
     pub(crate) overlaps: bool,
+    pub(crate) measured: Option<Measured>,
     /// Those of the checks of this step itself.
     pub(super) marks: Vec<Mark>,
     /// Whether it or anything that it is made from has any.
@@ -145,6 +154,7 @@ impl Node {
             serial: serial(),
             range,
             overlaps: false,
+            measured: None,
             marks,
             marked,
             unlocated,
@@ -191,6 +201,11 @@ impl Node {
         self.refreshed()
     }
 
+    pub(crate) fn measuring(mut self, measured: Measured) -> Self {
+        self.measured = Some(measured);
+        self
+    }
+
     /// With these marks too.
     pub(crate) fn marked(mut self, marks: impl IntoIterator<Item = Mark>) -> Self {
         self.marks.extend(marks);
@@ -201,7 +216,7 @@ impl Node {
     /// The same elements as `data`, with no history but `marks`.
     pub(crate) fn evaluated(&self, data: Payload, marks: &[Mark]) -> Arc<Self> {
         let mut input = Self::new(Op::Input, Vec::new(), self.dtype, self.count, data);
-        input.range = self.range;
+        (input.range, input.measured) = (self.range, self.measured);
         Arc::new(input.marked(marks.iter().cloned()))
     }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use wavefold_core::naga::{self, AddressSpace, StorageAccess};
 
 use super::rename::{prune, stand_apart};
-use super::{Leaf, Source, parse};
+use super::{Fit, Leaf, Source, parse};
 use crate::DType;
-use crate::expr::Built;
+use crate::expr::{Built, Expr};
 use wavefold_ir::Code;
 
 /// The most scalars in a value that an operator combines: a 4 x 4 matrix.
@@ -23,23 +23,6 @@ fn filled(constructor: &str, scalar: impl Fn(usize) -> String) -> String {
         piece.replace('@', &if piece.ends_with('@') { scalar(number) } else { String::new() })
     };
     constructor.split_inclusive('@').enumerate().map(piece).collect()
-}
-
-/// Fails unless arrays of `given` types can stand for `leaves`.
-pub(crate) fn check(what: &str, leaves: &[Leaf], given: &[DType]) -> Built<()> {
-    let wanted: Vec<DType> = leaves.iter().map(|leaf| leaf.dtype).collect();
-    let show = |dtypes: &[DType]| listed(dtypes, |_, dtype| dtype.to_string());
-    if let Some(dtype) = wanted.iter().find(|dtype| dtype.bytes() != 4 && **dtype != DType::Bool) {
-        Err(format!("{what} {dtype}, but only f32, i32, u32 and bool can pass between Rust and WGSL"))?;
-    }
-    if wanted != given {
-        Err(format!(
-            "{what} ({}) in WGSL, one for each scalar, but the Rust has ({})",
-            show(&wanted),
-            show(given)
-        ))?;
-    }
-    Ok(())
 }
 
 impl Source {
@@ -69,61 +52,89 @@ impl Source {
         stand_apart(module, title, &text, "")
     }
 
+    /// The code that makes a function's arguments, their scalars, and those of its result.
+    fn signature(&self, name: &str) -> Built<(String, Vec<Leaf>, Vec<Leaf>)> {
+        let (function, mut taken, mut given) = (self.named(name)?, Vec::new(), Vec::new());
+        let argument = |argument: &naga::FunctionArgument| {
+            self.flatten(argument.ty, 0, argument.name.as_deref().unwrap_or_default(), &mut taken)
+        };
+        let values = function.arguments.iter().map(argument).collect::<Built<Vec<_>>>()?.join(", ");
+        function
+            .result
+            .iter()
+            .try_for_each(|result| self.flatten(result.ty, 0, "result", &mut given).map(drop))?;
+        Ok((values, taken, given))
+    }
+
+    /// The results, of the `wanted` types, of the function `name` for each element of `arguments`.
+    pub(crate) fn call(&self, name: &str, arguments: &[Expr], wanted: &[DType]) -> Built<Vec<Expr>> {
+        let signature = self.signature(name)?;
+        let (_, scalars) = Fit::split(&format!("`{name}` takes"), &signature.1, arguments)?;
+        let wanted = Vec::from_iter(wanted.iter().map(|&dtype| (dtype, None)));
+        let fit = Fit::new(&format!("`{name}` returns"), &signature.2, &wanted)?;
+        let dtypes = Vec::from_iter(signature.2.iter().map(|leaf| leaf.dtype));
+        Ok(fit.join(&Expr::call(&self.function(name, &signature)?, &scalars, &dtypes)?))
+    }
+
     /// Code with `wavefold_call`, of a flag and then the arguments. Its result has a field `r{n}_value` for each scalar.
-    pub(crate) fn function(&self, name: &str, arguments: &[DType], results: &[DType]) -> Built<Arc<Code>> {
-        self.cached(format!("call {name:?} {arguments:?} {results:?}"), |_| {
-            let (function, mut taken, mut given) = (self.named(name)?, Vec::new(), Vec::new());
-            let values =
-                function.arguments.iter().map(|argument| self.flatten(argument.ty, 0, "", &mut taken));
-            let values =
-                filled(&values.collect::<Built<Vec<_>>>()?.join(", "), |number| format!("wavefold_{number}"));
-            function
-                .result
-                .iter()
-                .try_for_each(|result| self.flatten(result.ty, 0, "", &mut given).map(drop))?;
-            check(&format!("`{name}` takes"), &taken, arguments)?;
-            check(&format!("`{name}` returns"), &given, results)?;
-            let parameters = listed(arguments, |number, dtype| format!("wavefold_{number}: {dtype}"));
-            let zeros = listed(arguments, |_, dtype| format!("{dtype}()"));
-            let fields = listed(results, |number, dtype| format!("r{number}_value: {dtype}"));
-            let scalars = listed(&given, |_, leaf| format!("wavefold_value{}", leaf.path));
+    fn function(
+        &self,
+        name: &str,
+        (values, taken, given): &(String, Vec<Leaf>, Vec<Leaf>),
+    ) -> Built<Arc<Code>> {
+        self.cached(format!("call {name:?}"), |_| {
+            let values = filled(values, |number| format!("wavefold_{number}"));
+            let parameters = listed(taken, |number, leaf| format!("wavefold_{number}: {}", leaf.dtype));
+            let zeros = listed(taken, |_, leaf| format!("{}()", leaf.dtype));
+            let fields = listed(given, |number, leaf| format!("r{number}_value: {}", leaf.dtype));
+            let scalars = listed(given, |_, leaf| format!("wavefold_{}", leaf.path));
             let glue = format!(
                 "struct wavefold_Results {{ {fields} }}\n\
                  fn wavefold_call(wavefold_valid: bool, {parameters}) -> wavefold_Results {{\n\
                  if !wavefold_valid {{ return wavefold_Results(); }}\n\
-                 let wavefold_value = {name}({values});\nreturn wavefold_Results({scalars});\n}}"
+                 let wavefold_result = {name}({values});\nreturn wavefold_Results({scalars});\n}}"
             );
             self.functions(name, &glue, &format!("_ = wavefold_call(true, {zeros});"))
         })
     }
 
+    /// What `total` makes of `values` with the operator, given an array for each of their scalars.
+    pub(crate) fn with_operator(
+        &self,
+        values: &[Expr],
+        total: impl FnOnce(&Arc<Code>, &[Expr]) -> Built<Vec<Expr>>,
+    ) -> Built<Vec<Expr>> {
+        let (identity, combine) = (self.named("identity")?, self.named("combine")?);
+        let types = identity.result.iter().chain(&combine.result).map(|result| result.ty);
+        let types: Vec<_> = types.chain(combine.arguments.iter().map(|argument| argument.ty)).collect();
+        let compared = |ty| [ty, types[0]].map(naga::proc::TypeResolution::Handle);
+        let same = |[a, b]: [_; 2]| self.module.to_ctx().compare_types(&a, &b);
+        let counts = (identity.arguments.len(), combine.arguments.len(), types.len());
+        if counts != (0, 2, 4) || !types.iter().copied().map(compared).all(same) {
+            let form = "`fn identity() -> T` and `fn combine(a: T, b: T) -> T`";
+            Err(format!("an operator is {form}, for one type T"))?;
+        }
+        let mut leaves = Vec::new();
+        let constructor = self.flatten(types[0], 0, "value", &mut leaves)?;
+        if leaves.len() > MAX_OPERATOR_WORDS {
+            Err(format!("an operator's value may have {MAX_OPERATOR_WORDS} scalars, not {}", leaves.len()))?;
+        }
+        let (fit, scalars) = Fit::split("`combine` works on", &leaves, values)?;
+        Ok(fit.join(&total(&self.operator(&constructor, &leaves)?, &scalars)?))
+    }
+
     /// Code with `wavefold_first` and `wavefold_join`, on arrays of words.
-    pub(crate) fn operator(&self, dtypes: &[DType]) -> Built<Arc<Code>> {
-        self.cached(format!("operator {dtypes:?}"), |_| {
-            let (identity, combine) = (self.named("identity")?, self.named("combine")?);
-            let types = identity.result.iter().chain(&combine.result).map(|result| result.ty);
-            let types: Vec<_> = types.chain(combine.arguments.iter().map(|argument| argument.ty)).collect();
-            let compared = |ty| [ty, types[0]].map(naga::proc::TypeResolution::Handle);
-            let same = |[a, b]: [_; 2]| self.module.to_ctx().compare_types(&a, &b);
-            let counts = (identity.arguments.len(), combine.arguments.len(), types.len());
-            if counts != (0, 2, 4) || !types.iter().copied().map(compared).all(same) {
-                let form = "`fn identity() -> T` and `fn combine(a: T, b: T) -> T`";
-                Err(format!("an operator is {form}, for one type T"))?;
-            }
-            let mut leaves = Vec::new();
-            let constructor = self.flatten(types[0], 0, "", &mut leaves)?;
-            if leaves.len() > MAX_OPERATOR_WORDS {
-                Err(format!("an operator's value may have {MAX_OPERATOR_WORDS} scalars, not {}", leaves.len()))?;
-            }
-            check("`combine` works on", &leaves, dtypes)?;
+    fn operator(&self, constructor: &str, leaves: &[Leaf]) -> Built<Arc<Code>> {
+        self.cached("operator".to_owned(), |_| {
             let convert = |from: DType, to: &str, code: String| match from {
                 DType::Bool => format!("{to}({code})"),
                 _ => format!("bitcast<{to}>({code})"),
             };
             let [a, b] = ["a", "b"].map(|name| {
-                filled(&constructor, |word| convert(dtypes[word], &dtypes[word].to_string(), format!("wavefold_{name}[{word}]")))
+                let scalar = |word: usize, dtype: DType| convert(dtype, &dtype.to_string(), format!("wavefold_{name}[{word}]"));
+                filled(constructor, |word| scalar(word, leaves[word].dtype))
             });
-            let words = listed(&leaves, |_, leaf| convert(leaf.dtype, "u32", format!("wavefold_value{}", leaf.path)));
+            let words = listed(leaves, |_, leaf| convert(leaf.dtype, "u32", format!("wavefold_{}", leaf.path)));
             let ty = format!("array<u32, {}>", leaves.len());
             let glue = format!(
                 "fn wavefold_first() -> {ty} {{\nlet wavefold_value = identity();\nreturn {ty}({words});\n}}\n\
@@ -132,6 +143,12 @@ impl Source {
             );
             self.functions("combine", &glue, "_ = wavefold_join(wavefold_first(), wavefold_first());")
         })
+    }
+
+    /// The threads along x in a workgroup of the entry point `name`, or 1 if there is none.
+    pub(crate) fn threads(&self, name: &str) -> u32 {
+        let entry = self.module.entry_points.iter().find(|entry| entry.name == name);
+        entry.map_or(1, |entry| entry.workgroup_size[0].max(1))
     }
 
     /// The compute entry point `name` as `main`, with `variables` bound in that order.

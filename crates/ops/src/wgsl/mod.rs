@@ -2,6 +2,7 @@
 //! so that it can stand beside other code.
 
 mod blocks;
+mod fit;
 mod glue;
 mod handle;
 mod rename;
@@ -9,8 +10,8 @@ mod shape;
 
 use std::sync::{Arc, Mutex};
 
+pub(crate) use fit::Fit;
 use foldhash::HashMap;
-pub(crate) use glue::check as check_scalars;
 pub(crate) use shape::{Binding, Leaf};
 use wavefold_core::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wavefold_core::{Error, Result, lock, naga, raise};

@@ -18,6 +18,9 @@ pub(crate) struct Leaf {
     pub(crate) offset: usize,
     /// The code that takes it from the value.
     pub(super) path: String,
+    /// The same for the scalar, vector or matrix that it is of, and the lengths of that one's indices.
+    pub(super) part: String,
+    pub(super) shape: Vec<usize>,
 }
 
 /// A buffer that the caller's kernel declares.
@@ -26,6 +29,8 @@ pub(crate) struct Binding {
     /// The type of its scalars, unless they differ.
     pub(crate) dtype: Option<DType>,
     pub(crate) has_structs: bool,
+    /// Whether it is made of several vectors of three, each of which takes the room of four.
+    pub(crate) has_gaps: bool,
     /// Its least size in bytes, and whether it is an array of any number of parts of that size.
     pub(crate) bytes: usize,
     pub(crate) repeats: bool,
@@ -60,16 +65,23 @@ impl Source {
         if leaves.len() >= MAX_LEAVES {
             Err(format!("a value may have at most {MAX_LEAVES} scalars"))?;
         }
+        let Type { name, inner } = &self.module.types[ty];
+        let shape = match *inner {
+            TypeInner::Vector { size, .. } => vec![size as usize],
+            TypeInner::Matrix { columns, rows, .. } => vec![columns as usize, rows as usize],
+            _ => Vec::new(),
+        };
         let mut leaf = |scalar: Scalar, index: usize, step: String| {
             let dtype = dtype_of(scalar);
             leaves.push(Leaf {
                 dtype,
                 offset: offset + index * dtype.bytes(),
                 path: format!("{path}{step}"),
+                part: path.to_owned(),
+                shape: shape.clone(),
             });
             "@".to_owned()
         };
-        let Type { name, inner } = &self.module.types[ty];
         let (constructor, parts): (String, Vec<String>) = match *inner {
             TypeInner::Scalar(scalar) => return Ok(leaf(scalar, 0, String::new())),
             TypeInner::Vector { size, scalar } => {
@@ -104,9 +116,9 @@ impl Source {
     }
 
     /// The scalars of a buffer that holds one value.
-    pub(crate) fn leaves(&self, binding: &Binding) -> Built<Vec<Leaf>> {
+    pub(crate) fn leaves(&self, name: &str, binding: &Binding) -> Built<Vec<Leaf>> {
         let mut leaves = Vec::new();
-        self.flatten(binding.ty, 0, "", &mut leaves)?;
+        self.flatten(binding.ty, 0, name, &mut leaves)?;
         Ok(leaves)
     }
 
@@ -141,10 +153,21 @@ impl Source {
             }
         }
         let inner = &self.module.types[variable.ty].inner;
+        let bases = std::iter::successors(Some(inner), |inner| match inner {
+            TypeInner::Array { base, .. } => Some(&self.module.types[*base].inner),
+            _ => None,
+        });
+        let has_gaps = match bases.enumerate().last() {
+            Some((1.., TypeInner::Vector { size, .. }) | (_, TypeInner::Matrix { rows: size, .. })) => {
+                *size as usize == 3
+            }
+            _ => false,
+        };
         Ok(Binding {
             written: matches!(variable.space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE)),
             dtype: dtypes.first().copied().filter(|first| dtypes.iter().all(|dtype| dtype == first)),
             has_structs,
+            has_gaps,
             bytes: inner.size(self.module.to_ctx()) as usize,
             repeats: matches!(inner, TypeInner::Array { size: ArraySize::Dynamic, .. }),
             ty: variable.ty,

@@ -13,6 +13,7 @@ mod scan;
 mod solve;
 mod sort;
 mod stencil;
+mod tally;
 
 pub use exact_sum::exact_quotient;
 pub use histogram::{bin, even_bin};
@@ -26,3 +27,4 @@ pub use scan::{identity, scan};
 pub use solve::solve;
 pub use sort::{argsort, quantile, sort_order};
 pub use stencil::{correlate, element, filter, gaussian_filter, rank_filter, region};
+pub use tally::{groups, total};

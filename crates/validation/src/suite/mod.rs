@@ -27,7 +27,9 @@ mod solve;
 mod sort;
 mod streaming;
 mod structs;
+mod tally;
 mod textures;
+mod varying;
 mod wgsl;
 
 use std::fmt;
@@ -55,6 +57,7 @@ const TUNED: &[&str] = &[
     "sort/tiles",
     "sort/types/u64",
     "histogram/f32",
+    "tally/combinations/f32",
     "matmul/sides",
     "matmul/fused",
 ];
@@ -194,6 +197,11 @@ pub fn checks() -> Vec<Check> {
     add("reduce/exact", &[F32], reduce::exact);
     add("reduce/products", &[F32, F64], reduce::products);
     add("rows", &[F16, F32], rows::fused);
+    add("tally/combinations", &[U8, I16, U32, I32, I64, U64, F16, F32, F64], tally::combinations);
+    add("tally/hard-sums", &[F32, F64], tally::hard_sums);
+    add("tally/weights", &[F32], tally::weights);
+    add("varying/as-elements", &[I32], varying::as_elements);
+    add("varying/lengths", &[I32], varying::lengths);
     add("rearrange/transposes", &sizes, rearrange::transposes);
     add("rearrange/joins", &[U8, F32], rearrange::joins);
     add("rearrange/indexing", &sizes, rearrange::indexing);

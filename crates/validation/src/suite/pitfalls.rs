@@ -196,6 +196,9 @@ fn products(bench: &Bench<'_>) -> Outcome {
     let want: Vec<f32> = (0..144).map(|index| if index / 12 == 1 { INF } else { 3.0 }).collect();
     let exchange = floats(&[0.0, 1.0, 1.0, 0.0]).reshape([2, 2]);
     bench.near("no pivoting", exchange.inv(), &[0.0, 1.0, 1.0, 0.0], Absolute(0.0))?;
+    let added = |values, at| Array::zeros([2]).scatter_add(&data::<u32>(at), floats(values));
+    bench.equal("fixed point's range", added(&[1e30, 1e-30, 1e-30], &[0, 1, 1]), &[1e30, 2e-30])?;
+    bench.equal("infinities in fixed point", added(&[INF, -INF, 1.0], &[0, 0, 1]), &[NAN, 1.0])?;
     bench.equal("padding times infinity", corner.matmul(&ones(&[3, 12])), &want)
 }
 
