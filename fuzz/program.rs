@@ -57,16 +57,18 @@ pub fn formula(text: &str) -> Result<()> {
         ("u", Array::from_vec(vec![0_u8, 7, 255]).into()),
         ("b", Array::from_vec(vec![true, false, true]).into()),
         ("z", Array::<f32>::zeros([0, 3]).into()),
+        ("c", Array::<f32>::arange(12).reshape([2, 3, 2]).into()),
     ];
+    let inputs = inputs.map(|(name, array)| (name, npy::Contents { array, complex: name == "c" }));
     let results = formula::Formula::parse(text)?.evaluate(&inputs.into(), &Small)?;
-    results.iter().try_for_each(|result| compute(result).map(drop))
+    results.iter().try_for_each(|result| compute(&result.array).map(drop))
 }
 
 /// Reads a file with these contents, and every element of its array.
 pub fn npy(bytes: &[u8]) -> Result<()> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
-    let array = npy::read(file.path())?.0;
+    let array = npy::read(file.path())?.0.array;
     assert!(compute(&array)?.len() * array.dtype().bytes() <= bytes.len());
     Ok(())
 }

@@ -20,7 +20,8 @@ def main() -> None:
     tests = "".join(path.read_text() for path in (HERE.parent / "crates/cli/tests/program").glob("*.rs"))
     for number, text in enumerate(re.findall(r'\(\s*"([^"]+)",', tests)):
         (formulas / f"seed{number}").write_text(text)
-    layouts = itertools.product(("?", "u1", ">i2", "<f2", ">f4", "<i8"), ((), (0,), (5,), (2, 3, 2)), (False, True))
+    types = ("?", "u1", ">i2", "<f2", ">f4", "<i8", "<c8", ">c16")
+    layouts = itertools.product(types, ((), (0,), (5,), (2, 3, 2)), (False, True))
     for number, (dtype, shape, by_columns) in enumerate(layouts):
         array = np.ones(shape, dtype)
         np.save(files / f"seed{number}.npy", array.T if by_columns else array)

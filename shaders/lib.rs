@@ -163,6 +163,16 @@ pub mod kernels {
         FILTER "filter"
         /// Small systems of equations. It is copied with `T` renamed.
         SOLVE "solve"
+        /// Fourier transforms of lines that fit on chip. Needs [`FFT_PASS`].
+        FFT "fft"
+        /// One pass of [`FFT`]. It is copied for each, with `T` renamed. Needs one of the next three.
+        FFT_PASS "fft_pass"
+        /// The butterfly of 2 points.
+        BUTTERFLY_TWO "butterfly_two"
+        /// That of an odd prime. It is copied for each, with `T` renamed.
+        BUTTERFLY_PRIME "butterfly_prime"
+        /// That of a product. It is copied in the same way.
+        BUTTERFLY_PRODUCT "butterfly_product"
         /// Totals of the terms that name each place: histograms and scatters.
         TALLY "tally"
         /// A search in a sorted table. It is copied for each use, with `T` renamed.

@@ -35,9 +35,14 @@
 
 pub use wavefold_core::{Adapter, Error, Result, Stats, ask_for_speed, wgpu};
 pub use wavefold_ops::{
-    AnyArray, Arguments, Array, Axes, Bins, Bitwise, Count, CpuProbe, Csr, DType, Edge, Element, Engine,
-    EngineBuilder, Estimate, Field, Float, GpuProbe, Integer, Kernel, KernelRate, KernelReport, Later,
-    MAX_DIMENSIONS, MAX_ELEMENTS, Number, Operand, Order, Outputs, Param, Plan, PlanBuilder, Probe, Progress,
-    Readable, Results, Scan, Side, Signed, Speeds, State, Structs, TuneReport, TunedKernel, Tuning, Wgsl,
-    adapters, adapters_async, dynamic, f16, iterate, iterate_while, lexsort, with_type,
+    AnyArray, Arguments, Arithmetic, Array, Axes, Bins, Bitwise, Complex, Count, CpuProbe, Csr, DType, Edge,
+    Element, Engine, EngineBuilder, Estimate, Field, Float, GpuProbe, Inexact, Integer, Item, Kernel,
+    KernelRate, KernelReport, Later, MAX_DIMENSIONS, MAX_ELEMENTS, Negatable, Number, Operand, Order,
+    Outputs, Param, Plan, PlanBuilder, Precision, Probe, Progress, Readable, Results, Scan, Side, Signed,
+    Speeds, State, Structs, TuneReport, TunedKernel, Tuning, Wgsl, adapters, adapters_async, dynamic, f16,
+    iterate, iterate_while, lexsort, with_type,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/recipes.md")]
+struct Recipes;

@@ -187,5 +187,12 @@ pub(crate) fn all() -> Vec<Case> {
         isin [a = data.below(&[N / 4], 1 << 30), b = data.below(&[1 << 20], 1 << 30)] a.isin(&b);
         solve_batch_3x3 [a = regular(data, 3), b = data.floats(&[1 << 20, 3, 1])] a.solve(&b);
         inverse_batch_4x4 [a = regular(data, 4)] a.inv();
+        fft_rows_1024 [a = data.floats(&[N / 2048, 1024, 2])] Array::from_pairs(&a).fft(1).to_pairs();
+        fft_rows_1000 [a = data.floats(&[32_000, 1000, 2])] Array::from_pairs(&a).fft(1).to_pairs();
+        fft_rows_1009 [a = data.floats(&[32_000, 1009, 2])] Array::from_pairs(&a).fft(1).to_pairs();
+        fft_long [a = data.floats(&[1 << 24, 2])] Array::from_pairs(&a).fft(0).to_pairs();
+        rfft_2d [a = data.floats(&[4096, 4096])] a.rfft([0, 1]).to_pairs();
+        fft_3d [a = data.floats(&[256, 256, 256, 2])] Array::from_pairs(&a).fft([0, 1, 2]).to_pairs();
+        spectrogram [a = data.floats(&[N / 4]), w = data.floats(&[1024])] (a.windows([1024]).step_by(0, 256) * &w).rfft(1).abs().log();
     }
 }

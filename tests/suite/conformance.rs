@@ -46,7 +46,7 @@ topics! {
     scan [adapter cpu] filter [adapter cpu] sort [adapter cpu] select [adapter cpu] histogram [adapter cpu]
     segments [adapter cpu] matmul [adapter cpu] structs [adapter cpu] streaming [adapter cpu]
     grids [adapter cpu] loops [adapter cpu] solve [adapter cpu] ragged [adapter cpu] sets [adapter cpu]
-    tally [adapter cpu] varying [adapter cpu] buffers [adapter] wgsl [adapter]
+    tally [adapter cpu] varying [adapter cpu] complex [adapter cpu] fft [adapter cpu] buffers [adapter] wgsl [adapter]
 }
 
 fn cramped() -> Engine {

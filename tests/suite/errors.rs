@@ -65,6 +65,13 @@ fn each_mistake_says_what_was_asked_and_what_is_possible() {
         (wavefold::iterate(x.flatten(), 2, |x| x.filter(&x.gt(0.0))), &["length", "`resize`"]),
         (wavefold::iterate(vec![x.clone()], 2, |_| Vec::new()).remove(0), &["as many arrays"]),
         (wavefold::iterate_while(x.clone(), 2, |x| (x.clone(), x.gt(0.0))).0, &["one value", "`any`"]),
+        (x.slice(1, ..0).rfft(1).re(), &["at least 1", "axis 1", "[2, 0]"]),
+        (x.rfft(1).irfft(1, 0), &["at least 1"]),
+        (x.to_complex().fft([1, -1]).re(), &["twice"]),
+        (x.to_complex().ifft(2).re(), &["axis 2", "[2, 3]"]),
+        (x.sum().rfft(wavefold::Axes::all()).re(), &["needs an axis"]),
+        (kept.rfft(0).re(), &["on the device", "`resize`"]),
+        (Array::from_pairs(&x).re(), &["[2, 3]"]),
         (x.dot(&x.transpose()), &["[2, 3]", "[3, 2]"]),
         (x.dot(&x), &["two vectors", "`matmul`"]),
         (x.matmul(&x), &["[2, 3]", "3 columns", "2 rows"]),
@@ -148,6 +155,7 @@ fn random_access_past_all_the_bindings_names_the_limit() -> Result<()> {
     let indices = Array::from_vec(vec![300_000, 5]);
     assert_fails(engine.read(&hundred.gather(&indices)), &["max_storage_buffer_binding_size", "65536"]);
     assert_fails(engine.read(&hundred.sort()), &["max_storage_buffer_binding_size", "65536"]);
+    assert_fails(engine.read(&hundred.cast::<f32>().rfft(0)), &["max_storage_buffer_binding_size", "65536"]);
     assert_eq!(engine.scalar(&twenty.filter(&twenty.gt(0)).cummax().length())?, (20 << 14) - 1);
     assert_eq!(engine.read(&twenty.gather(&indices))?, [300_000, 5]);
     Ok(())

@@ -38,6 +38,15 @@ fn fused_work_allocates_only_its_results() -> Result<()> {
 }
 
 #[test]
+fn work_before_and_after_a_transform_takes_no_kernel() -> Result<()> {
+    let (x, window) = ENGINE.eval((&Array::<f32>::arange(4096), &Array::<f32>::arange(64)))?;
+    let levels = (x.windows([64]).step_by(0, 16) * &window).rfft(1).abs().log();
+    let turned = Array::from_pairs(&x.reshape([32, 64, 2])).ifft(1) * window.to_complex();
+    assert_eq!((ENGINE.explain(&levels)?.1.len(), ENGINE.explain(&turned)?.1.len()), (1, 1));
+    Ok(())
+}
+
+#[test]
 fn explain_reports_bytes_and_source() -> Result<()> {
     let x = ENGINE.upload(&[1.0_f32; 1000])?;
     let (_, kernels) = ENGINE.explain(&(&x + x.exp()))?;

@@ -104,6 +104,17 @@ fn what_the_gpu_cannot_do_goes_to_the_cpu_unless_only_the_gpu_was_asked_for() ->
 }
 
 #[test]
+fn a_transform_that_the_gpu_cannot_bind_goes_to_the_cpu() -> Result<()> {
+    let engine = with_a_card(
+        Engine::builder().limits(Limits { max_storage_buffer_binding_size: 1 << 16, ..Limits::default() }),
+    );
+    let peak = engine.upload(&vec![1.0_f32; 1 << 21])?.rfft(0).re().max();
+    assert_eq!(engine.estimate(&peak)?.choice, Side::Gpu);
+    assert_eq!(placed(&engine, || engine.scalar(&peak)), (2_097_152.0, Side::Cpu));
+    Ok(())
+}
+
+#[test]
 fn wgsl_goes_to_any_adapter_and_the_cpu_says_why_it_cannot_run_it() -> Result<()> {
     let twice: Array<u32> =
         Wgsl::new("fn twice(x: u32) -> u32 { return 2u * x; }")?.call("twice", Array::from_vec(vec![4_u32]));

@@ -8,7 +8,7 @@ use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use rayon::prelude::*;
 use wavefold::wgpu::{Features, Limits};
-use wavefold::{AnyArray, Array, Axes, Bins, DType, Edge, Number, Order, Scan, Wgsl, f16};
+use wavefold::{AnyArray, Array, Axes, Bins, DType, Edge, Number, Order, Precision, Scan, Wgsl, f16};
 use wavefold_ops::testing::{Cooperative, Pace, Traits, kernel_sources, other_sources};
 use wavefold_validation::suite::Profile;
 use wavefold_validation::{DTYPES, Function, Sample, Statistic, with_type};
@@ -112,6 +112,21 @@ fn grids() -> Vec<Vec<AnyArray>> {
     arrays.into_iter().map(|array| vec![array]).collect()
 }
 
+/// Each form along and across lines: smooth, by Bluestein's method, and in several kernels.
+fn transforms<P: Precision + Sample>() -> Vec<Vec<AnyArray>> {
+    let forms = |shape: [usize; 2], axis: isize| {
+        let (x, z) = (data::<P>(&shape), Array::from_pairs(&data::<P>(&[shape[0], shape[1], 2])));
+        [
+            z.fft(axis).to_pairs(),
+            z.ifft(axis).abs(),
+            x.rfft(axis).to_pairs(),
+            z.irfft(axis, shape[axis as usize]),
+        ]
+    };
+    let arrays = [forms([3, 1120], 1), forms([38, 9], 0), forms([1, 8192], 1)];
+    arrays.into_iter().flatten().map(|array| vec![array.into()]).collect()
+}
+
 /// The kernels that read and write each kind of view. Only a plan has those, so they take a device.
 fn textures() -> Vec<(String, String)> {
     use wavefold::wgpu::{self, TextureDimension::*, TextureFormat::*, TextureUsages};
@@ -190,7 +205,8 @@ fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
         .iter()
         .filter(|&&dtype| !in_browser || dtype != DType::F64)
         .flat_map(|&dtype| operators(dtype));
-    let common = [algorithms::<f32>(), algorithms::<u64>(), nests(), grids(), others()].concat();
+    let common =
+        [algorithms::<f32>(), algorithms::<u64>(), nests(), grids(), transforms::<f32>(), others()].concat();
     let narrow = [algorithms::<i8>(), algorithms::<f16>()].concat();
     let mut jobs = vec![
         (fixed.clone(), false, each_type.chain(common.clone()).collect::<Vec<_>>()),
@@ -198,7 +214,7 @@ fn catalogue(in_browser: bool) -> BTreeMap<String, String> {
         (varying, true, algorithms::<i32>()),
     ];
     if !in_browser {
-        jobs.push((fixed.clone(), false, algorithms::<f64>()));
+        jobs.push((fixed.clone(), false, [algorithms::<f64>(), transforms::<f64>()].concat()));
         for (side, takes_vectors) in [(16, true), (8, false)] {
             let cooperative = Some(Cooperative { side, lanes: 32, takes_vectors });
             jobs.push((Traits { cooperative, ..fixed.clone() }, false, algorithms::<f16>()[14..17].to_vec()));

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use wavefold::Error;
 use wavefold_validation::accuracy::{self, Worst};
 use wavefold_validation::suite::{Profile, checks};
-use wavefold_validation::{Failure, Function, repeat};
+use wavefold_validation::{Failure, Function, Generator, repeat, spectra};
 
 use crate::BadCall;
 use crate::device::{Choice, describe};
@@ -35,7 +35,13 @@ pub(crate) struct Options {
     /// Instead, run random operations from 8 threads for this long, and see that memory stops growing
     #[arg(long, value_name = "SECONDS", conflicts_with_all = ["sweep", "repeat"])]
     soak: Option<NonZeroU32>,
+    /// Instead, find the error of Fourier transforms of every length up to this, and of some up to 2^24
+    #[arg(long, value_name = "LONGEST", conflicts_with_all = ["sweep", "repeat", "soak"], value_parser = clap::value_parser!(u32).range(..=1 << 16))]
+    lengths: Option<u32>,
 }
+
+/// The kernels for this many lengths are compiled side by side.
+const LENGTHS_AT_ONCE: usize = 64;
 
 /// A named piece of work. Unless it is not for this engine, it says whether it passed, and what there is to add.
 type Job<'a> = (String, Box<dyn Fn() -> Option<(bool, String)> + 'a>);
@@ -76,6 +82,20 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     } else if let Some(seconds) = options.soak {
         let job = move || crate::soak::run(best, Duration::from_secs(seconds.get().into()), options.seed);
         jobs.push(("soak".to_owned(), Box::new(move || Some(job()))));
+    } else if let Some(longest) = options.lengths.map(|longest| longest as usize) {
+        let runs = (1..=longest)
+            .step_by(LENGTHS_AT_ONCE)
+            .map(|first| first..=longest.min(first + LENGTHS_AT_ONCE - 1));
+        for run in runs.chain(spectra::LONG.map(|length| length..=length)) {
+            let (name, cases) = (format!("lengths/{}-{}", run.start(), run.end()), spectra::cases(run));
+            let job = move || match spectra::run::<f32>(best, &mut Generator::new(options.seed), &cases) {
+                Ok([smooth, rough]) => {
+                    (true, format!("{smooth:.1e} for smooth lengths, {rough:.1e} for others"))
+                }
+                Err(failure) => verdict(Err(failure)),
+            };
+            jobs.push((name, Box::new(move || Some(job()))));
+        }
     } else if let Some(times) = options.repeat {
         for kind in repeat::Kind::ALL {
             let job = move || verdict(repeat::run(best, *kind, 1 << 24, times.get(), options.seed));

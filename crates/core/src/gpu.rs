@@ -28,14 +28,19 @@ const GOOGLE: u32 = 0x1ae0;
 
 const SENTINEL: &str = "wavefold sentinel";
 
-/// A kernel, its parameters, and the recipes of the arrays that it reads: all that its result depends on.
+/// All that a table depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Recipe(u64, Vec<u32>, Vec<Recipe>);
+pub enum Recipe {
+    /// A kernel, its parameters, and the recipes of the arrays that it reads.
+    Computed(u64, Vec<u32>, Vec<Recipe>),
+    /// What tells it from any other that the host works out.
+    Named(String),
+}
 
 impl Recipe {
     /// That of `pipeline` with `parameters` and `inputs`.
     pub fn new(pipeline: &Pipeline, parameters: Vec<u32>, inputs: Vec<Self>) -> Self {
-        Self(pipeline.id, parameters, inputs)
+        Self::Computed(pipeline.id, parameters, inputs)
     }
 }
 
@@ -138,7 +143,7 @@ impl Gpu {
             pool: Arc::new(Pool::new(options.budget, sharing.0)),
             pipelines: Mutex::new(Cache::new(512)),
             bind_groups: Mutex::new(Cache::new(512)),
-            tables: options.budget.is_none().then(|| Mutex::new(Cache::new(16))),
+            tables: options.budget.is_none().then(|| Mutex::new(Cache::new(32))),
             unasked: Stats::default(),
             traits,
         })

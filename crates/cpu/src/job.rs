@@ -6,6 +6,7 @@ use wavefold_ir::{
     Builder, DType, Graph, Id, Index, Kind, Primitive, Product, Split, Stage, Store, Survey, Tally,
 };
 
+use super::fft::Transformer;
 use super::host::Buffer;
 use super::lane::{lane_type, with_bits};
 use super::machine::Inputs;
@@ -22,6 +23,8 @@ use super::{filter, functions, map, matmul, reduce, select, solve, tally};
 const CYCLES_PER_BYTE: f64 = 0.1;
 /// What one multiplication of a matrix product costs, for each byte of its type.
 const GEMM_CYCLES: f64 = 0.015;
+/// What one operation of a Fourier transform costs.
+const FFT_CYCLES: f64 = 0.1;
 /// What a reduction spends on starting each run of values.
 const CYCLES_PER_RUN: f64 = 20.0;
 
@@ -127,6 +130,7 @@ enum Work {
         factors: Box<[Nest; 2]>,
         epilogue: Nest,
     },
+    Fft(Id, Transformer, Nest),
     Primitive(Id, Primitive, Nest),
 }
 
@@ -201,6 +205,7 @@ impl Work {
             Primitive::Scan { .. } => 3.0,
             Primitive::Select { .. } => 6.0,
             Primitive::Solve { side, .. } => 2.0 * *side as f64,
+            Primitive::Fft(transform) => FFT_CYCLES * transform.operations(),
             Primitive::PutSorted => 0.0,
             Primitive::SortPass(_)
             | Primitive::SortSegments(_)
@@ -214,7 +219,10 @@ impl Work {
         };
         let body = Nest::of_body(graph, stage, Space::in_order(&Survey::new(graph, stage)))?;
         let cycles = cycles + body.cycles();
-        Ok((Self::Primitive(id, primitive.clone(), body), cycles))
+        Ok(match primitive {
+            Primitive::Fft(transform) => (Self::Fft(id, Transformer::new(*transform), body), cycles),
+            _ => (Self::Primitive(id, primitive.clone(), body), cycles),
+        })
     }
 
     /// With the cycles that each position takes.
@@ -297,7 +305,22 @@ fn reduce_all(
     reducers[..count].iter().enumerate().map(interleave).collect()
 }
 
-/// A factor is read in place if it lies in memory as the lanes that it is multiplied in.
+/// The `count` lanes of `size` that a routine keeps: in place if they lie in memory so, and otherwise in `copy`.
+fn in_memory<'a>(
+    routine: &Routine,
+    inputs: Inputs<'a>,
+    (count, size): (usize, usize),
+    copy: &'a mut Option<Buffer>,
+    workers: &mut Workers<'_, '_>,
+) -> Result<&'a [u8]> {
+    if let Some(elements) = inputs.kept_in_place(routine, 0..count) {
+        return Ok(elements);
+    }
+    let copy = copy.insert(inputs.vertices.pool.take(count * size)?);
+    map::keep(routine, inputs, size, copy, workers)?;
+    Ok(copy)
+}
+
 fn multiply(
     id: Id,
     product: &Product,
@@ -310,14 +333,7 @@ fn multiply(
     let mut factors: [&[u8]; 2] = [&[], &[]];
     for (number, (factor, copy)) in factors.iter_mut().zip(&mut copies).enumerate() {
         let (routine, count) = (&nests[number].routine, inputs.graph[vertex.inputs[number]].count);
-        *factor = match inputs.kept_in_place(routine, 0..count) {
-            Some(elements) => elements,
-            None => {
-                let copy = copy.insert(pool.take(count * size)?);
-                map::keep(routine, inputs, size, copy, workers)?;
-                copy
-            }
-        };
+        *factor = in_memory(routine, inputs, (count, size), copy, workers)?;
     }
     let mut sums = pool.take(vertex.count * size)?;
     workers.bytes = bytes;
@@ -329,7 +345,7 @@ impl Job {
         let (work, cycles) = Work::new(graph, &stage)?;
         let (count, most) = match work {
             Work::Matmul { id, .. } => (graph[id].count, usize::MAX),
-            Work::Store(_) | Work::Reduce { .. } | Work::Primitive(..) => {
+            Work::Store(_) | Work::Reduce { .. } | Work::Fft(..) | Work::Primitive(..) => {
                 (stage.kind.count(graph), stage.kind.count(graph))
             }
         };
@@ -350,6 +366,7 @@ impl Job {
             Work::Store(_) => "map".to_owned(),
             Work::Reduce { .. } => format!("reduce({})", self.stage.reducers()),
             Work::Matmul { .. } => "matmul".to_owned(),
+            Work::Fft(_, transformer, _) => transformer.name().to_owned(),
             Work::Primitive(_, primitive, body) => primitive.name(body.routine.kept.len()),
         })
     }
@@ -365,7 +382,7 @@ impl Job {
         let (id, primitive, body) = match &self.work {
             Work::Store(nest) => return nest.store(inputs, count, outputs, workers),
             Work::Reduce { body, split, reducers, epilogue } => {
-                let length = if self.stage.live_count.is_some() { count } else { split.length };
+                let length = count.min(split.length);
                 let reduced = reduce_all(body, Split { length, ..*split }, reducers, inputs, workers)?;
                 return conclude(
                     epilogue,
@@ -385,6 +402,13 @@ impl Job {
                     outputs,
                     workers,
                 );
+            }
+            Work::Fft(id, transformer, body) => {
+                let (dtype, bytes, mut copy) =
+                    (inputs.graph[*id].dtype, std::mem::take(&mut workers.bytes), None);
+                let input = in_memory(&body.routine, inputs, (count, dtype.bytes()), &mut copy, workers)?;
+                workers.bytes = bytes;
+                return outputs.pop().map_or(Ok(()), |out| transformer.run(dtype, input, out, workers));
             }
             Work::Primitive(id, primitive, body) => (*id, primitive, &body.routine),
         };
@@ -434,7 +458,10 @@ impl Job {
                 let out = first.unwrap_or_default();
                 with_bits!(B = size => select::run::<B>(body, inputs, [length, rank], cast_slice_mut(out), workers))
             }
-            Primitive::Matmul(_) | Primitive::SortPass(_) | Primitive::SortSegments(_) => Err(for_gpus()),
+            Primitive::Matmul(_)
+            | Primitive::Fft(_)
+            | Primitive::SortPass(_)
+            | Primitive::SortSegments(_) => Err(for_gpus()),
             Primitive::PutSorted => {
                 let (out, [places, values]) =
                     (first.unwrap_or_default(), [1, 2].map(|at| inputs.vertices.bytes(vertex.inputs[at])));

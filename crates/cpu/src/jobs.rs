@@ -21,7 +21,7 @@ const BUDGET: Budget = Budget {
     state: |_, _| (16, 8),
     row: 1 << 14,
     fold_stride: 1,
-    scan_epilogue: false,
+    epilogues: false,
 };
 /// A matrix product with fewer results also shares out its terms, so that every thread has work.
 const ENOUGH_RESULTS: usize = 1 << 17;

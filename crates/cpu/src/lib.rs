@@ -7,6 +7,7 @@
 
 mod access;
 mod ahead;
+mod fft;
 mod filter;
 mod folds;
 mod functions;
@@ -29,6 +30,7 @@ mod simd;
 mod solve;
 mod sort;
 mod space;
+mod table;
 mod tally;
 mod translate;
 mod walk;
@@ -37,4 +39,5 @@ mod workers;
 pub use host::{Buffer, HostMemory, Pool, Sink, Space, Targets, resized};
 pub use job::Job;
 pub use jobs::Jobs;
+pub use table::{root, tabulate};
 pub use workers::{CYCLES_PER_THREAD, TASK};

@@ -67,9 +67,10 @@ impl Rewriter {
         )
     }
 
-    /// `function` of some indices and a number.
+    /// `function` of some integers and a number.
     pub fn with(&mut self, function: Function, indices: Id, number: usize) -> Id {
-        let number = self.push(Op::Constant(number as u64), &[], U32, self.graph[indices].count);
+        let number =
+            self.push(Op::Constant(number as u64), &[], self.graph[indices].dtype, self.graph[indices].count);
         self.map(function, &[indices, number])
     }
 

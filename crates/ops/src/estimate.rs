@@ -24,6 +24,8 @@ const CACHED_BYTES: f64 = 1e6;
 const PIECE_BYTES: f64 = 48e6;
 /// A matrix product takes this many times as long as its multiplications alone would.
 const MATMUL_OVERHEAD: f64 = 1.5;
+/// A Fourier transform passes over memory once for about this many operations on each element.
+const FFT_PASS: f64 = 33.0;
 
 /// How much more arithmetic a job has if its arrays are `scale` times as large.
 fn growth(graph: &Graph, job: &Job, scale: f64) -> f64 {
@@ -164,6 +166,10 @@ impl<'a> Demand<'a> {
                 (Kind::Map { .. } | Kind::Part { .. }, _) | (_, Some(Primitive::Matmul(_))) => (1.0, 1.0),
                 (Kind::Reduce(_), _) => (2.0, 1.0),
                 (_, Some(Primitive::Sort(order))) => (order.bits as f64, order.bits as f64 / 3.0),
+                (_, Some(Primitive::Fft(transform))) => {
+                    let passes = (transform.operations() / FFT_PASS).ceil();
+                    (passes, passes)
+                }
                 (Kind::Primitive(_), _) => (2.0, 1.3),
             };
             let moving = passes * job.bytes as f64 / speeds.gpu_bytes_per_second;

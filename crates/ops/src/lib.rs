@@ -21,7 +21,9 @@ pub use array::{
     AnyArray, Arguments, Array, Bins, Count, Csr, Edge, Field, Kernel, Operand, Order, Param, Results, Scan,
     State, Structs, Wgsl, iterate, iterate_while, lexsort,
 };
-pub use element::{Bitwise, Element, Float, Integer, Number, Signed};
+pub use element::{
+    Arithmetic, Bitwise, Element, Float, Inexact, Integer, Item, Negatable, Number, Precision, Signed,
+};
 pub use engine::{
     Engine, EngineBuilder, KernelReport, Later, Outputs, Plan, PlanBuilder, Readable, adapters,
     adapters_async, testing,
@@ -30,6 +32,7 @@ pub use estimate::{Estimate, Side};
 pub use expr::{Axes, MAX_DIMENSIONS};
 pub use half::f16;
 pub use measure::{CpuProbe, GpuProbe, KernelRate, Probe, TuneReport, TunedKernel};
+pub use num_complex::Complex;
 pub use tuning::{Speeds, Tuning};
 pub use wavefold_base::Progress;
 pub use wavefold_ir::{DType, MAX_ELEMENTS};

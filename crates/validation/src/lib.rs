@@ -19,11 +19,13 @@ mod compare;
 mod generate;
 mod operation;
 pub mod reference;
-// These two serve the `wavefold` program, and may change.
+// These three serve the `wavefold` program, and may change.
 #[doc(hidden)]
 pub mod repeat;
 #[doc(hidden)]
 pub mod soak;
+#[doc(hidden)]
+pub mod spectra;
 pub mod suite;
 mod tensor;
 mod trial;

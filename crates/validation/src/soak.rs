@@ -7,7 +7,7 @@ use wavefold::{Array, Edge, Engine, Order, Scan};
 
 use crate::{Failure, Generator};
 
-const OPERATIONS: usize = 15;
+const OPERATIONS: usize = 16;
 
 /// A description of operation `number` on `x`, and what it gives for `values`.
 fn operation(number: usize, x: &Array<u32>, values: &[u32], pivot: u32) -> (Array<u32>, Vec<u32>) {
@@ -84,6 +84,15 @@ fn operation(number: usize, x: &Array<u32>, values: &[u32], pivot: u32) -> (Arra
             x.repeat(&(x % 3), 2 * count),
             each().flat_map(|x| std::iter::repeat_n(x, x as usize % 3)).collect(),
         ),
+        14 => {
+            // Each length has kernels of its own, so there are few.
+            let side = [12, 17, 64, 6000][pivot as usize % 4];
+            let lines = (x >> 24).head(count / side * side).cast::<f32>().reshape([count / side, side]);
+            (
+                lines.rfft(1).irfft(1, side).round().cast(),
+                each().take(count / side * side).map(|x| x >> 24).collect(),
+            )
+        }
         _ => {
             let sum = |index: usize| {
                 (0..height).fold(0_u32, |sum, row| {

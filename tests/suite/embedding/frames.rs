@@ -276,7 +276,7 @@ fn a_parameter_may_be_an_array_or_a_seed() -> Result<()> {
         host.submit(encoder);
         assert_eq!(host.read(&point), [6.0, 1.0]);
         assert_eq!(host.read(&noise), host.engine.read(&Array::<f32>::random_uniform([5], 1 << 40))?);
-        crate::assert_fails(plan.set(&turn, 1.0), &["4 elements", "not 1", file!()]);
+        assert_fails(plan.set(&turn, 1.0), &["4 elements", "not 1", file!()]);
     }
     Ok(())
 }
@@ -295,4 +295,34 @@ fn one_job_sees_one_value_of_a_parameter_that_is_being_set() -> Result<()> {
         assert!(reader.join().unwrap());
         Ok(())
     })
+}
+
+#[test]
+fn a_live_array_is_updated_in_its_own_shape() -> Result<()> {
+    let host = Host::new(false);
+    let (engine, buffer) = (&host.engine, host.buffer(&[9.0_f32; 4]));
+    let grid = engine.live(&Array::<f32>::arange(6).reshape([3, 2]))?;
+    let (z, tail) = (
+        engine.live(&Array::full([2], wavefold::Complex::new(1.0_f32, 2.0)))?,
+        engine.wrap_at(&buffer, 8, 2)?,
+    );
+    let (later, nothing) =
+        (grid.filter(&grid.index_axis(1, 0).gt(0.0)), engine.live(&Array::<u8>::zeros([0, 2]))?);
+    let plan = engine.plan().update(&later, &grid).update(&z.sum().conj(), &z).update(&grid.sum(), &tail);
+    let mut encoder = host.encoder();
+    plan.update(&nothing, &nothing).build()?.encode(&mut encoder)?;
+    host.submit(encoder);
+    assert_eq!((grid.shape()?, engine.read(&grid)?), (&[3, 2][..], vec![2.0, 3.0, 4.0, 5.0, 4.0, 5.0]));
+    assert_eq!(
+        (engine.read(&z.to_pairs())?, host.read(&buffer)),
+        (vec![2.0, -4.0, 2.0, -4.0], vec![9.0, 9.0, 15.0, 15.0])
+    );
+
+    let update = |values: &Array<f32>, live: &Array<f32>| engine.plan().update(values, live).build();
+    for other in [&grid + 1.0, grid.flip(0), grid.head(2), engine.eval(&grid)?] {
+        assert_fails(update(&grid.sum(), &other), &["from `live` or `wrap`", "frames.rs"]);
+    }
+    assert_fails(update(&grid.transpose(), &grid), &["[2, 3]", "[3, 2]", "frames.rs"]);
+    assert_fails(engine.live(&later), &["`resize`", "frames.rs"]);
+    Ok(())
 }

@@ -51,7 +51,7 @@ fn elementwise(
 ) -> Result<Measured> {
     let (mut out, all) =
         (vec![0.0; data.count], [&data.input(0)?.host, &data.input(1)?.host, &data.input(2)?.host]);
-    let measured = measure(&data.engine, CALLS, 4 * (inputs + 1) * data.count, || {
+    let measured = measure(data, CALLS, 4 * (inputs + 1) * data.count, || {
         let shares = out.par_chunks_mut(SHARE).enumerate();
         shares.for_each(|(share, out)| fill(out, all.map(|input| &input[share * SHARE..]), function));
         Ok(())
@@ -75,7 +75,7 @@ fn chain(data: &Data) -> Result<Measured> {
 
 fn sum(data: &Data) -> Result<Measured> {
     let (values, mut got) = (&data.input(0)?.host, 0.0);
-    let measured = measure(&data.engine, CALLS, 4 * data.count, || {
+    let measured = measure(data, CALLS, 4 * data.count, || {
         got = std::hint::black_box(values.par_chunks(SHARE).map(share_sum).sum::<f64>());
         Ok(())
     })?;
@@ -86,10 +86,10 @@ fn sum(data: &Data) -> Result<Measured> {
 fn sort(data: &Data) -> Result<Measured> {
     let keys = keys(data);
     let mut sorted = keys.clone();
-    super::timing::measure_rounds(&data.engine, 8 * data.count, || {
+    super::timing::measure_rounds(data, &data.engine, 1, 8 * data.count, || {
         sorted.copy_from_slice(&keys);
         let start = std::time::Instant::now();
         sorted.par_sort_unstable();
-        Ok(start.elapsed().as_secs_f64() * 1e6)
+        Ok(start.elapsed())
     })
 }

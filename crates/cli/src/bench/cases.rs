@@ -51,7 +51,7 @@ pub(super) fn timed<T: Sample>(
     tolerance: f64,
     want: impl Fn(usize) -> f64 + Sync,
 ) -> Result<Measured> {
-    let measured = measure(&data.engine, CALLS, words * 4, || data.engine.eval(&build()))?;
+    let measured = measure(data, CALLS, words * 4, || data.engine.eval(&build()))?;
     data.check(&build(), tolerance, want)?;
     Ok(measured)
 }
@@ -64,6 +64,7 @@ fn first_result(data: &Data) -> Result<Measured> {
     verify(&[sum], 0.0, |_| SMALL as f64)?;
     Ok(Measured {
         microseconds,
+        joules: [None; 2],
         bytes: SMALL * 4,
         extra_bytes: stats.peak_bytes,
         staging_bytes: stats.staging_bytes,
@@ -123,7 +124,7 @@ fn squared_error(data: &Data) -> Result<Measured> {
 fn five_stats(data: &Data) -> Result<Measured> {
     let Input { host, device: a } = data.input(0)?;
     let call = || data.engine.eval((&a.min(), &a.max(), &a.mean(), &a.var(), &a.argmax()));
-    let measured = measure(&data.engine, CALLS, data.count * 4, call)?;
+    let measured = measure(data, CALLS, data.count * 4, call)?;
     let (low, high, average, spread, top) = call()?;
     data.check(&low, 0.0, |_| host.iter().copied().fold(f32::INFINITY, f32::min).into())?;
     data.check(&high, 0.0, |_| host[argmax(host)].into())?;
@@ -179,14 +180,14 @@ fn transpose(data: &Data) -> Result<Measured> {
 
 fn upload(data: &Data) -> Result<Measured> {
     let host = &data.input(0)?.host;
-    let measured = measure(&data.engine, 1, data.count * 4, || data.engine.upload(host))?;
+    let measured = measure(data, 1, data.count * 4, || data.engine.upload(host))?;
     data.check(&data.engine.upload(host)?, 0.0, |index| host[index].into())?;
     Ok(measured)
 }
 
 fn download(data: &Data) -> Result<Measured> {
     let (Input { host, device }, mut values) = (data.input(0)?, vec![-1.0; data.count]);
-    let measured = measure(&data.engine, 1, data.count * 4, || data.engine.read_into(device, &mut values))?;
+    let measured = measure(data, 1, data.count * 4, || data.engine.read_into(device, &mut values))?;
     verify(&values, 0.0, |index| host[index].into())?;
     Ok(measured)
 }
@@ -194,7 +195,7 @@ fn download(data: &Data) -> Result<Measured> {
 fn small_op(data: &Data) -> Result<Measured> {
     let host = &data.input(0)?.host[..SMALL];
     let a = data.engine.upload(host)?;
-    let measured = measure(&data.engine, 1000, SMALL * 8, || data.engine.eval(&(&a + &a)))?;
+    let measured = measure(data, 1000, SMALL * 8, || data.engine.eval(&(&a + &a)))?;
     data.check(&(&a + &a), 0.0, |index| (host[index] * 2.0).into())?;
     Ok(measured)
 }
@@ -202,7 +203,7 @@ fn small_op(data: &Data) -> Result<Measured> {
 fn small_round_trip(data: &Data) -> Result<Measured> {
     let host = &data.input(0)?.host[..SMALL];
     let a = data.engine.upload(host)?;
-    let measured = measure(&data.engine, 200, SMALL * 4, || data.engine.scalar(&a.sum()))?;
+    let measured = measure(data, 200, SMALL * 4, || data.engine.scalar(&a.sum()))?;
     data.check(&a.sum(), SUM_ERROR, |_| mean(host) * SMALL as f64)?;
     Ok(measured)
 }

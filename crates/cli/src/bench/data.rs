@@ -7,6 +7,8 @@ use rayon::prelude::*;
 use wavefold::{Array, Engine, EngineBuilder};
 use wavefold_validation::{Generator, Sample};
 
+use super::energy::Meter;
+
 /// One input, on both sides.
 pub(super) struct Input {
     pub(super) host: Vec<f32>,
@@ -17,13 +19,14 @@ pub(super) struct Data {
     pub(super) engine: Engine,
     /// For cases that need another engine on the same adapter.
     pub(super) builder: EngineBuilder,
+    pub(super) meter: Meter,
     pub(super) count: usize,
     inputs: [OnceCell<Input>; 3],
 }
 
 impl Data {
     pub(super) fn new(engine: Engine, builder: EngineBuilder, count: usize) -> Self {
-        Self { engine, builder, count, inputs: Default::default() }
+        Self { meter: Meter::new(&engine), engine, builder, count, inputs: Default::default() }
     }
 
     /// One of three arrays of uniform random floats, made when first asked for.

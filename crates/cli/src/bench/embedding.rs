@@ -39,7 +39,7 @@ fn frame(data: &Data, on_gpu: bool) -> Result<Measured> {
     // Nearly every particle is visible, which is the slowest case.
     let plane = |frame: u32| 0.99 - frame as f32 * 1e-4;
     let frames = if engine.device().is_some_and(crate::device::is_software) { 2 } else { FRAMES };
-    let measured = measure_rounds(engine, 8 * count, || {
+    let measured = measure_rounds(data, engine, frames as usize, 8 * count, || {
         let (mut encoder, start) = (device.create_command_encoder(&Default::default()), Instant::now());
         for frame in (0..frames).rev() {
             plan.set(&far, plane(frame))?;
@@ -49,7 +49,7 @@ fn frame(data: &Data, on_gpu: bool) -> Result<Measured> {
         let (encoding, start) = (start.elapsed(), Instant::now());
         queue.submit([commands]);
         device.poll(PollType::wait_indefinitely())?;
-        Ok((if on_gpu { start.elapsed() } else { encoding } / frames).as_secs_f64() * 1e6)
+        Ok(if on_gpu { start.elapsed() } else { encoding })
     })?;
 
     let mut want: Vec<usize> = (0..count).filter(|&index| host[index] < plane(0)).collect();
@@ -66,7 +66,7 @@ fn to_columns(data: &Data) -> Result<Measured> {
         let columns: Vec<_> = (0..FIELDS).map(|field| structs.field(|each| &each[field])).collect();
         data.engine.eval(columns.iter().collect::<Vec<_>>())
     };
-    let measured = measure(&data.engine, CALLS, 8 * data.count, call)?;
+    let measured = measure(data, CALLS, 8 * data.count, call)?;
     for (field, column) in call()?.iter().enumerate() {
         data.check(column, 0.0, |index| input.host[index * FIELDS + field].into())?;
     }

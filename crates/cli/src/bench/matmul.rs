@@ -51,8 +51,7 @@ fn square<T: Sample + Float>(data: &Data, turned: bool, tolerance: f64) -> Resul
     };
     let ((a, left), (b, right)) = (rounded(0)?, rounded(1)?);
     let build = || a.matmul(&if turned { b.transpose() } else { b.clone() });
-    let measured =
-        measure(&data.engine, CALLS, 3 * side * side * size_of::<T>(), || data.engine.eval(&build()))?;
+    let measured = measure(data, CALLS, 3 * side * side * size_of::<T>(), || data.engine.eval(&build()))?;
     let term = |row, k, column| {
         left[row * side + k] * right[if turned { column * side + k } else { k * side + column }]
     };
@@ -80,7 +79,7 @@ fn gram(data: &Data) -> Result<Measured> {
     let (Input { host, device }, terms) = (data.input(0)?, data.count / 64);
     let tall = device.reshape([terms, 64]);
     let measured =
-        measure(&data.engine, CALLS, 4 * data.count, || data.engine.eval(&tall.transpose().matmul(&tall)))?;
+        measure(data, CALLS, 4 * data.count, || data.engine.eval(&tall.transpose().matmul(&tall)))?;
     let term = |row, k, column| f64::from(host[k * 64 + row]) * f64::from(host[k * 64 + column]);
     check(&data.engine.read(&tall.transpose().matmul(&tall))?, [64, terms], 1e-5, term).map(|()| measured)
 }

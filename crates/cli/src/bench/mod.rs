@@ -1,9 +1,10 @@
-//! `wavefold bench`: wall-clock times through the public API, with each result checked.
+//! `wavefold bench`: wall-clock times and energy through the public API, with each result checked.
 
 mod by_hand;
 mod cases;
 mod data;
 mod embedding;
+mod energy;
 mod matmul;
 mod ordering;
 mod placement;
@@ -53,6 +54,12 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
         return placement::run(&data, json);
     }
 
+    let sides =
+        ["this adapter", "the CPU (on Linux, only root may read it)"].into_iter().zip(data.meter.sides());
+    for (side, _) in sides.skip(usize::from(device.is_cpu())).filter(|(_, counted)| !counted) {
+        note(format_args!("there is no energy counter for {side}"));
+    }
+
     // The copy always runs, since it is the ceiling that the others are held against.
     let wanted = |name: &str| {
         (options.cases.is_empty() && name != stream::NAME) || options.cases.iter().any(|case| case == name)
@@ -63,8 +70,8 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
     if !json {
         bar.suspend(|| {
             say(format_args!(
-                "{:28}{:>14}{:>9}{:>9}{:>12}{:>13}",
-                "case", "microseconds", "GB/s", "of copy", "extra MiB", "staging MiB"
+                "{:28}{:>14}{:>9}{:>9}{:>12}{:>13}{:>10}{:>10}",
+                "case", "microseconds", "GB/s", "of copy", "extra MiB", "staging MiB", "GPU J", "CPU J"
             ))
         })?;
     }
@@ -82,12 +89,17 @@ pub(crate) fn run(options: &Options, device: &Choice, json: bool) -> Result<()> 
             rows.push(json!({
                 "case": name, "microseconds": measured.microseconds, "gigabytes_per_second": rate,
                 "share_of_copy": share, "extra_bytes": extra, "staging_bytes": staging,
+                "gpu_joules": measured.joules[0], "cpu_joules": measured.joules[1],
             }));
         } else if wanted(name) {
             let (time, extra, staging) = (measured.microseconds, mebibytes(extra), mebibytes(staging));
             let percent = share.map(|share| format!("{:.0}%", share * 100.0)).unwrap_or_default();
+            let [gpu, cpu] =
+                measured.joules.map(|joules| joules.map_or("-".to_owned(), |joules| format!("{joules:.5}")));
             bar.suspend(|| {
-                say(format_args!("{name:28}{time:14.1}{rate:9.1}{percent:>9}{extra:12.2}{staging:13.1}"))
+                say(format_args!(
+                    "{name:28}{time:14.1}{rate:9.1}{percent:>9}{extra:12.2}{staging:13.1}{gpu:>10}{cpu:>10}"
+                ))
             })?;
         }
         bar.inc(1);

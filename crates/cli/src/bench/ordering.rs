@@ -94,7 +94,7 @@ fn sort_pairs(data: &Data) -> Result<Measured> {
     let (keys, values) = (keys(data), data.input(0)?);
     let (device, order) = (data.engine.upload(&keys)?, stable_order(keys.into_par_iter()));
     let call = || data.engine.eval((&device.sort(), &values.device.sort_by_key(&device)));
-    let measured = measure(&data.engine, CALLS, 16 * data.count, call)?;
+    let measured = measure(data, CALLS, 16 * data.count, call)?;
     let (sorted, carried) = call()?;
     data.check(&sorted, 0.0, |index| (order[index] >> 32) as f64)?;
     data.check(&carried, 0.0, |index| values.host[order[index] as u32 as usize].into())?;
@@ -106,7 +106,7 @@ fn argsort(data: &Data) -> Result<Measured> {
     let Input { host, device } = data.input(0)?;
     let order = stable_order(host.par_iter().map(|value| value.to_bits()));
     let call = || data.engine.eval((&device.sort(), &device.argsort()));
-    let measured = measure(&data.engine, CALLS, 12 * data.count, call)?;
+    let measured = measure(data, CALLS, 12 * data.count, call)?;
     let (sorted, indices) = call()?;
     data.check(&sorted, 0.0, |index| f32::from_bits((order[index] >> 32) as u32).into())?;
     data.check(&indices, 0.0, |index| (order[index] as u32).into())?;
@@ -119,7 +119,7 @@ fn top(data: &Data) -> Result<Measured> {
         let (values, indices) = device.top_k(100);
         data.engine.eval((&values, &indices))
     };
-    let measured = measure(&data.engine, CALLS, 4 * data.count, call)?;
+    let measured = measure(data, CALLS, 4 * data.count, call)?;
     let (values, indices) = call()?;
     let (values, indices) = data.engine.read((&values, &indices))?;
     // If the last value found is too small, this has more than 100 before it and the check fails.

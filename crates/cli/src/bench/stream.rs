@@ -33,11 +33,11 @@ pub(super) fn run(data: &Data) -> Result<Measured> {
     // SAFETY: the file has no name, and is not changed again.
     let floats = Array::from_shared(Floats(unsafe { Mmap::map(&file) }?));
     let mut first = None;
-    let measured = measure_rounds(&engine, 4 * COPIES * data.count, || {
+    let measured = measure_rounds(data, &engine, 1, 4 * COPIES * data.count, || {
         let start = Instant::now();
         verify(&[engine.scalar(&floats.sum())?], 1e-6, |_| want)?;
         first.get_or_insert(start.elapsed());
-        Ok(start.elapsed().as_secs_f64() * 1e6)
+        Ok(start.elapsed())
     })?;
     note(format_args!(
         "{NAME}: the first sum, which compiles and maps the pages, took {:.0?}",

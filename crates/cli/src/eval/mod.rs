@@ -12,10 +12,11 @@ use anyhow::{Context, Result, bail, ensure};
 use runner::Runner;
 use serde_json::Value;
 use wavefold::with_type;
-use wavefold::{AnyArray, DType, Engine};
+use wavefold::{DType, Engine};
 
 use crate::device::Choice;
 use crate::formula::{Formula, is_name};
+use crate::npy::Contents;
 use crate::output::{Draft, Output};
 use crate::terminal::say;
 use crate::{BadCall, npy};
@@ -40,7 +41,7 @@ pub(crate) struct Options {
 }
 
 /// Every mistake in the call is found before any file is opened.
-fn load_inputs(options: &Options) -> Result<(HashMap<&str, AnyArray>, Vec<npy::Source>)> {
+fn load_inputs(options: &Options) -> Result<(HashMap<&str, Contents>, Vec<npy::Source>)> {
     if let Some(format) = options.output.as_deref().and_then(npy::other_format) {
         bail!(BadCall(format!(
             "-o writes a .npy file, not .{format}; name it so, and convert it with NumPy"
@@ -63,11 +64,11 @@ fn load_inputs(options: &Options) -> Result<(HashMap<&str, AnyArray>, Vec<npy::S
     paths.into_iter().map(load).collect()
 }
 
-/// Computes `array` straight into a file.
-fn save(engine: &Engine, array: &AnyArray, file: Output) -> Result<Draft> {
+/// Computes a result straight into a file.
+fn save(engine: &Engine, result @ Contents { array, .. }: &Contents, file: Output) -> Result<Draft> {
     // A file's bytes need not be valid as `bool`, so those are written as numbers.
     let stored = if array.dtype() == DType::Bool { DType::U8 } else { array.dtype() };
-    npy::write(file, array.dtype(), array.shape()?, |bytes| {
+    npy::write(file, result.dtype(), result.shape()?, |bytes| {
         let count = with_type!(Number T = stored => engine.read_into(&array.cast::<T>(), bytemuck::cast_slice_mut(bytes))?);
         Ok(count.unwrap_or(0))
     })
@@ -99,18 +100,23 @@ fn evaluate(options: &Options, device: &Choice, json: bool) -> Result<(Vec<Value
     let file = options.output.as_deref().map(Output::new).transpose()?;
 
     let engine = &progress::watched(runner.engine()?);
-    let estimate = runner.kernels.as_ref().map(|_| engine.estimate(Vec::from_iter(&outputs))).transpose()?;
+    let arrays = Vec::from_iter(outputs.iter().map(|result| &result.array));
+    let estimate = runner.kernels.as_ref().map(|_| engine.estimate(arrays.clone())).transpose()?;
     // A lone result is read without being kept on the device, so it may be larger than that.
     if outputs.len() > 1 || estimate.is_some() || (json && file.is_some()) {
-        outputs = runner.eval(engine, outputs.iter().collect())?;
+        let kept = runner.eval(engine, arrays)?;
+        outputs.iter_mut().zip(kept).for_each(|(result, kept)| result.array = kept);
     }
     let mut summaries = Vec::new();
     for result in &outputs {
         if json || file.is_none() {
-            with_type!(Element T = result.dtype() => {
-                let values = engine.read(&result.cast::<T>())?;
-                let shape = if result.has_fixed_length() { result.shape()? } else { &[values.len()] };
-                summaries.push(if json { summary::json(shape, &values) } else { summary::text(shape, &values).into() });
+            with_type!(Element T = result.array.dtype() => {
+                let (values, dtype) = (engine.read(&result.array.cast::<T>())?, result.dtype());
+                let shape = if result.array.has_fixed_length() { result.shape()? } else { &[values.len() / dtype.parts()] };
+                summaries.push(match json {
+                    true => summary::json(dtype, shape, &values),
+                    false => summary::text(dtype, shape, &values).into(),
+                });
             });
         }
     }

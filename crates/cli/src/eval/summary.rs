@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wavefold::DType;
 use wavefold::dynamic::Sample;
 
-use crate::npy::{shape_text, type_name};
+use crate::npy::{Type, shape_text};
 
 /// A larger array shows only its corners.
 const SHOWN_WHOLE: usize = 100;
@@ -27,9 +27,15 @@ fn element<T: Sample>(value: T) -> String {
     parts.map(|(digits, power)| format!("{digits}e{power:+03}")).unwrap_or(text)
 }
 
+/// A real number, or the two parts of a complex one.
+fn number<T: Sample>(parts: &[T]) -> String {
+    let (re, im) = (element(parts[0]), parts.get(1).copied().map(element));
+    im.map_or(re.clone(), |im| format!("{re}{}{im}j", if im.starts_with('-') { "" } else { "+" }))
+}
+
 /// `edge` is how many to show at each end of an axis.
 fn nested<T: Sample>(shape: &[usize], values: &[T], edge: usize, depth: usize) -> String {
-    let Some((&size, rest)) = shape.split_first() else { return element(values[0]) };
+    let Some((&size, rest)) = shape.split_first() else { return number(values) };
     let each = values.len() / size;
     let item = |index: usize| nested(rest, &values[index * each..][..each], edge, depth + 1);
     let items: Vec<String> = match size > 2 * edge {
@@ -41,23 +47,25 @@ fn nested<T: Sample>(shape: &[usize], values: &[T], edge: usize, depth: usize) -
 }
 
 /// A scalar is its value alone; anything else starts with its type and shape.
-pub(super) fn text<T: Sample>(shape: &[usize], values: &[T]) -> String {
+pub(super) fn text<T: Sample>(dtype: Type, shape: &[usize], values: &[T]) -> String {
     let edge = match shape.len() {
-        0 => return element(values[0]),
-        _ if values.len() <= SHOWN_WHOLE => SHOWN_WHOLE,
+        0 => return number(values),
+        _ if values.len() <= SHOWN_WHOLE * dtype.parts() => SHOWN_WHOLE,
         1 | 2 => 3,
         _ => 1,
     };
     let shown = if values.is_empty() { "[]".to_owned() } else { nested(shape, values, edge, 0) };
-    format!("{} {}\n{shown}", type_name(T::DTYPE), shape_text(shape))
+    format!("{} {}\n{shown}", dtype.name(), shape_text(shape))
 }
 
-/// The values are flat. JSON has no NaN or infinity, so those are strings.
-pub(super) fn json<T: Sample>(shape: &[usize], values: &[T]) -> Value {
+/// The values are flat, and a complex one is a pair. JSON has no NaN or infinity, so those are strings.
+pub(super) fn json<T: Sample>(dtype: Type, shape: &[usize], values: &[T]) -> Value {
     let value = |&value: &T| {
         let text = element(value).to_lowercase();
         serde_json::from_str(&text).unwrap_or(Value::String(text))
     };
-    let values = (values.len() <= JSON_VALUES).then(|| values.iter().map(value).collect::<Vec<Value>>());
-    json!({ "dtype": type_name(T::DTYPE), "shape": shape, "values": values })
+    let item = |parts: &[T]| if dtype.complex { parts.iter().map(value).collect() } else { value(&parts[0]) };
+    let values = (values.len() <= JSON_VALUES * dtype.parts())
+        .then(|| Vec::from_iter(values.chunks(dtype.parts()).map(item)));
+    json!({ "dtype": dtype.name(), "shape": shape, "values": values })
 }

@@ -42,6 +42,25 @@ impl<'a> Arguments<'a> {
         (rest, Self { given, ..*self })
     }
 
+    /// The same call, with what `change` makes of each argument and its place.
+    pub(super) fn changed(&self, change: impl Fn(usize, &Value) -> Result<Value>) -> Result<Self> {
+        let each = self
+            .given
+            .iter()
+            .enumerate()
+            .map(|(place, (keyword, value))| Ok((*keyword, change(place, value)?)));
+        Ok(Self { given: each.collect::<Result<_>>()?, ..*self })
+    }
+
+    pub(super) fn are_complex(&self) -> bool {
+        self.given.iter().any(|given| given.1.is_complex())
+    }
+
+    /// Whether none of the arguments at `places` has a keyword.
+    pub(super) fn has_positions(&self, places: &[usize]) -> bool {
+        places.iter().filter_map(|&place| self.given.get(place)).all(|given| given.0.is_none())
+    }
+
     /// Whether the parameter with this position and keyword has an argument, even `None`.
     pub(super) fn gives(&self, position: usize, keyword: &str) -> bool {
         self.given.get(position).is_some_and(|given| given.0.is_none())
@@ -71,7 +90,11 @@ impl<'a> Arguments<'a> {
                 None if position < N => position,
                 None => bail!(wrong("there are too many arguments".to_owned())),
             };
-            if matches!(value, Value::None) && !MAY_BE_NONE.split(' ').any(|name| name == names[slot]) {
+            let of_transform = self.function.contains("fft") && matches!(names[slot], "n" | "s" | "norm");
+            if matches!(value, Value::None)
+                && !of_transform
+                && !MAY_BE_NONE.split(' ').any(|name| name == names[slot])
+            {
                 bail!(wrong(format!("the argument {} cannot be None", names[slot])));
             }
             if bound[slot].replace(value.clone()).is_some() {

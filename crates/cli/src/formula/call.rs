@@ -4,13 +4,14 @@ use anyhow::{Result, bail};
 
 use super::parse::Module;
 use super::{
-    Arguments, Value, build, composed, expand, histogram, linalg, maths, matmul, ndimage, order, rearrange,
-    reduce, sets, signal, tile,
+    Arguments, Value, build, complex, composed, expand, fft, histogram, linalg, maths, matmul, ndimage,
+    order, rearrange, reduce, sets, signal, tile,
 };
 use crate::BadCall;
 
 pub(super) fn attribute(value: &Value, name: &str) -> Result<Value> {
-    let (shape, dtype) = (value.shape()?, value.array()?.dtype());
+    let (shape, dtype) = (value.shape()?, value.part(0)?.array()?.dtype());
+    let bytes = dtype.bytes() << u8::from(value.is_complex());
     let count = |count: usize| Value::Int(count as i128);
     Ok(match name {
         "T" => expand("transpose(a)", [("a", value.clone())])?,
@@ -18,21 +19,32 @@ pub(super) fn attribute(value: &Value, name: &str) -> Result<Value> {
         "shape" => Value::sizes(&shape),
         "size" => count(shape.iter().product()),
         "ndim" => count(shape.len()),
-        "itemsize" => count(dtype.bytes()),
-        "nbytes" => count(shape.iter().product::<usize>() * dtype.bytes()),
+        "itemsize" => count(bytes),
+        "nbytes" => count(shape.iter().product::<usize>() * bytes),
+        "real" | "imag" => value.part(usize::from(name == "imag"))?,
+        "dtype" if value.is_complex() => Value::ComplexType(dtype),
         "dtype" => Value::Type(dtype),
         _ => bail!(BadCall(format!(
-            "unknown attribute {name}; arrays have T, mT, shape, size, ndim, itemsize, nbytes and dtype, \
-             and a method needs brackets"
+            "unknown attribute {name}; arrays have T, mT, real, imag, shape, size, ndim, itemsize, nbytes and \
+             dtype, and a method needs brackets"
         ))),
     })
 }
 
-/// Each family gives nothing for a name that is not one of its own.
 pub(super) fn function(module: Option<Module>, arguments: Arguments<'_>) -> Result<Value> {
-    if let Some(Module::Ndimage) = module {
-        return ndimage::call(&arguments);
+    match module {
+        Some(Module::Ndimage) => ndimage::call(&arguments),
+        Some(Module::Fft) => fft::call(&arguments),
+        None => match complex::own(&arguments)? {
+            Some(value) => Ok(value),
+            None if arguments.are_complex() => complex::call(&arguments, &of_reals),
+            None => of_reals(&arguments),
+        },
     }
+}
+
+/// Each family gives nothing for a name that is not one of its own.
+fn of_reals(arguments: &Arguments<'_>) -> Result<Value> {
     if let name @ ("shape" | "size" | "ndim") = arguments.function {
         return attribute(&arguments.bind(["a"])?[0], name);
     }
@@ -50,9 +62,11 @@ pub(super) fn function(module: Option<Module>, arguments: Arguments<'_>) -> Resu
         linalg::call,
         sets::call,
     ] {
-        if let Some(value) = family(&arguments)? {
+        if let Some(value) = family(arguments)? {
             return Ok(value);
         }
     }
-    bail!(BadCall(format!("unknown function {}", arguments.function)))
+    let name = arguments.function;
+    let advice = if fft::FUNCTIONS.contains(&name) { format!("; write fft.{name}") } else { String::new() };
+    bail!(BadCall(format!("unknown function {name}{advice}")))
 }

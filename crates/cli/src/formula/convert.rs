@@ -6,6 +6,7 @@ use wavefold::{AnyArray, Array, DType};
 
 use super::promote;
 use super::value::{Value, shape_of, typed};
+use crate::npy::Contents;
 
 /// Appends the numbers of a nested sequence, and says whether it has `shape` and holds nothing else.
 fn flatten(value: &Value, shape: &[usize], dtype: DType, numbers: &mut Vec<Number>) -> Result<bool> {
@@ -37,10 +38,31 @@ fn to_array(sequence: &Value, dtype: DType) -> Result<AnyArray> {
     Ok(array)
 }
 
+impl From<&Contents> for Value {
+    fn from(Contents { array, complex }: &Contents) -> Self {
+        match array.dtype() {
+            _ if !complex => Self::Array(array.clone()),
+            DType::F32 => Self::from_complex(Array::from_pairs(&array.cast::<f32>())),
+            _ => Self::from_complex(Array::from_pairs(&array.cast::<f64>())),
+        }
+    }
+}
+
 impl Value {
+    /// As a result.
+    pub(super) fn contents(&self) -> Result<Contents> {
+        let array = if self.is_complex() { self.pairs()? } else { self.array()? };
+        shape_of(&array)?;
+        Ok(Contents { array, complex: self.is_complex() })
+    }
+
     /// As NumPy's functions take it: a sequence becomes an array, and a scalar stays as it is.
     pub(super) fn operand(&self) -> Result<Self> {
-        if self.known().is_some() { Ok(self.clone()) } else { self.array().map(Self::Array) }
+        if self.known().is_some() || self.is_complex() {
+            Ok(self.clone())
+        } else {
+            self.array().map(Self::Array)
+        }
     }
 
     /// As a NumPy value of `dtype`, which stays known if it can.
@@ -52,7 +74,7 @@ impl Value {
     }
 
     pub(super) fn shape(&self) -> Result<Vec<usize>> {
-        Ok(shape_of(&self.array()?)?.to_vec())
+        Ok(shape_of(&self.part(0)?.array()?)?.to_vec())
     }
 
     /// As NumPy's `asarray`.

@@ -7,6 +7,7 @@ use wavefold::DType;
 use wavefold::dynamic::Function::{self, *};
 
 use super::operators::{apply, binary, checked_power, unary};
+use super::promote::counting;
 use super::value::typed;
 use super::{Arguments, Value, promote};
 use crate::npy::type_name;
@@ -136,7 +137,6 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
     let changed = |function, change: fn(DType) -> DType| {
         promoted(arguments, function, |operands| promote::common(operands).map(change))
     };
-    let counting = |dtype| if dtype == DType::Bool { DType::I8 } else { dtype };
     let same = |function| changed(function, |dtype| dtype);
     let numeric = |function| changed(function, counting);
     let logical = |function| changed(function, |_| DType::Bool);

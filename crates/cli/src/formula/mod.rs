@@ -3,9 +3,11 @@
 mod arguments;
 mod build;
 mod call;
+mod complex;
 mod composed;
 mod compute;
 mod convert;
+mod fft;
 mod histogram;
 mod index;
 mod linalg;
@@ -34,9 +36,9 @@ pub(crate) use compute::Compute;
 use parse::{Node, Syntax};
 pub(crate) use token::is_name;
 use value::Value;
-use wavefold::AnyArray;
 
 use crate::BadCall;
+use crate::npy::Contents;
 
 /// How much of a long formula is shown on each side of a mistake.
 const CONTEXT: usize = 50;
@@ -73,18 +75,18 @@ impl<'a> Formula<'a> {
     /// Describes the result: one array, or each of a tuple. Only what that depends on runs yet.
     pub(crate) fn evaluate(
         &self,
-        inputs: &HashMap<&str, AnyArray>,
+        inputs: &HashMap<&str, Contents>,
         compute: &dyn Compute,
-    ) -> Result<Vec<AnyArray>> {
-        let names = inputs.iter().map(|(name, array)| (*name, Value::Array(array.clone()))).collect();
+    ) -> Result<Vec<Contents>> {
+        let names = inputs.iter().map(|(name, array)| (*name, array.into())).collect();
         let blame = |span: &Range<usize>, error: anyhow::Error| {
             let complaint = point_at(self.text, span, &error);
             if error.is::<BadCall>() { anyhow!(BadCall(complaint)) } else { anyhow!(complaint) }
         };
         match self.value(&names, compute, blame)? {
             Value::Tuple(items) if items.is_empty() => Err(anyhow!("an empty tuple has no result")),
-            Value::Tuple(items) => items.iter().map(Value::array).collect(),
-            whole => whole.array().map(|array| vec![array]),
+            Value::Tuple(items) => items.iter().map(Value::contents).collect(),
+            whole => whole.contents().map(|array| vec![array]),
         }
         .map_err(|error| blame(&(0..self.text.len()), error))
     }
@@ -151,7 +153,10 @@ fn step(
                 bounds.map(|bound| bound.map_or(Ok(None), |node| take(&node).optional(Value::integer)));
             Value::Slice([start?, stop?, step?])
         }
-        Syntax::Index(array, index) => order::index(take(array), take(index), compute)?,
+        Syntax::Index(array, index) => {
+            let index = take(index);
+            take(array).each_part(|part| order::index(part, index.clone(), compute))?
+        }
         Syntax::Attribute(array, name) => call::attribute(&take(array), name)?,
         Syntax::Call { module, name, method, arguments } => {
             let arguments = arguments.iter().map(|(keyword, node)| (*keyword, take(node)));

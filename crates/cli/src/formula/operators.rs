@@ -7,7 +7,7 @@ use wavefold::dynamic::{Function, Value as Number};
 use wavefold::{AnyArray, Array, DType, Engine};
 
 use super::value::{shape_of, typed};
-use super::{Compute, Value, promote};
+use super::{Compute, Value, complex, promote};
 use crate::npy::type_name;
 
 const NEGATIVE_POWER: &str = "integers cannot be raised to a negative power; convert to a float first";
@@ -45,6 +45,9 @@ pub(super) fn apply(function: Function, dtype: DType, operands: &[&Value]) -> Re
 }
 
 pub(super) fn unary(operator: &str, operand: &Value) -> Result<Value> {
+    if let Value::Complex(_) = operand {
+        return operand.clone().each_part(|part| unary(operator, &part));
+    }
     let dtype = promote::common(&[operand])?;
     match (operator, operand.number()) {
         ("+", Some(Number::Int(value))) => Ok(Value::Int(value)),
@@ -225,6 +228,9 @@ pub(super) fn product(a: &AnyArray, b: &AnyArray) -> Result<AnyArray> {
 
 pub(super) fn binary(operator: &str, a: &Value, b: &Value) -> Result<Value> {
     use Function::*;
+    if a.is_complex() || b.is_complex() {
+        return complex::operate(operator, a, b);
+    }
     if operator == "@" {
         return product(&a.array()?, &b.array()?).map(Value::Array);
     }
@@ -237,7 +243,7 @@ pub(super) fn binary(operator: &str, a: &Value, b: &Value) -> Result<Value> {
             folded
         });
     }
-    let numeric = if dtype == DType::Bool { DType::I8 } else { dtype };
+    let numeric = promote::counting(dtype);
     match function {
         _ if is_comparison(function) => compare_arrays(function, dtype, a, b),
         Add if dtype == DType::Bool => apply(Or, dtype, &[a, b]),

@@ -10,12 +10,14 @@ use crate::npy::shape_text;
 
 /// `value`, with each array whose length depends on the data settled.
 pub(super) fn settled(value: Value, compute: &dyn Compute) -> Result<Value> {
-    let varies = |value: &Value| matches!(value, Value::Array(array) if !array.has_fixed_length());
+    let varies =
+        |value: &Value| matches!(value.part(0), Ok(Value::Array(array)) if !array.has_fixed_length());
     Ok(match value {
         Value::Array(array) if !array.has_fixed_length() => Value::Array(compute.settle(&array)?),
         Value::Tuple(items) if items.iter().any(varies) => {
             Value::Tuple(items.into_iter().map(|item| settled(item, compute)).collect::<Result<_>>()?)
         }
+        complex @ Value::Complex(_) => complex.each_part(|part| settled(part, compute))?,
         other => other,
     })
 }

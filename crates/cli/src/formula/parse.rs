@@ -19,7 +19,19 @@ const UNARY: u8 = 8;
 /// One whose functions are called with its name before theirs.
 #[derive(Clone, Copy)]
 pub(super) enum Module {
+    Fft,
     Ndimage,
+}
+
+impl Module {
+    /// An input may be called `fft`, and have methods.
+    fn of(prefix: &str, function: &str) -> Option<Self> {
+        match prefix {
+            "ndimage" => Some(Self::Ndimage),
+            "fft" if function.contains("fft") => Some(Self::Fft),
+            _ => None,
+        }
+    }
 }
 
 pub(super) enum Syntax<'a> {
@@ -256,11 +268,12 @@ impl<'a> Parser<'a> {
         {
             self.next += 2;
         }
-        if let (Token::Name("ndimage"), Token::Symbol("."), &Token::Name(name), Token::Symbol("(")) =
+        if let (&Token::Name(prefix), Token::Symbol("."), &Token::Name(name), Token::Symbol("(")) =
             (self.peek(0), self.peek(1), self.peek(2), self.peek(3))
+            && let Some(module) = Module::of(prefix, name)
         {
             self.next += 2;
-            return self.named(Some(Module::Ndimage), name, None);
+            return self.named(Some(module), name, None);
         }
         let span = self.span();
         let literal = match self.peek(0).clone() {

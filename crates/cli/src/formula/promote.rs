@@ -15,6 +15,11 @@ pub(super) fn float_for(dtype: DType) -> DType {
     }
 }
 
+/// The type that NumPy does arithmetic in where it has none for `bool`.
+pub(super) fn counting(dtype: DType) -> DType {
+    if dtype == Bool { I8 } else { dtype }
+}
+
 /// The type that two arrays' types meet in.
 pub(super) fn pair(a: DType, b: DType) -> DType {
     let wider = |a: DType, b: DType| if a.bytes() >= b.bytes() { a } else { b };

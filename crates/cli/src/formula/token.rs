@@ -48,6 +48,9 @@ fn number(input: &mut &str) -> winnow::Result<Option<Value>> {
         (alt(((digits, opt(('.', opt(digits)))).void(), ('.', digits).void())), opt(exponent)).take();
     let (base, text) = alt((based, decimal.map(|text| (10, text)))).parse_next(input)?;
     let text = text.replace('_', "");
+    if base == 10 && opt(one_of(['j', 'J'])).parse_next(input)?.is_some() {
+        return Ok(text.parse().ok().map(|im| Value::Complex(Box::new([0.0, im].map(Value::Float)))));
+    }
     Ok(match base == 10 && text.contains(['.', 'e', 'E']) {
         true => text.parse().ok().map(Value::Float),
         false => i128::from_str_radix(&text, base).ok().map(Value::Int),

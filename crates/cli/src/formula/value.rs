@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use wavefold::dynamic::Value as Number;
 use wavefold::{AnyArray, Array, DType, Error};
 
-use crate::npy::{TYPES, type_name, type_named};
+use crate::npy::{TYPES, Type, type_name, type_named};
 
 /// `Bool`, `Int` and `Float` are Python's own scalars, which take the type of the array that they meet.
 #[derive(Clone, Debug)]
@@ -20,10 +20,14 @@ pub(super) enum Value {
     Double(f64),
     Text(String),
     Type(DType),
+    /// With the type of its parts.
+    ComplexType(DType),
     Slice([Option<i128>; 3]),
     Tuple(Vec<Value>),
     List(Vec<Value>),
     Array(AnyArray),
+    /// Its parts are of one kind: `Float`, `Double`, or arrays of one shape and of `float32` or `float64`.
+    Complex(Box<[Value; 2]>),
 }
 
 /// Runs an expression on the typed form of an [`AnyArray`], or fails if its type is outside the class.
@@ -65,6 +69,8 @@ impl Value {
             "inf" => Self::Float(f64::INFINITY),
             "nan" => Self::Float(f64::NAN),
             "float" | "double" => Self::Type(DType::F64),
+            "complex64" => Self::ComplexType(DType::F32),
+            "complex128" | "complex" => Self::ComplexType(DType::F64),
             "int" => Self::Type(DType::I64),
             "bool_" => Self::Type(DType::Bool),
             _ => Self::Type(TYPES.iter().find(|entry| entry.1 == name)?.0),
@@ -73,8 +79,10 @@ impl Value {
 
     /// Fails if it is an array that carries a mistake.
     pub(super) fn checked(self) -> Result<Self> {
-        if let Self::Array(array) = &self {
-            shape_of(array)?;
+        match &self {
+            Self::Array(array) => shape_of(array).map(drop)?,
+            Self::Complex(_) => self.shape().map(drop)?,
+            _ => {}
         }
         Ok(self)
     }
@@ -88,6 +96,8 @@ impl Value {
             Self::Float(value) | Self::Double(value) => format!("{value:?}"),
             Self::Text(text) => format!("{text:?}"),
             Self::Type(dtype) => format!("the type {}", type_name(*dtype)),
+            Self::ComplexType(part) => format!("the type {}", Type { part: *part, complex: true }.name()),
+            Self::Complex(_) => "complex numbers".to_owned(),
             Self::Slice(_) => "a slice".to_owned(),
             Self::Tuple(_) => "a tuple".to_owned(),
             Self::List(_) => "a list".to_owned(),

@@ -4,14 +4,13 @@
 //! the shape unchecked.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use wavefold::DType;
 use winnow::ascii::{dec_uint, multispace0};
 use winnow::combinator::{alt, delimited, opt, separated, separated_pair, terminated};
 use winnow::error::ContextError;
 use winnow::prelude::*;
 use winnow::token::take_till;
 
-use super::{TYPES, shape_text, type_named};
+use super::{COMPLEX_TYPES, TYPES, Type, shape_text};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy itself refuses headers past 10,000 bytes unless told otherwise.
@@ -21,7 +20,7 @@ pub(super) const LATEST_START: usize = 12 + MAX_HEADER_BYTES;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Header {
-    pub(super) dtype: DType,
+    pub(super) dtype: Type,
     pub(super) big_endian: bool,
     pub(super) column_major: bool,
     pub(super) shape: Vec<usize>,
@@ -96,7 +95,8 @@ impl Header {
     }
 
     fn from_text(text: &str) -> Result<Self> {
-        let supported = || TYPES.map(|entry| entry.1).join(", ");
+        let supported =
+            || [&TYPES.map(|entry| entry.1)[..], &COMPLEX_TYPES.map(|entry| entry.1)].concat().join(", ");
         ensure!(!text.contains("'descr': ["), "it holds records; the supported types are {}", supported());
         let start: String = text.trim_end().chars().take(120).collect();
         let entries = dictionary.parse(text).map_err(|_| anyhow!("its header is malformed: {start:?}"))?;
@@ -106,16 +106,16 @@ impl Header {
         else {
             bail!("its header lacks descr, fortran_order or shape: {start:?}");
         };
-        let dtype = type_named(descr).with_context(|| {
+        let dtype = Type::named(descr).with_context(|| {
             format!("it holds the type {descr:?}; the supported types are {}", supported())
         })?;
         Ok(Self { dtype, big_endian: descr.starts_with('>'), column_major, shape })
     }
 
     /// A version 1 header for little-endian, row-major data, padded as NumPy pads it.
-    pub(super) fn write(dtype: DType, shape: &[usize]) -> Vec<u8> {
-        let code = TYPES.iter().find(|entry| entry.0 == dtype).map_or("", |entry| entry.2);
-        let order = if dtype.bytes() == 1 { '|' } else { '<' };
+    pub(super) fn write(dtype: Type, shape: &[usize]) -> Vec<u8> {
+        let code = dtype.name_and_code().1;
+        let order = if dtype.part.bytes() == 1 { '|' } else { '<' };
         let text =
             format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': {}, }}", shape_text(shape));
         let width = (10 + text.len() + 1).next_multiple_of(64) - 11;

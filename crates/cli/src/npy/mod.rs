@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::Result;
 use header::Header;
 pub(crate) use read::{Source, read};
-use wavefold::DType;
+use wavefold::{AnyArray, DType};
 
 use crate::output::{Draft, Output};
 
@@ -28,8 +28,64 @@ pub(crate) const TYPES: [(DType, &str, &str); 12] = [
     (DType::F64, "float64", "f8"),
 ];
 
+/// The same for the complex types, by their parts, with their letters.
+const COMPLEX_TYPES: [(DType, &str, &str, &str); 2] =
+    [(DType::F32, "complex64", "c8", "F"), (DType::F64, "complex128", "c16", "D")];
+
+/// One of NumPy's types.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Type {
+    /// The type itself, unless it is complex.
+    pub(crate) part: DType,
+    pub(crate) complex: bool,
+}
+
+impl Type {
+    fn named(text: &str) -> Option<Self> {
+        let code = text.trim_start_matches(['<', '>', '|', '=']);
+        match COMPLEX_TYPES.iter().find(|entry| [entry.1, entry.2, entry.3].contains(&code)) {
+            Some(entry) => Some(Self { part: entry.0, complex: true }),
+            None => type_named(text).map(|part| Self { part, complex: false }),
+        }
+    }
+
+    fn name_and_code(self) -> (&'static str, &'static str) {
+        let complex = COMPLEX_TYPES.iter().filter(|_| self.complex).map(|entry| (entry.0, entry.1, entry.2));
+        complex
+            .chain(TYPES)
+            .find(|entry| entry.0 == self.part)
+            .map_or(("unknown", ""), |entry| (entry.1, entry.2))
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        self.name_and_code().0
+    }
+
+    pub(crate) fn parts(self) -> usize {
+        1 + usize::from(self.complex)
+    }
+}
+
+/// An input or a result.
+#[derive(Clone)]
+pub(crate) struct Contents {
+    /// If it is complex, this has a last axis of pairs.
+    pub(crate) array: AnyArray,
+    pub(crate) complex: bool,
+}
+
+impl Contents {
+    pub(crate) fn dtype(&self) -> Type {
+        Type { part: self.array.dtype(), complex: self.complex }
+    }
+
+    pub(crate) fn shape(&self) -> wavefold::Result<&[usize]> {
+        self.array.shape().map(|shape| &shape[..shape.len() - usize::from(self.complex)])
+    }
+}
+
 pub(crate) fn type_name(dtype: DType) -> &'static str {
-    TYPES.iter().find(|entry| entry.0 == dtype).map_or("unknown", |entry| entry.1)
+    Type { part: dtype, complex: false }.name()
 }
 
 /// The type that NumPy knows by this name, code or letter, after any mark of byte order.
@@ -62,19 +118,19 @@ pub(crate) fn shape_text(shape: &[usize]) -> String {
     }
 }
 
-/// Writes an array of at most `shape`. `fill` is given room for it, and returns how many elements it put
+/// Writes an array of at most `shape`. `fill` is given room for it, and returns how many parts it put
 /// there, which may be fewer only along one axis.
 pub(crate) fn write(
     file: Output,
-    dtype: DType,
+    dtype: Type,
     shape: &[usize],
     fill: impl FnOnce(&mut [u8]) -> Result<usize>,
 ) -> Result<Draft> {
     // Any one-dimensional array's header has the same length.
     let start = Header::write(dtype, shape).len();
-    file.write(start + shape.iter().product::<usize>() * dtype.bytes(), |room| {
-        let length = [fill(&mut room[start..])?];
+    file.write(start + shape.iter().product::<usize>() * dtype.parts() * dtype.part.bytes(), |room| {
+        let length = [fill(&mut room[start..])? / dtype.parts()];
         room[..start].copy_from_slice(&Header::write(dtype, if shape.len() == 1 { &length } else { shape }));
-        Ok(start + length[0] * dtype.bytes())
+        Ok(start + length[0] * dtype.parts() * dtype.part.bytes())
     })
 }

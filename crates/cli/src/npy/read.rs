@@ -13,7 +13,7 @@ use wavefold::with_type;
 use wavefold::{AnyArray, Array, DType, Element, MAX_DIMENSIONS, MAX_ELEMENTS};
 
 use super::header::{Header, LATEST_START};
-use super::shape_text;
+use super::{Contents, Type, shape_text};
 
 type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
 
@@ -28,16 +28,18 @@ impl<T: Pod> AsRef<[T]> for Elements<T> {
 
 /// How many bytes of data a header promises.
 fn data_bytes(Header { dtype, shape, .. }: &Header) -> Result<usize> {
-    let rank = shape.len();
-    ensure!(rank <= MAX_DIMENSIONS, "it has {rank} dimensions, and the most is {MAX_DIMENSIONS}");
+    let (rank, most, size) =
+        (shape.len(), MAX_DIMENSIONS + 1 - dtype.parts(), dtype.parts() * dtype.part.bytes());
+    ensure!(rank <= most, "it has {rank} dimensions, and the most is {most}");
+    let most = MAX_ELEMENTS / dtype.parts();
     // The limit holds for the other axes of an empty array too.
-    let filled = shape.iter().try_fold(dtype.bytes(), |bytes, &size| bytes.checked_mul(size.max(1)));
+    let filled = shape.iter().try_fold(size, |bytes, &size| bytes.checked_mul(size.max(1)));
     ensure!(
-        filled.is_some_and(|bytes| bytes / dtype.bytes() <= MAX_ELEMENTS),
-        "its header claims the shape {}, which has too many elements; the most is {MAX_ELEMENTS}",
+        filled.is_some_and(|bytes| bytes / size <= most),
+        "its header claims the shape {}, which has too many elements; the most is {most}",
         shape_text(shape)
     );
-    Ok(shape.iter().product::<usize>() * dtype.bytes())
+    Ok(shape.iter().product::<usize>() * size)
 }
 
 /// A file that an array has been read from, and may still be mapped.
@@ -90,10 +92,10 @@ fn elements<T: Element + Pod>(file: Bytes, data: Range<usize>, big_endian: bool)
     Array::from_vec(values)
 }
 
-fn load(file: Bytes) -> Result<AnyArray> {
+fn load(file: Bytes) -> Result<Contents> {
     let (header, start) = Header::parse((*file).as_ref())?;
     let bytes = data_bytes(&header)?;
-    let Header { dtype, big_endian, column_major, mut shape } = header;
+    let Header { dtype: Type { part: dtype, complex }, big_endian, column_major, mut shape } = header;
     let (shown, present) = (shape_text(&shape), (*file).as_ref().len() - start);
     ensure!(
         bytes <= present,
@@ -103,19 +105,21 @@ fn load(file: Bytes) -> Result<AnyArray> {
     if column_major {
         shape.reverse();
     }
+    let order = Vec::from_iter((0..shape.len()).rev().chain(complex.then_some(shape.len())));
+    shape.extend(complex.then_some(2));
     // A file's bytes need not be valid as `bool`, so those are read as numbers.
     let stored = if dtype == DType::Bool { DType::U8 } else { dtype };
     let array: Option<AnyArray> = with_type!(Number T = stored => {
         let array = elements::<T>(file, start..start + bytes, big_endian).reshape(&shape);
-        if column_major { array.transpose() } else { array }.into()
+        if column_major { array.permute(order) } else { array }.into()
     });
     let array = array.context("its type is not supported")?;
     array.shape()?;
-    Ok(if dtype == DType::Bool { array.cast::<bool>().into() } else { array })
+    Ok(Contents { array: array.cast_to(dtype), complex })
 }
 
 /// The array in a file, which stays mapped on the host.
-pub(crate) fn read(path: &Path) -> Result<(AnyArray, Source)> {
+pub(crate) fn read(path: &Path) -> Result<(Contents, Source)> {
     let open = || {
         let file = File::open(path)?;
         let source = Source { length: file.metadata()?.len(), file, path: path.to_owned() };

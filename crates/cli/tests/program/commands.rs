@@ -18,7 +18,12 @@ fn check_runs_the_named_checks() {
 #[test]
 fn bench_times_the_named_case() {
     let folder = Folder::empty();
-    let rows = folder.run(&["bench", "--log2n", "12", "--json", "sum_f32"]).rows();
+    let run = folder.run(&["bench", "--log2n", "12", "--json", "sum_f32"]);
+    let rows = run.rows();
+    for (joules, side) in [("gpu_joules", "this adapter"), ("cpu_joules", "the CPU")] {
+        let lacks = run.errors().contains(&format!("there is no energy counter for {side}"));
+        assert_eq!(rows[0].get(joules).unwrap().is_null(), lacks);
+    }
     assert_eq!(rows.len(), 1);
     assert_eq!(rows[0]["case"], "sum_f32");
     assert!(rows[0]["microseconds"].is_number());

@@ -12,6 +12,16 @@ fn every_layout_loads() {
         .with("columns", &file(1, "<i4", "True", "(2, 3)", cast_slice(&[1, 4, 2, 5, 3, 6])))
         .with("big", &file(2, ">f8", "False", "(1,)", &1.5_f64.to_be_bytes()))
         .with("half", &file(3, ">f2", "False", "(2,)", &[0x3c, 0, 0xc0, 0]))
+        .with(
+            "pairs",
+            &file(
+                1,
+                ">c8",
+                "True",
+                "(2, 2)",
+                cast_slice(&[1, 2, 3, 4, 5, 6, 7, 8].map(|x| (x as f32).to_be_bytes())),
+            ),
+        )
         .with("scalar", &npy("<u8", "()", &[u64::MAX]))
         .with("nothing", &npy::<f32>("<f4", "(0, 3)", &[]))
         .with("flags", &npy("|b1", "(3,)", &[0_u8, 1, 2]))
@@ -21,6 +31,7 @@ fn every_layout_loads() {
             ("sum(columns, 1)", "int64 [2] [6,15]"),
             ("big", "float64 [1] [1.5]"),
             ("half", "float16 [2] [1.0,-2.0]"),
+            ("pairs", "complex64 [2,2] [[1.0,2.0],[5.0,6.0],[3.0,4.0],[7.0,8.0]]"),
             ("scalar", "uint64 [] [18446744073709551615]"),
             ("nothing", "float32 [0,3] []"),
             ("flags", "bool [3] [false,true,true]"),
@@ -34,6 +45,8 @@ fn output_is_what_numpy_saves() {
     for (formula, expected) in [
         ("m.T", npy("<i4", "(3, 2)", &[1, 4, 5, 2, 3, 6])),
         ("sum(d)", npy("<f8", "()", &[-2.5_f64])),
+        ("d + 2j", npy("<c16", "(2,)", &[1.5_f64, 2.0, -4.0, 2.0])),
+        ("(v + 1j)[v > 3]", npy("<c8", "(1,)", &[3.5_f32, 1.0])),
         ("~b", npy("|b1", "(3,)", &[0_u8, 1, 0])),
         ("v[:0]", npy::<f32>("<f4", "(0,)", &[])),
     ] {
@@ -112,7 +125,8 @@ fn broken_files_are_named() {
         (with_header(1, "{'descr': '<f4'}", &[]), "lacks descr, fortran_order or shape"),
         (with_header(1, "{'descr': [('a', '<f4')]}", &[]), "it holds records"),
         (empty("<f4", "(-1,)"), "malformed"),
-        (empty("<c8", "(0,)"), "the type \"<c8\""),
+        (empty("<c32", "(0,)"), "the type \"<c32\""),
+        (npy("<c8", "(2,)", &[0.0_f32; 3]), "needs 16 bytes of data"),
         (empty("<f4", "(4294967296, 4294967296)"), "too many elements"),
         (empty("<f4", "(0, 4294967296, 4294967296)"), "too many elements"),
         (empty("<f4", "(1, 1, 1, 1, 1, 1, 1, 1, 0)"), "9 dimensions"),

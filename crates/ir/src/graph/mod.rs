@@ -8,6 +8,7 @@ mod handle;
 mod layout;
 mod operation;
 mod reducer;
+mod transform;
 
 pub use border::{Border, Margin};
 pub use code::{Code, Dispatch, Slot};
@@ -17,3 +18,4 @@ pub use handle::{Blends, Dimension, Handle, Texels};
 pub use layout::{Dim, Layout, row_major};
 pub use operation::{Body, Graph, Id, Op, Primitive, Vertex};
 pub use reducer::Reducer;
+pub use transform::{Form, Section, Transform, is_smooth, quick_length, rough_part};

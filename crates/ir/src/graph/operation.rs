@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Code, Dispatch, Function, Layout, Margin, Order, Product, Reducer, Search, SortPass, Split, Tally,
-    Texels, WriteSite,
+    Code, Dispatch, Function, Layout, Margin, Order, Product, Reducer, Search, Section, SortPass, Split,
+    Tally, Texels, Transform, WriteSite,
 };
 use crate::DType;
 
@@ -16,6 +16,8 @@ pub enum Op {
     Borrowed(usize),
     /// Data in a host's texture.
     Texture(Texels),
+    /// These sections, end to end. A backend adds it, and brings the data.
+    Table(Arc<[Section]>),
     /// The same value everywhere, given by the caller.
     Scalar,
     /// The same value everywhere, which follows from the shapes. Equal constants are one vertex.
@@ -102,6 +104,8 @@ pub enum Primitive {
     /// The input has systems of `side` equations, each with `columns` right-hand sides after its coefficients. These
     /// are each system's pivots, whose product is its determinant. Its extra result is the solutions, or else NaN.
     Solve { side: usize, columns: usize },
+    /// Fourier transforms of the first input. A backend may give a second, with its table.
+    Fft(Transform),
     /// As `Scan`, by the caller's operator on values of several words. Each word is an input, and the
     /// result has each total's words together.
     UserScan { code: Arc<Code>, words: usize, exclusive: bool },
@@ -147,6 +151,7 @@ impl Primitive {
             }
             Self::Select { .. } => "select".to_owned(),
             Self::Solve { .. } => "solve".to_owned(),
+            Self::Fft(transform) => transform.name().to_owned(),
             Self::Filter => "filter".to_owned(),
             Self::Sort(_) | Self::SortSegments(_) | Self::SortPass(_) => "sort".to_owned(),
             Self::Matmul(_) => "matmul".to_owned(),
@@ -165,6 +170,7 @@ impl Primitive {
             Self::SortPass(SortPass::Scatter(_) | SortPass::Merge(..)) | Self::Segments(_) => 1,
             Self::SortPass(SortPass::Segments(_)) => 3,
             Self::SortSegments(_) => 1,
+            Self::Fft(_) => inputs - 1,
             Self::Select { .. } | Self::Solve { .. } => 0,
             Self::SortPass(SortPass::Runs(_) | SortPass::Count(_)) | Self::Sort(_) | Self::Matmul(_) => 0,
             Self::Tally(_) | Self::Scan { .. } | Self::Filter | Self::UserScan { .. } | Self::UserFold(_) => {
@@ -183,6 +189,7 @@ impl Primitive {
             | Self::Segments(_)
             | Self::SegmentParts { .. }
             | Self::Solve { .. }
+            | Self::Fft(_)
             | Self::Select { .. } => None,
             Self::Sort(_) | Self::SortSegments(_) | Self::SortPass(_) | Self::Matmul(_) => None,
         }
@@ -213,7 +220,7 @@ impl Op {
 
     /// Whether its data is there before anything runs.
     pub fn is_source(&self) -> bool {
-        *self == Self::Input || self.is_live()
+        matches!(self, Self::Input | Self::Table(_)) || self.is_live()
     }
 
     /// Whether its data is a host's, and so may change.
@@ -274,6 +281,7 @@ impl Op {
             Self::Input
             | Self::Borrowed(_)
             | Self::Texture(_)
+            | Self::Table(_)
             | Self::Scalar
             | Self::Constant(_)
             | Self::Literal(_)

@@ -47,6 +47,11 @@ impl<'a> Builder<'a> {
         &mut self.program.indices
     }
 
+    /// The places of the `count` elements that make the value at `at`.
+    pub fn elements(&mut self, at: Index, count: usize) -> Vec<Index> {
+        (0..count as i64).map(|element| self.indices().sum(&[(at, count as i64)], element)).collect()
+    }
+
     pub fn finish(self) -> Program {
         self.program
     }
@@ -113,6 +118,7 @@ impl<'a> Builder<'a> {
             Op::Input
             | Op::Borrowed(_)
             | Op::Texture(_)
+            | Op::Table(_)
             | Op::Check
             | Op::ExtraResult(_)
             | Op::Primitive(_) => self.load(id, at),

@@ -16,6 +16,6 @@ pub struct Budget {
     pub row: usize,
     /// How many terms a nested reduction takes in each turn of its loop.
     pub fold_stride: usize,
-    /// Whether a scan can take in the work that follows it.
-    pub scan_epilogue: bool,
+    /// Whether a scan or a Fourier transform can take in the work that follows it.
+    pub epilogues: bool,
 }

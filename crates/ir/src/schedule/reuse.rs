@@ -99,6 +99,7 @@ fn costs(graph: &Graph, roles: &[Role]) -> Vec<f64> {
             Op::Input
             | Op::Borrowed(_)
             | Op::Texture(_)
+            | Op::Table(_)
             | Op::Check
             | Op::ExtraResult(_)
             | Op::Primitive(_) => 1.0,
@@ -110,9 +111,13 @@ fn costs(graph: &Graph, roles: &[Role]) -> Vec<f64> {
 /// The role that a vertex has whoever uses it, or else `Fused`.
 fn own_role(vertex: &Vertex) -> Role {
     match vertex.op {
-        Op::Input | Op::Borrowed(_) | Op::Texture(_) | Op::Check | Op::ExtraResult(_) | Op::Primitive(_) => {
-            Role::Apart
-        }
+        Op::Input
+        | Op::Borrowed(_)
+        | Op::Texture(_)
+        | Op::Table(_)
+        | Op::Check
+        | Op::ExtraResult(_)
+        | Op::Primitive(_) => Role::Apart,
         Op::Stored => Role::Stored,
         // One result is left out, so that kernels for one-dimensional arrays do not depend on the length.
         Op::Reduce(reducer, split)
@@ -151,6 +156,8 @@ fn passed_on(graph: &Graph, id: Id, number: usize, own: Use) -> Use {
         Op::View(layout) if own.unrolls && short_repeats(layout, input).is_some() => own,
         Op::View(_) | Op::Roll { .. } | Op::Pad(..) => own.through((id, 0), repeats),
         Op::Take { .. } if number == 0 => Use { unrolls: false, ..own.through((id, 0), repeats) },
+        // The two parts of a complex number are computed together.
+        Op::Join { rows } if own.unrolls && vertex.count == 2 * rows => own.through((id, 0), 1.0),
         Op::Join { .. } => own.through((id, number), 1.0),
         Op::Reduce(..) => Use { reduced: true, ..own },
         Op::Primitive(Primitive::Matmul(product)) => {
@@ -159,6 +166,7 @@ fn passed_on(graph: &Graph, id: Id, number: usize, own: Use) -> Use {
             let times = read / input.count as f64 * other.side.div_ceil(TILE_SIDE) as f64;
             Use { unrolls: false, idles: false, ..own.through((id, number), times) }
         }
+        Op::Primitive(Primitive::Fft(_)) => own.through((id, 0), 1.0),
         Op::Primitive(_) => Use { unrolls: false, ..own.through((id, 0), 1.0) },
         Op::Map(_)
         | Op::Call(..)
@@ -172,6 +180,7 @@ fn passed_on(graph: &Graph, id: Id, number: usize, own: Use) -> Use {
         Op::Input
         | Op::Borrowed(_)
         | Op::Texture(_)
+        | Op::Table(_)
         | Op::Scalar
         | Op::Constant(_)
         | Op::Literal(_)

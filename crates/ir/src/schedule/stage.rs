@@ -62,11 +62,16 @@ impl Kind {
         (in_order || matches!(self, Self::Map { .. } | Self::Reduce(_))).then(|| self.count(graph))
     }
 
+    /// How many elements make one of the results that its epilogue takes: 2 for a complex number.
+    fn together(self, graph: &Graph) -> usize {
+        if let Some(Primitive::Fft(transform)) = self.primitive(graph) { transform.sides()[1][1] } else { 1 }
+    }
+
     /// Whether it can take in work that depends on its results.
     pub(super) fn has_epilogue(self, graph: &Graph, budget: &Budget) -> bool {
         match self.primitive(graph) {
             Some(Primitive::Matmul(_)) => true,
-            Some(Primitive::Scan { .. } | Primitive::PutSorted) => budget.scan_epilogue,
+            Some(Primitive::Scan { .. } | Primitive::PutSorted | Primitive::Fft(_)) => budget.epilogues,
             _ => matches!(self, Self::Reduce(_)),
         }
     }
@@ -184,7 +189,13 @@ impl Stage {
 
     /// The work of its epilogue on the result at `at`.
     pub fn conclusion(&self, builder: &mut Builder<'_>, at: Index) -> Vec<Store> {
-        self.results.iter().map(|&id| Self::store(builder, id, at)).collect()
+        let (graph, mut stores) = (builder.graph, Vec::new());
+        for &id in &self.results {
+            let is_whole = graph[id].count == graph[self.roots[0]].count;
+            let places = builder.elements(at, if is_whole { self.kind.together(graph) } else { 1 });
+            stores.extend(places.into_iter().map(|at| Self::store(builder, id, at)));
+        }
+        stores
     }
 
     /// Finds where a root goes, if this kind of stage has a place for it.
@@ -222,7 +233,11 @@ impl Stage {
             _ if !stored => {}
             (Kind::Primitive(_), &Op::ExtraResult(number)) => self.outputs.push((number, root)),
             (Kind::Primitive(_), _) if !kind.has_epilogue(graph, budget) => self.outputs.push((0, root)),
-            (Kind::Primitive(id), _) if vertex.count == graph[id].count => self.results.push(root),
+            (Kind::Primitive(id), _)
+                if [1, kind.together(graph)].map(|each| vertex.count * each).contains(&graph[id].count) =>
+            {
+                self.results.push(root)
+            }
             (Kind::Reduce(split), _) if vertex.count == split.results() => self.results.push(root),
             (Kind::Reduce(split), _) if vertex.count != split.count() => return None,
             (Kind::Map { .. } | Kind::Part { .. } | Kind::Reduce(_), _) => self.stores.push(root),
@@ -231,10 +246,10 @@ impl Stage {
         Some(())
     }
 
-    /// Whether `program` reads none of the stage's own results, but for those that it has at `index`.
-    fn stays_at(&self, program: &Program, index: Option<Index>) -> bool {
+    /// Whether `program` reads none of the stage's own results, but for those that it has at `places`.
+    fn stays_at(&self, program: &Program, places: &[Index]) -> bool {
         program.instrs.iter().all(|instr| match *instr {
-            Instr::Load(id, at) if self.roots.contains(&id) => Some(at) == index && self.holds(id),
+            Instr::Load(id, at) if self.roots.contains(&id) => places.contains(&at) && self.holds(id),
             Instr::Search(_, table, _) => !self.roots.contains(&table),
             _ => true,
         })
@@ -308,10 +323,11 @@ impl Stage {
             let at = body.indices().axis(graph[factor].count);
             body.value(factor, at);
         }
-        let result = epilogue.indices().axis(first.count);
+        let result = epilogue.indices().axis(first.count / kind.together(graph));
+        let held = epilogue.elements(result, kind.together(graph));
         stage.conclusion(&mut epilogue, result);
         (stage.body, stage.epilogue) = (body.finish(), epilogue.finish());
-        if !stage.stays_at(&stage.body, row) || !stage.stays_at(&stage.epilogue, Some(result)) {
+        if !stage.stays_at(&stage.body, row.as_slice()) || !stage.stays_at(&stage.epilogue, &held) {
             return None;
         }
         if stage.reductions.len() > 1 {

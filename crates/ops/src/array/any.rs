@@ -55,6 +55,6 @@ impl<T: Element> From<&Array<T>> for AnyArray {
 
 impl fmt::Debug for AnyArray {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        describe(&self.0, formatter)
+        describe(&self.0, false, formatter)
     }
 }

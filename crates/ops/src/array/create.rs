@@ -7,17 +7,17 @@ use std::sync::Arc;
 use super::{Array, Operand};
 use crate::expr::Expr;
 use crate::node::{HostData, Payload};
-use crate::{Element, Float, Integer, Number};
+use crate::{Element, Float, Integer, Item, Number};
 
 struct Shared<T, S>(S, PhantomData<T>);
 
-impl<T: Element, S: AsRef<[T]> + Send + Sync> HostData for Shared<T, S> {
+impl<T: Item, S: AsRef<[T]> + Send + Sync> HostData for Shared<T, S> {
     fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self.0.as_ref())
     }
 }
 
-impl<T: Element> Array<T> {
+impl<T: Item> Array<T> {
     /// A one-dimensional array that lives on the host, without copying.
     ///
     /// The CPU reads it in place. Each call that runs on the GPU sends it there, in pieces if it is large; to
@@ -32,15 +32,19 @@ impl<T: Element> Array<T> {
     #[doc = example!(; Array::from_shared(std::sync::Arc::<[u8]>::from([1, 2])) => [1, 2])]
     #[track_caller]
     pub fn from_shared(values: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
-        let shape = [values.as_ref().len()];
-        Self::new(Expr::input(T::DTYPE, &shape, Payload::Host(Arc::new(Shared(values, PhantomData)))))
+        let shape = [values.as_ref().len() * T::PARTS];
+        Self::from_flat(Expr::input(
+            T::Part::DTYPE,
+            &shape,
+            Payload::Host(Arc::new(Shared(values, PhantomData))),
+        ))
     }
 
     /// `value` everywhere. It takes no memory until it is evaluated.
     #[doc = example!(; Array::full([3], 7) => [7, 7, 7])]
     #[track_caller]
     pub fn full(shape: impl AsRef<[usize]>, value: T) -> Self {
-        Self::new(Expr::full(T::DTYPE, shape.as_ref(), value.bits()))
+        Self::by_parts(|part| Expr::full(T::Part::DTYPE, shape.as_ref(), value.part_bits(part)))
     }
 
     /// An array with no axes and one element, which broadcasts against any other.
@@ -60,7 +64,8 @@ impl<T: Element> Array<T> {
     #[doc = example!(; Array::<f32>::ones([2]) => [1.0, 1.0])]
     #[track_caller]
     pub fn ones(shape: impl AsRef<[usize]>) -> Self {
-        Self::new(Expr::full(T::DTYPE, shape.as_ref(), T::DTYPE.encode(1.0)))
+        let dtype = T::Part::DTYPE;
+        Self::by_parts(|part| Expr::full(dtype, shape.as_ref(), dtype.encode([1.0, 0.0][part])))
     }
 }
 

@@ -2,9 +2,9 @@
 
 use wavefold_ir::Border;
 
-use super::Array;
-use crate::Element;
+use super::{Array, part_of};
 use crate::expr::{Beyond, Expr};
+use crate::{Element, Item};
 
 /// What lies beyond the ends of an axis, however far. The examples extend `a b c`.
 ///
@@ -30,8 +30,12 @@ impl<T> From<T> for Edge<T> {
 }
 
 pub(super) fn beyond<T: Element>(edge: impl Into<Edge<T>>) -> Beyond {
-    Beyond::Border(match edge.into() {
-        Edge::Value(value) => return Beyond::Value(Expr::full(T::DTYPE, &[], value.bits())),
+    beyond_part(edge.into(), 0)
+}
+
+fn beyond_part<T: Item>(edge: Edge<T>, part: usize) -> Beyond {
+    Beyond::Border(match edge {
+        Edge::Value(value) => return Beyond::Value(Expr::full(T::Part::DTYPE, &[], value.part_bits(part))),
         Edge::Clamp => Border::Clamp,
         Edge::Wrap => Border::Wrap,
         Edge::Reflect => Border::Reflect,
@@ -40,20 +44,22 @@ pub(super) fn beyond<T: Element>(edge: impl Into<Edge<T>>) -> Beyond {
 }
 
 /// None of these copies anything: each fuses into the kernel that reads it.
-impl<T: Element> Array<T> {
+impl<T: Item> Array<T> {
     /// Surrounded by an [`Edge`], or by a plain value. `widths` gives how much before and after, for each axis.
     #[doc = example!(x = [1, 2]; x.pad([(1, 2)], 9) => [9, 1, 2, 9, 9])]
     #[doc = example!(x = [1, 2, 3]; x.pad([(2, 1)], Edge::Mirror) => [3, 2, 1, 2, 3, 2])]
     #[track_caller]
     pub fn pad(&self, widths: impl AsRef<[(usize, usize)]>, edge: impl Into<Edge<T>>) -> Self {
-        Self::new(self.expr.pad(widths.as_ref(), &beyond(edge)))
+        let edge = edge.into();
+        Self::by_parts(|part| part_of::<T>(&self.expr, part).pad(widths.as_ref(), &beyond_part(edge, part)))
     }
 
     /// Moved `by` places towards the end of `axis`, as by [`roll`](Self::roll), with `edge` coming in behind.
     #[doc = example!(x = [1, 2, 3]; x.shift(0, 1, Edge::Clamp) => [1, 1, 2])]
     #[track_caller]
     pub fn shift(&self, axis: isize, by: isize, edge: impl Into<Edge<T>>) -> Self {
-        Self::new(self.expr.shift(axis, by, &beyond(edge)))
+        let edge = edge.into();
+        Self::by_parts(|part| part_of::<T>(&self.expr, part).shift(axis, by, &beyond_part(edge, part)))
     }
 
     /// Every window that fits, with `sizes` along the first axes: NumPy's `sliding_window_view`. Those axes get
@@ -61,6 +67,6 @@ impl<T: Element> Array<T> {
     #[doc = example!(x = [1, 5, 2, 3]; x.windows([2]).max_axis(1) => [5, 5, 3])]
     #[track_caller]
     pub fn windows(&self, sizes: impl AsRef<[usize]>) -> Self {
-        Self::new(self.expr.windows(sizes.as_ref()))
+        self.each_part(|own| own.windows(sizes.as_ref()))
     }
 }

@@ -1,7 +1,8 @@
 //! Comparisons, selection, conversions, and the arithmetic that has no operator.
 
-use super::{Array, Operand};
-use crate::{Element, Number};
+use super::operators::apply;
+use super::{Array, Operand, part_of};
+use crate::{Arithmetic, Element, Item, Number};
 use wavefold_ir::Function;
 
 /// Methods that apply one function to each element.
@@ -27,11 +28,24 @@ macro_rules! binary {
 
 pub(super) use {binary, unary};
 
+impl<T: Item> Array<T> {
+    /// Where the elements are equal. NaN equals nothing, and the two zeros are equal.
+    #[doc = example!(x = [1, 2, 3]; x.eq(2) => [false, true, false])]
+    #[track_caller]
+    pub fn eq(&self, other: impl Operand<T>) -> Array<bool> {
+        Array::new(apply::<T>(Function::Eq, &self.expr, &other.into_expr()))
+    }
+
+    /// Where the elements differ. NaN differs from everything.
+    #[doc = example!(x = [1, 2, 3]; x.ne(2) => [true, false, true])]
+    #[track_caller]
+    pub fn ne(&self, other: impl Operand<T>) -> Array<bool> {
+        !self.eq(other)
+    }
+}
+
 impl<T: Element> Array<T> {
     binary! {
-        /// Where the elements are equal. NaN equals nothing, and the two zeros are equal.
-        #[doc = example!(x = [1, 2, 3]; x.eq(2) => [false, true, false])]
-        eq(other) Eq -> bool;
         /// Where this is less than `other`.
         #[doc = example!(x = [1, 2, 3]; x.lt(2) => [true, false, false])]
         lt(other) Lt -> bool;
@@ -44,13 +58,6 @@ impl<T: Element> Array<T> {
         /// The larger of each pair, or NaN if either is.
         #[doc = example!(x = [-1, 5]; x.maximum(0) => [0, 5])]
         maximum(other) Maximum -> T;
-    }
-
-    /// Where the elements differ. NaN differs from everything.
-    #[doc = example!(x = [1, 2, 3]; x.ne(2) => [true, false, true])]
-    #[track_caller]
-    pub fn ne(&self, other: impl Operand<T>) -> Array<bool> {
-        !self.eq(other)
     }
 
     /// Where this is greater than `other`.
@@ -82,11 +89,23 @@ impl<T: Element> Array<T> {
     }
 }
 
+impl<T: Arithmetic> Array<T> {
+    /// The absolute value. That of the most negative integer wraps to itself, and that of a complex number overflows
+    /// only if the result does.
+    #[doc = example!(x = [-2, 3]; x.abs() => [2, 3])]
+    pub fn abs(&self) -> Array<T::Part> {
+        Array::new(if T::PARTS == 2 { self.expr.modulus() } else { self.expr.unary(Function::Abs) })
+    }
+
+    /// Each element times itself.
+    #[doc = example!(x = [-2, 3]; x.square() => [4, 9])]
+    pub fn square(&self) -> Self {
+        self * self
+    }
+}
+
 impl<T: Number> Array<T> {
     unary! {
-        /// The absolute value. That of the most negative integer wraps to itself.
-        #[doc = example!(x = [-2, 3]; x.abs() => [2, 3])]
-        abs Abs -> T;
         /// -1, 0 or 1 by the sign, and NaN for NaN.
         #[doc = example!(x = [-2, 0, 3]; x.sign() => [-1, 0, 1])]
         sign Sign -> T;
@@ -103,12 +122,6 @@ impl<T: Number> Array<T> {
         /// and a negative exponent gives 0 unless the base is 1 or -1.
         #[doc = example!(x = [-2, 3]; x.pow(3) => [-8, 27])]
         pow(exponent) Pow -> T;
-    }
-
-    /// Each element times itself.
-    #[doc = example!(x = [-2, 3]; x.square() => [4, 9])]
-    pub fn square(&self) -> Self {
-        Self::new(self.expr.square())
     }
 
     /// The same bits as another type, which must have the same size.
@@ -129,7 +142,8 @@ impl Array<bool> {
     /// # Ok::<(), wavefold::Error>(())
     /// ```
     #[track_caller]
-    pub fn select<T: Element>(&self, yes: impl Operand<T>, no: impl Operand<T>) -> Array<T> {
-        Array::new(self.expr.select(&yes.into_expr(), &no.into_expr()))
+    pub fn select<T: Item>(&self, yes: impl Operand<T>, no: impl Operand<T>) -> Array<T> {
+        let (yes, no) = (yes.into_expr(), no.into_expr());
+        Array::by_parts(|part| self.expr.select(&part_of::<T>(&yes, part), &part_of::<T>(&no, part)))
     }
 }

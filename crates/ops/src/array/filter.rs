@@ -1,7 +1,7 @@
 //! Operations whose results have a length that only the device knows.
 
-use super::{Array, Param};
-use crate::Element;
+use super::{Array, Param, part_of};
+use crate::{Element, Item};
 
 pub(super) mod sealed {
     use crate::expr::Expr;
@@ -13,11 +13,13 @@ pub(super) mod sealed {
 
     pub trait Counts: Sized {
         fn number(self) -> Number;
+    }
 
-        fn shorten(self, array: &Expr) -> Expr {
-            match self.number() {
-                Number::Fixed(count) => array.first(count),
-                Number::Scalar(count) => array.head(&count),
+    impl Number {
+        pub(in crate::array) fn shorten(&self, array: &Expr) -> Expr {
+            match self {
+                Self::Fixed(count) => array.first(*count),
+                Self::Scalar(count) => array.head(count),
             }
         }
     }
@@ -54,7 +56,7 @@ scalar_counts!(Array<u32>, &Array<u32>, Param<u32>, &Param<u32>);
 ///
 /// Two such arrays combine only if the same mask or count gave both their lengths, or [`head`](Self::head) gave one
 /// the other's.
-impl<T: Element> Array<T> {
+impl<T: Item> Array<T> {
     /// The elements where `mask`, which has the same shape, is true, in order. As in NumPy, a one-dimensional mask
     /// instead chooses rows.
     ///
@@ -66,23 +68,52 @@ impl<T: Element> Array<T> {
     /// ```
     #[track_caller]
     pub fn filter(&self, mask: &Array<bool>) -> Self {
-        Self::new(self.expr.filter(&mask.expr))
+        self.each_part(|own| own.filter(&mask.expr))
     }
 
     /// The slices along `axis`, which must be the first, where the one-dimensional `mask` is true.
     #[doc = example!(x = [1, 2, 3, 4], keep = [false, true]; x.reshape([2, 2]).filter_axis(0, &keep) => [3, 4])]
     #[track_caller]
     pub fn filter_axis(&self, axis: isize, mask: &Array<bool>) -> Self {
-        Self::new(self.expr.filter_axis(axis, &mask.expr))
+        self.each_part(|own| own.filter_axis(axis, &mask.expr))
     }
 
     /// All the elements, or rows as for [`filter`](Self::filter): those where `mask` is true and then the others, each in order.
     #[doc = example!(x = [1, 8, 2, 9]; x.partition(&x.gt(5)) => [8, 9, 1, 2])]
     #[track_caller]
     pub fn partition(&self, mask: &Array<bool>) -> Self {
-        Self::new(self.expr.partition(&mask.expr))
+        self.each_part(|own| own.partition(&mask.expr))
     }
 
+    /// The first `count` rows, or all if there are fewer. `y.head(x.length())` combines with `x`.
+    #[doc = example!(x = [5, 6, 7]; x.head(x.gt(5).count_true()) => [5, 6])]
+    #[track_caller]
+    pub fn head(&self, count: impl Count) -> Self {
+        let count = count.number();
+        self.each_part(|own| count.shorten(own))
+    }
+
+    /// Exactly `count` rows, cut short or followed by zeros, so that the shape is known again.
+    #[doc = example!(x = [5, 6, 7]; x.filter(&x.gt(5)).resize(3) => [6, 7, 0])]
+    #[track_caller]
+    pub fn resize(&self, count: usize) -> Self {
+        self.each_part(|own| own.resize(count))
+    }
+
+    /// The length of the first axis, as a scalar on the device. A scalar's is 1.
+    #[doc = example!(x = [5, 6, 7]; x.filter(&x.gt(5)).length() => [2])]
+    pub fn length(&self) -> Array<u32> {
+        Array::new(part_of::<T>(&self.expr, 0).rows())
+    }
+
+    /// Whether its [`shape`](Self::shape) is exact, rather than a bound on a length that is on the device.
+    pub fn has_fixed_length(&self) -> bool {
+        self.expr.varying(0).is_none()
+    }
+}
+
+/// These too give arrays whose length is on the device.
+impl<T: Element> Array<T> {
     /// The flat indices of the elements that are not zero or `false`: NumPy's `flatnonzero`.
     #[doc = example!(x = [0, 8, 0, 9]; x.nonzero() => [1, 3])]
     pub fn nonzero(&self) -> Array<u32> {
@@ -107,30 +138,5 @@ impl<T: Element> Array<T> {
     pub fn unique_counts(&self) -> (Self, Array<u32>) {
         let (values, counts) = self.expr.unique();
         (Self::new(values), Array::new(counts))
-    }
-
-    /// The first `count` rows, or all if there are fewer. `y.head(x.length())` combines with `x`.
-    #[doc = example!(x = [5, 6, 7]; x.head(x.gt(5).count_true()) => [5, 6])]
-    #[track_caller]
-    pub fn head(&self, count: impl Count) -> Self {
-        Self::new(count.shorten(&self.expr))
-    }
-
-    /// Exactly `count` rows, cut short or followed by zeros, so that the shape is known again.
-    #[doc = example!(x = [5, 6, 7]; x.filter(&x.gt(5)).resize(3) => [6, 7, 0])]
-    #[track_caller]
-    pub fn resize(&self, count: usize) -> Self {
-        Self::new(self.expr.resize(count))
-    }
-
-    /// The length of the first axis, as a scalar on the device. A scalar's is 1.
-    #[doc = example!(x = [5, 6, 7]; x.filter(&x.gt(5)).length() => [2])]
-    pub fn length(&self) -> Array<u32> {
-        Array::new(self.expr.rows())
-    }
-
-    /// Whether its [`shape`](Self::shape) is exact, rather than a bound on a length that is on the device.
-    pub fn has_fixed_length(&self) -> bool {
-        self.expr.varying(0).is_none()
     }
 }

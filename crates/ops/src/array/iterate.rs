@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use super::Array;
 use crate::expr::Expr;
-use crate::{DType, Element};
+use crate::{DType, Item};
 
 mod sealed {
     use super::Expr;
@@ -23,7 +23,7 @@ pub trait State: Carry {}
 
 impl<S: Carry> State for S {}
 
-impl<T: Element> Carry for Array<T> {
+impl<T: Item> Carry for Array<T> {
     fn collect(&self, exprs: &mut Vec<Expr>) {
         exprs.push(self.expr.clone());
     }

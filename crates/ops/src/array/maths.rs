@@ -2,7 +2,7 @@
 
 use super::elementwise::{binary, unary};
 use super::{Array, Operand};
-use crate::Float;
+use crate::{Float, Inexact};
 use wavefold_ir::Function;
 
 /// Rounding and classification, which are exact.
@@ -50,13 +50,18 @@ impl<T: Float> Array<T> {
     }
 }
 
+impl<T: Inexact> Array<T> {
+    /// e to the power of each element, as accurately as the functions below.
+    #[doc = example!(x = [0.5_f32, 1.0]; x.exp() => ~[1.649, 2.718])]
+    pub fn exp(&self) -> Self {
+        Self::new(if T::PARTS == 2 { self.expr.complex_exp() } else { self.expr.unary(Function::Exp) })
+    }
+}
+
 /// Transcendental functions: within 4 units in the last place on every device, and right at zero,
 /// infinity and NaN.
 impl<T: Float> Array<T> {
     unary! {
-        /// e to the power of each element.
-        #[doc = example!(x = [0.5_f32, 1.0]; x.exp() => ~[1.649, 2.718])]
-        exp Exp -> T;
         /// 2 to the power of each element.
         #[doc = example!(x = [0.5_f32, 1.0]; x.exp2() => ~[1.414, 2.0])]
         exp2 Exp2 -> T;

@@ -3,9 +3,9 @@
 use ndarray::{ArrayView, Dimension};
 
 use super::Array;
-use crate::Element;
+use crate::Item;
 
-impl<T: Element, D: Dimension> From<ndarray::Array<T, D>> for Array<T> {
+impl<T: Item, D: Dimension> From<ndarray::Array<T, D>> for Array<T> {
     /// Keeps the data on the host, and copies it only if it is not in row-major order.
     #[track_caller]
     fn from(array: ndarray::Array<T, D>) -> Self {
@@ -20,7 +20,7 @@ impl<T: Element, D: Dimension> From<ndarray::Array<T, D>> for Array<T> {
     }
 }
 
-impl<T: Element, D: Dimension> From<ArrayView<'_, T, D>> for Array<T> {
+impl<T: Item, D: Dimension> From<ArrayView<'_, T, D>> for Array<T> {
     /// Copies the data, and keeps it on the host.
     #[track_caller]
     fn from(view: ArrayView<'_, T, D>) -> Self {

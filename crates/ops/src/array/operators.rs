@@ -3,10 +3,11 @@
 use std::ops;
 
 use half::f16;
+use num_complex::Complex;
 
 use super::{Array, Param};
 use crate::expr::Expr;
-use crate::{Bitwise, Element, Integer, Number, Signed};
+use crate::{Arithmetic, Bitwise, Element, Integer, Item, Negatable, Number};
 use wavefold_ir::Function;
 
 pub(super) mod sealed {
@@ -21,19 +22,19 @@ pub trait Operand<T>: sealed::IntoExpr<T> {}
 
 impl<T, O: sealed::IntoExpr<T>> Operand<T> for O {}
 
-impl<T: Element> sealed::IntoExpr<T> for T {
+impl<T: Item> sealed::IntoExpr<T> for T {
     fn into_expr(self) -> Expr {
         Array::scalar(self).expr
     }
 }
 
-impl<T: Element> sealed::IntoExpr<T> for Array<T> {
+impl<T: Item> sealed::IntoExpr<T> for Array<T> {
     fn into_expr(self) -> Expr {
         self.expr
     }
 }
 
-impl<T: Element> sealed::IntoExpr<T> for &Array<T> {
+impl<T: Item> sealed::IntoExpr<T> for &Array<T> {
     fn into_expr(self) -> Expr {
         self.expr.clone()
     }
@@ -51,6 +52,11 @@ impl<T: Element> sealed::IntoExpr<T> for &Param<T> {
     }
 }
 
+/// `function` of two operands of type `T`.
+pub(super) fn apply<T: Item>(function: Function, left: &Expr, right: &Expr) -> Expr {
+    if T::PARTS == 2 { left.complex_binary(function, right) } else { left.binary(function, right) }
+}
+
 macro_rules! binary {
     ($class:ident: $($trait:ident $method:ident $function:ident),*; $scalars:tt) => {$(
         binary!(@arrays $class $trait $method $function: Array<T>, &Array<T>, Param<T>, &Param<T>);
@@ -62,7 +68,7 @@ macro_rules! binary {
 
             #[track_caller]
             fn $method(self, other: O) -> Array<T> {
-                Array::new(self.expr.binary(Function::$function, &other.into_expr()))
+                Array::new(apply::<T>(Function::$function, &self.expr, &other.into_expr()))
             }
         }
     )*};
@@ -75,13 +81,14 @@ macro_rules! binary {
             type Output = Array<$scalar>;
 
             fn $method(self, other: $right) -> Array<$scalar> {
-                Array::new(Array::scalar(self).expr.binary(Function::$function, &other.expr))
+                Array::new(apply::<$scalar>(Function::$function, &Array::scalar(self).expr, &other.expr))
             }
         }
     )*};
 }
 
-binary!(Number: Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, Rem rem Rem; [u8 i8 u16 i16 u32 i32 u64 i64 f16 f32 f64]);
+binary!(Number: Rem rem Rem; [u8 i8 u16 i16 u32 i32 u64 i64 f16 f32 f64]);
+binary!(Arithmetic: Add add Add, Sub sub Sub, Mul mul Mul, Div div Div; [u8 i8 u16 i16 u32 i32 u64 i64 f16 f32 f64 Complex<f32> Complex<f64>]);
 binary!(Bitwise: BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor; [bool u8 i8 u16 i16 u32 i32 u64 i64]);
 binary!(Integer: Shl shl Shl, Shr shr Shr; [u8 i8 u16 i16 u32 i32 u64 i64]);
 
@@ -97,5 +104,5 @@ macro_rules! unary {
     )*};
 }
 
-unary!(Signed Neg neg: Array<T>, &Array<T>, &Param<T>);
+unary!(Negatable Neg neg: Array<T>, &Array<T>, &Param<T>);
 unary!(Bitwise Not not: Array<T>, &Array<T>, &Param<T>);

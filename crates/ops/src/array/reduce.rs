@@ -1,8 +1,8 @@
 //! Reductions. Each has a form over all elements, which gives a scalar array, and one along axes.
 
 use super::Array;
-use crate::expr::{Measure, Nans};
-use crate::{Axes, Element, Float, Number};
+use crate::expr::{Expr, Measure, Nans};
+use crate::{Arithmetic, Axes, Element, Float, Item};
 
 macro_rules! reductions {
     ($nans:ident: $($(#[$doc:meta])* $whole:ident $along:ident $statistic:expr => $result:ty,
@@ -35,17 +35,25 @@ macro_rules! with_freedom {
     )*};
 }
 
-impl<T: Element> Array<T> {
+impl<T: Item> Array<T> {
     #[track_caller]
-    fn reduce<U: Element>(&self, statistic: Measure, axes: Axes, nans: Nans) -> Array<U> {
-        Array::new(self.expr.reduce(statistic, &axes, nans, U::DTYPE))
+    fn reduce<U: Item>(&self, statistic: Measure, axes: Axes, nans: Nans) -> Array<U> {
+        self.each_part(|own| own.reduce(statistic, &axes, nans, U::Part::DTYPE))
     }
 
     reductions! { Keep:
         /// The sum, or 0 of nothing. Integers are summed in 64 bits. The error of an `f32` sum is at
         /// worst 1e-5 of the sum of magnitudes, at any length, and usually near 1e-7.
-        sum sum_axis Measure::Sum => T::Sum,
+        sum sum_axis Measure::Sum => T::Total,
             [3.0_f32, 1.0, 2.0, 6.0] => ([12.0]), ([5.0, 7.0]);
+        /// The mean, or NaN of nothing.
+        mean mean_axis Measure::Mean => T::Average,
+            [3.0_f32, 1.0, 2.0, 6.0] => (~[3.0]), (~[2.5, 3.5]);
+    }
+}
+
+impl<T: Element> Array<T> {
+    reductions! { Keep:
         /// The product, or 1 of nothing.
         product product_axis Measure::Product => T::Sum,
             [3.0_f32, 1.0, 2.0, 6.0] => ([36.0]), ([6.0, 6.0]);
@@ -61,9 +69,6 @@ impl<T: Element> Array<T> {
         /// The flat index of the first NaN, or else of the first largest element.
         argmax argmax_axis Measure::ArgMax => u32,
             [3.0_f32, 1.0, 2.0, 6.0] => ([3]), ([0, 1]);
-        /// The mean, or NaN of nothing.
-        mean mean_axis Measure::Mean => T::Real,
-            [3.0_f32, 1.0, 2.0, 6.0] => (~[3.0]), (~[2.5, 3.5]);
         /// The population variance, in one pass, and accurate even when the mean dwarfs the spread.
         var var_axis Measure::Var(0) => T::Real,
             [3.0_f32, 1.0, 2.0, 6.0] => (~[3.5]), (~[0.25, 6.25]);
@@ -81,12 +86,21 @@ impl<T: Element> Array<T> {
     }
 }
 
-impl<T: Number> Array<T> {
+impl<T: Arithmetic> Array<T> {
+    #[track_caller]
+    fn times<U: Item>(&self, other: &Self, product: fn(&Expr, &Expr) -> Expr) -> Array<U> {
+        Array::new(if T::PARTS == 2 {
+            self.expr.complex_product(&other.expr, product)
+        } else {
+            product(&self.expr, &other.expr)
+        })
+    }
+
     /// The sum of the products of two vectors' elements. For matrices, see [`matmul`](Self::matmul).
     #[doc = example!(x = [1_i32, 2], y = [3, 4]; x.dot(&y) => [11])]
     #[track_caller]
-    pub fn dot(&self, other: &Self) -> Array<T::Sum> {
-        Array::new(self.expr.dot(&other.expr))
+    pub fn dot(&self, other: &Self) -> Array<T::Total> {
+        self.times(other, Expr::dot)
     }
 
     /// The matrix product: NumPy's `@`. Axes before the last two broadcast, and an array of one axis is a
@@ -102,7 +116,7 @@ impl<T: Number> Array<T> {
     /// ```
     #[track_caller]
     pub fn matmul(&self, other: &Self) -> Self {
-        Self::new(self.expr.matmul(&other.expr))
+        self.times(other, Expr::matmul)
     }
 }
 

@@ -274,7 +274,7 @@ impl<S: Pod> Structs<S> {
     /// ```
     #[track_caller]
     pub fn head(&self, count: impl Count) -> Self {
-        Self::new(self.records.choose(|rows| count.shorten(rows)))
+        Self::new(self.records.choose(|rows| count.number().shorten(rows)))
     }
 
     /// As [`Array::sort_by_key`], along the first axis. Only indices are sorted, and each struct moves once.

@@ -17,7 +17,7 @@ use super::writes::{Write, check_room};
 use crate::expr::Expr;
 use crate::format::{FORMATS, Format, check_texture, names};
 use crate::node::{Caller, Mark};
-use crate::{Array, DType, Element, Structs};
+use crate::{Array, DType, Element, Item, Structs};
 
 impl Engine {
     /// An engine on an application's own device, with whatever features and limits that has.
@@ -49,7 +49,7 @@ impl Engine {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    pub fn wrap<T: Element>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Array<T>> {
+    pub fn wrap<T: Item>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Array<T>> {
         self.wrap_at(buffer, 0, count)
     }
 
@@ -64,8 +64,8 @@ impl Engine {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    pub fn wrap_at<T: Element>(&self, buffer: &wgpu::Buffer, offset: u64, count: usize) -> Result<Array<T>> {
-        let (location, dtype) = (Location::caller(), T::DTYPE);
+    pub fn wrap_at<T: Item>(&self, buffer: &wgpu::Buffer, offset: u64, count: usize) -> Result<Array<T>> {
+        let (location, dtype) = (Location::caller(), T::Part::DTYPE);
         let invalid = |reason: String| Err(raise::invalid(reason, location));
         if !buffer.usage().contains(BufferUsages::STORAGE) {
             let own = names(buffer.usage().iter_names(), " and ");
@@ -77,10 +77,11 @@ impl Engine {
                 "the offset of {dtype} in a buffer must be a multiple of {alignment} bytes, not {offset}"
             ));
         }
+        let count = count.saturating_mul(T::PARTS);
         let bytes = (count as u64).saturating_mul(dtype.bytes() as u64);
         let end = check_room(buffer, offset, bytes, &format!("{count} elements of {dtype}"), location)?;
         let array =
-            Array::new(Expr::borrowed(dtype, count, self.0.gpu("`wrap`")?.borrow(buffer, offset..end)));
+            Array::from_flat(Expr::borrowed(dtype, count, self.0.gpu("`wrap`")?.borrow(buffer, offset..end)));
         array.size().map(|_| array)
     }
 
@@ -182,13 +183,13 @@ impl Engine {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    pub fn to_buffer<T: Element>(&self, array: &Array<T>, usage: BufferUsages) -> Result<wgpu::Buffer> {
+    pub fn to_buffer<T: Item>(&self, array: &Array<T>, usage: BufferUsages) -> Result<wgpu::Buffer> {
         block_on(self.to_buffer_with(Wait::Block, array, usage, Location::caller()))
     }
 
     /// As [`to_buffer`](Self::to_buffer), without blocking.
     #[track_caller]
-    pub fn to_buffer_async<T: Element>(
+    pub fn to_buffer_async<T: Item>(
         &self,
         array: &Array<T>,
         usage: BufferUsages,
@@ -196,7 +197,46 @@ impl Engine {
         self.to_buffer_with(Wait::Yield, array, usage, Location::caller())
     }
 
-    async fn to_buffer_with<T: Element>(
+    /// A live array that starts as `first`, in a buffer of its own: the state that a [`Plan`](crate::Plan) carries from
+    /// frame to frame, by [`update`](crate::PlanBuilder::update).
+    ///
+    /// ```
+    /// # use wavefold::*;
+    /// # let engine = Engine::gpu()?;
+    /// # let (device, queue) = engine.device().zip(engine.queue()).unwrap();
+    /// # let mut encoder = device.create_command_encoder(&Default::default());
+    /// let heights = engine.live(&Array::from_vec(vec![8.0_f32, 4.0]))?;
+    /// let plan = engine.plan().update(&(&heights * 0.5), &heights).build()?;
+    /// plan.encode(&mut encoder)?;
+    /// plan.encode(&mut encoder)?;
+    /// queue.submit([encoder.finish()]);
+    /// assert_eq!(engine.read(&heights)?, [2.0, 1.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn live<T: Item>(&self, first: &Array<T>) -> Result<Array<T>> {
+        block_on(self.live_with(Wait::Block, first, Location::caller()))
+    }
+
+    /// As [`live`](Self::live), without blocking.
+    #[track_caller]
+    pub fn live_async<T: Item>(&self, first: &Array<T>) -> impl Future<Output = Result<Array<T>>> {
+        self.live_with(Wait::Yield, first, Location::caller())
+    }
+
+    async fn live_with<T: Item>(&self, wait: Wait, first: &Array<T>, location: Caller) -> Result<Array<T>> {
+        self.0.gpu("`live`")?;
+        let shape = first.shape()?;
+        if !first.has_fixed_length() {
+            let reason =
+                "a live array has a fixed shape; `resize` this one, and keep its `length` in another";
+            return Err(raise::invalid(reason, location));
+        }
+        let buffer = self.to_buffer_with(wait, first, BufferUsages::empty(), location).await?;
+        Ok(self.wrap(&buffer, first.size()?)?.reshape(shape))
+    }
+
+    async fn to_buffer_with<T: Item>(
         &self,
         wait: Wait,
         array: &Array<T>,

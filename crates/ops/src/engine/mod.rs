@@ -47,7 +47,7 @@ use wavefold_core::{Gpu, Result, Stats, Wait, raise, wgpu};
 
 use crate::expr::Expr;
 use crate::tuning::Settings;
-use crate::{AnyArray, Array, Element, Estimate, Progress, Structs, Tuning};
+use crate::{AnyArray, Array, Element, Estimate, Item, Progress, Structs, Tuning};
 use wavefold_base::Watcher;
 
 /// Computes arrays on a GPU, on the CPU, or on whichever is faster.
@@ -135,27 +135,27 @@ impl Engine {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Array<T>> {
+    pub fn upload<T: Item>(&self, values: &[T]) -> Result<Array<T>> {
         block_on(self.upload_with(Wait::Block, values))
     }
 
     /// As [`upload`](Self::upload), without blocking.
     #[track_caller]
-    pub fn upload_async<T: Element>(&self, values: &[T]) -> impl Future<Output = Result<Array<T>>> {
+    pub fn upload_async<T: Item>(&self, values: &[T]) -> impl Future<Output = Result<Array<T>>> {
         self.upload_with(Wait::Yield, values)
     }
 
     #[track_caller]
-    pub(crate) fn upload_with<T: Element>(
+    pub(crate) fn upload_with<T: Item>(
         &self,
         wait: Wait,
         values: &[T],
     ) -> impl Future<Output = Result<Array<T>>> {
         let fits = Array::<T>::zeros([values.len()]).size();
         async move {
-            let shape = [fits?];
-            Ok(Array::new(Expr::input(
-                T::DTYPE,
+            let shape = [fits? * T::PARTS];
+            Ok(Array::from_flat(Expr::input(
+                T::Part::DTYPE,
                 &shape,
                 self.0.upload(wait, bytemuck::cast_slice(values)).await?,
             )))
@@ -259,13 +259,13 @@ impl Engine {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    pub fn read_into<T: Element>(&self, array: &Array<T>, values: &mut [T]) -> Result<usize> {
+    pub fn read_into<T: Item>(&self, array: &Array<T>, values: &mut [T]) -> Result<usize> {
         block_on(self.read_into_with(Wait::Block, array, values))
     }
 
     /// As [`read_into`](Self::read_into), without blocking.
     #[track_caller]
-    pub fn read_into_async<T: Element>(
+    pub fn read_into_async<T: Item>(
         &self,
         array: &Array<T>,
         values: &mut [T],
@@ -274,7 +274,7 @@ impl Engine {
     }
 
     #[track_caller]
-    pub(crate) fn read_into_with<T: Element>(
+    pub(crate) fn read_into_with<T: Item>(
         &self,
         wait: Wait,
         array: &Array<T>,
@@ -287,7 +287,7 @@ impl Engine {
             if array.has_fixed_length() {
                 check_room(array.size()?, values.len(), true, location)?;
             }
-            Ok(self.fetch(wait, &wanted, vec![T::sink(values)], location).await?[0])
+            Ok(self.fetch(wait, &wanted, vec![T::sink(values)], location).await?[0] / T::PARTS)
         }
     }
 
@@ -332,16 +332,16 @@ impl Engine {
     fn scalar_with<O: Readable>(&self, wait: Wait, outputs: O) -> impl Future<Output = Result<O::Scalars>> {
         let location = Location::caller();
         async move {
-            for expr in exprs(&outputs) {
-                let shaped = expr.resolve()?;
-                if shaped.length.is_some() {
+            let mut shapes = Vec::new();
+            outputs.shapes(&mut shapes)?;
+            for (expr, shape) in exprs(&outputs).iter().zip(shapes) {
+                if expr.resolve()?.length.is_some() {
                     let reason = "a scalar has one element, but this array's length is known only on the device; use `read`";
                     return Err(raise::invalid(reason, location));
                 }
-                if shaped.node.count != 1 {
+                if shape.iter().any(|&size| size != 1) {
                     let reason = format!(
-                        "a scalar has one element, but this array has the shape {:?}; use `read`",
-                        shaped.shape
+                        "a scalar has one element, but this array has the shape {shape:?}; use `read`"
                     );
                     return Err(raise::invalid(reason, location));
                 }

@@ -4,9 +4,9 @@ use ndarray::{ArrayD, IxDyn};
 use wavefold_core::{Result, raise};
 
 use super::Engine;
-use crate::{Array, Element};
+use crate::{Array, Item};
 
-fn shaped<T: Element>(array: &Array<T>, values: Vec<T>) -> Result<ArrayD<T>> {
+fn shaped<T: Item>(array: &Array<T>, values: Vec<T>) -> Result<ArrayD<T>> {
     // The length of the first axis may have been known only on the device.
     let mut shape = array.shape()?.to_vec();
     if let [rows, others @ ..] = &mut shape[..] {
@@ -17,12 +17,12 @@ fn shaped<T: Element>(array: &Array<T>, values: Vec<T>) -> Result<ArrayD<T>> {
 
 impl Engine {
     /// As [`read`](Self::read), keeping the shape.
-    pub fn read_ndarray<T: Element>(&self, array: &Array<T>) -> Result<ArrayD<T>> {
+    pub fn read_ndarray<T: Item>(&self, array: &Array<T>) -> Result<ArrayD<T>> {
         shaped(array, self.read(array)?)
     }
 
     /// As [`read_ndarray`](Self::read_ndarray), without blocking.
-    pub async fn read_ndarray_async<T: Element>(&self, array: &Array<T>) -> Result<ArrayD<T>> {
+    pub async fn read_ndarray_async<T: Item>(&self, array: &Array<T>) -> Result<ArrayD<T>> {
         shaped(array, self.read_async(array).await?)
     }
 }

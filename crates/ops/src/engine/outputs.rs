@@ -3,7 +3,7 @@
 use wavefold_core::{Result, raise};
 
 use crate::expr::Expr;
-use crate::{AnyArray, Array, Element};
+use crate::{AnyArray, Array, Item};
 use wavefold_cpu::Sink;
 
 mod sealed {
@@ -41,6 +41,10 @@ pub trait Readable: Outputs {
     /// Shortens each `Vec` to the next of `sizes`.
     #[doc(hidden)]
     fn cut(vecs: &mut Self::Vecs, sizes: &mut &[usize]);
+    /// Adds each array's shape.
+    #[doc(hidden)]
+    fn shapes(&self, shapes: &mut Vec<Vec<usize>>) -> Result<()>;
+
     #[doc(hidden)]
     fn scalars(vecs: Self::Vecs) -> Self::Scalars;
 }
@@ -65,9 +69,9 @@ impl Outputs for &AnyArray {
     }
 }
 
-impl<T: Element> sealed::Sealed for &Array<T> {}
+impl<T: Item> sealed::Sealed for &Array<T> {}
 
-impl<T: Element> Outputs for &Array<T> {
+impl<T: Item> Outputs for &Array<T> {
     type Arrays = Array<T>;
 
     fn collect(&self, exprs: &mut Vec<Expr>) {
@@ -79,12 +83,12 @@ impl<T: Element> Outputs for &Array<T> {
     }
 }
 
-impl<T: Element> Readable for &Array<T> {
+impl<T: Item> Readable for &Array<T> {
     type Vecs = Vec<T>;
     type Scalars = T;
 
     fn allocate(&self, sizes: &mut &[usize]) -> Result<Vec<T>> {
-        let size = next(sizes);
+        let size = next(sizes) / T::PARTS;
         let refused = |()| raise::out_of_memory(format!("allocating {size} elements on the host"));
         bytemuck::allocation::try_zeroed_vec(size).map_err(refused)
     }
@@ -94,8 +98,12 @@ impl<T: Element> Readable for &Array<T> {
     }
 
     fn cut(values: &mut Vec<T>, sizes: &mut &[usize]) {
-        values.truncate(next(sizes));
+        values.truncate(next(sizes) / T::PARTS);
         values.shrink_to_fit();
+    }
+
+    fn shapes(&self, shapes: &mut Vec<Vec<usize>>) -> Result<()> {
+        self.shape().map(|shape| shapes.push(shape.to_vec()))
     }
 
     fn scalars(values: Vec<T>) -> T {
@@ -133,6 +141,10 @@ impl<O: Readable> Readable for Vec<O> {
         vecs.iter_mut().for_each(|vecs| O::cut(vecs, sizes));
     }
 
+    fn shapes(&self, shapes: &mut Vec<Vec<usize>>) -> Result<()> {
+        self.iter().try_for_each(|output| output.shapes(shapes))
+    }
+
     fn scalars(vecs: Self::Vecs) -> Self::Scalars {
         vecs.into_iter().map(O::scalars).collect()
     }
@@ -168,6 +180,11 @@ macro_rules! tuple {
 
             fn cut(vecs: &mut Self::Vecs, sizes: &mut &[usize]) {
                 $($name::cut(&mut vecs.$index, sizes);)*
+            }
+
+            fn shapes(&self, shapes: &mut Vec<Vec<usize>>) -> Result<()> {
+                $(self.$index.shapes(shapes)?;)*
+                Ok(())
             }
 
             fn scalars(vecs: Self::Vecs) -> Self::Scalars {

@@ -17,7 +17,7 @@ use super::{Engine, KernelReport, Later};
 use crate::array::locate;
 use crate::expr::Expr;
 use crate::node::Caller;
-use crate::{Array, Element, Field, Kernel, Param, Structs};
+use crate::{Array, Element, Field, Item, Kernel, Param, Structs};
 
 const WHAT: &str = "a plan";
 
@@ -90,8 +90,15 @@ impl PlanBuilder {
     /// The buffer must have room for the array's whole [`shape`](Array::shape), and the usage `STORAGE`.
     /// For whole words of a fixed length `COPY_DST` will do, at the cost of a copy. Writes may not overlap.
     #[track_caller]
-    pub fn write<T: Element>(self, array: &Array<T>, buffer: &wgpu::Buffer, offset: u64) -> Self {
+    pub fn write<T: Item>(self, array: &Array<T>, buffer: &wgpu::Buffer, offset: u64) -> Self {
         self.add(Ok(Some(Write::dense(&array.expr, buffer, offset, Location::caller()))))
+    }
+
+    /// Writes `values` over a `live` array: one from [`Engine::live`], which has an example, or from [`Engine::wrap`],
+    /// in any shape. They broadcast to it. If their length is on the device, the later rows stay as they are.
+    #[track_caller]
+    pub fn update<T: Item>(self, values: &Array<T>, live: &Array<T>) -> Self {
+        self.add(Write::over(&values.expr, &live.expr, Location::caller()))
     }
 
     /// Writes `values` to one field of each of the wrapped `structs`, and leaves the other fields as they

@@ -14,7 +14,7 @@ use wavefold_shaders::kernels;
 
 use super::KernelReport;
 use super::gate::{Gate, MOST_IDLE, sweep};
-use crate::lower::{Bound, Fill, Launch, Lowered, Memory, Step};
+use crate::lower::{Bound, Fill, Launch, Lowered, Memory, Step, Table};
 use crate::node::Payload;
 use crate::{DType, Side};
 use wavefold_cpu::resized;
@@ -115,6 +115,8 @@ pub(super) struct Run<'a, 'b> {
     pub(super) vertices: Vec<Option<Arc<Storage>>>,
     /// The vertices so far that are [tables](Self::table).
     pub(super) tables: Vec<(Id, Recipe)>,
+    /// Those that the host has worked out.
+    given_tables: &'a [Table],
     /// That of the innermost loop around it that can stop.
     pub(super) gate: Option<&'a Gate>,
     /// Whether it is a later step of a loop, so that its kernels have been dispatched before.
@@ -124,13 +126,14 @@ pub(super) struct Run<'a, 'b> {
 impl<'a, 'b> Run<'a, 'b> {
     /// `payloads` are those of the graph before it was lowered.
     pub(super) fn new(
-        lowered: &Lowered,
+        lowered: &'a Lowered,
         gpu: &'a Gpu,
         wait: Wait,
         payloads: &[&'a Payload],
         destination: &'a mut Destination<'b>,
     ) -> Self {
-        let payloads = super::on_host::inherited(&lowered.origins, payloads);
+        let mut payloads = super::on_host::inherited(&lowered.origins, payloads);
+        lowered.tables.iter().for_each(|table| payloads[table.id] = &table.data);
         Self {
             gpu,
             wait,
@@ -138,6 +141,7 @@ impl<'a, 'b> Run<'a, 'b> {
             vertices: vec![None; payloads.len()],
             payloads,
             tables: Vec::new(),
+            given_tables: &lowered.tables,
             gate: None,
             again: false,
         }
@@ -173,7 +177,9 @@ impl<'a, 'b> Run<'a, 'b> {
 
     /// A vertex's storage. An input is fetched, and anything else allocated, when it is first asked for.
     pub(super) async fn vertex(&mut self, id: Id, bytes: u64) -> Result<Arc<Storage>> {
-        let storage = match (&self.vertices[id], self.payloads[id]) {
+        let recipe = self.given_tables.iter().find(|table| table.id == id).map(|table| &table.recipe);
+        let kept = recipe.and_then(|recipe| self.gpu.table(recipe)).map(Payload::Device);
+        let storage = match (&self.vertices[id], kept.as_ref().unwrap_or(self.payloads[id])) {
             (Some(storage), _) => return Ok(storage.clone()),
             (_, Payload::Device(storage)) => {
                 if let Destination::Tape(tape) = &mut self.destination {
@@ -186,7 +192,9 @@ impl<'a, 'b> Run<'a, 'b> {
             }
             (_, Payload::Host(data)) => {
                 let storage = self.gpu.upload(self.wait, data.bytes()).await?;
-                self.own(storage)
+                let storage = self.own(storage);
+                recipe.into_iter().for_each(|recipe| self.gpu.keep_table(recipe.clone(), storage.clone()));
+                storage
             }
             _ => self.allocate(bytes).await?,
         };

@@ -27,6 +27,14 @@ pub(super) fn check_room(
     Ok(end)
 }
 
+/// The buffer that a wrapped node is a view of, and where it starts there.
+fn site_of(node: &Node) -> Option<(&Buffer, u64)> {
+    let (&Op::Borrowed(skipped), (buffer, start)) = (&node.op, node.payload.storage()?.borrowed()?) else {
+        return None;
+    };
+    Some((buffer, start + skipped as u64))
+}
+
 pub(super) struct Write {
     pub(super) values: Expr,
     pub(super) buffer: Buffer,
@@ -43,6 +51,22 @@ impl Write {
         Self { values: values.clone(), buffer: buffer.clone(), offset, dims, location }
     }
 
+    /// Nothing if `live` is empty.
+    pub(super) fn over(values: &Expr, live: &Expr, location: Caller) -> Result<Option<Self>> {
+        let live = live.clone().located_at(location);
+        let target = live.resolve()?;
+        let values = values.broadcast_to(&target.shape).located_at(location);
+        values.resolve()?;
+        match site_of(&target.node).filter(|_| target.length.is_none()) {
+            _ if target.node.count == 0 => Ok(None),
+            Some((buffer, offset)) => Ok(Some(Self::dense(&values, buffer, offset, location))),
+            None => {
+                let reason = "`update` takes the new values, and then a whole array from `live` or `wrap`";
+                Err(raise::invalid(reason, location))
+            }
+        }
+    }
+
     /// Nothing if there are no structs.
     pub(super) fn field(values: &Expr, field: &Records, location: Caller) -> Result<Option<Self>> {
         let words = field.words.clone().located_at(location);
@@ -51,10 +75,10 @@ impl Write {
         // A length on the device stays, and says how many structs are written.
         let values = values.broadcast_to(&shape).located_at(location);
         values.resolve()?;
-        match (&node.op, node.payload.storage().and_then(|storage| storage.borrowed()), &field.rows) {
+        match (site_of(node), &field.rows) {
             _ if node.count == 0 => Ok(None),
-            (&Op::Borrowed(skipped), Some((buffer, start)), None) => {
-                let offset = start + skipped as u64 + field.offset as u64;
+            (Some((buffer, start)), None) => {
+                let offset = start + field.offset as u64;
                 Ok(Some(Self { values, buffer: buffer.clone(), offset, dims: field.dims.clone(), location }))
             }
             _ => {

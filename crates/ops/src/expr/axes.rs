@@ -1,6 +1,6 @@
 use super::Built;
 
-/// The axes that a reduction runs along.
+/// The axes that a reduction or a Fourier transform runs along.
 ///
 /// A number or an array of numbers converts to this; negative ones count from the last axis. So
 /// `x.sum_axis(1)`, `x.sum_axis([0, -1])` and `x.sum_axis(Axes::keep(1))` all work.
@@ -32,6 +32,15 @@ impl Axes {
             }
         }
         Ok(mask)
+    }
+
+    /// Their positions in `shape`, in the order that they were given in.
+    pub(crate) fn in_order(&self, shape: &[usize]) -> Built<Vec<usize>> {
+        self.mask(shape)?;
+        match &self.listed {
+            Some(listed) => listed.iter().map(|&axis| resolve(axis, shape.len(), shape)).collect(),
+            None => Ok((0..shape.len()).collect()),
+        }
     }
 }
 

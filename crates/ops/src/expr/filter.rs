@@ -26,6 +26,12 @@ impl Expr {
     /// Whether `other` has one element for each of this array's rows, which have more than one axis.
     pub(super) fn goes_by_rows(&self, other: &Self, what: &str) -> Built<bool> {
         let by_rows = self.shape()?.len() > 1 && other.shape()?.len() == 1;
+        if by_rows && self.shape()?[0] != other.count()? && self.length()?.or(other.length()?).is_none() {
+            let (own, given) = (self.shape()?, other.shape()?);
+            Err(format!(
+                "the {what} must have the array's shape, {own:?}, or one for each row, not the shape {given:?}"
+            ))?;
+        }
         if by_rows {
             self.row_numbers()?.paired(other, &format!("{what}, with one for each row,"))?;
         }

@@ -6,9 +6,10 @@ use wavefold_ir::Function::{Add, And, Eq, Le, Lt, Maximum, Minimum, Mul, Neg, No
 use super::Expr;
 use crate::DType::{self, Bool, F32, I32, I64, U32, U64};
 
-/// The bits of a term. The largest value fills them; an `f64` has a second term for the bits after those. With
-/// more, totals would often carry; with fewer, terms would often reach the low word. Either takes a further atomic.
-const TERM_BITS: u64 = 60;
+/// The bits of a term. The largest value fills them; an `f64` has a second term for the bits after those.
+const TERM_BITS: u64 = 62;
+/// A top may be raised by this many, which leaves a term 60 bits.
+const SPARE_BITS: u64 = 2;
 /// Those of a total, which has room for more terms than an array can hold.
 pub(super) const WORDS: usize = 3;
 
@@ -77,6 +78,11 @@ impl Float {
     pub(super) fn level(&self) -> Expr {
         let infinity = self.magnitude.literal(self.infinite << self.fraction_bits);
         self.exponent.binary(Add, &infinity.binary(Lt, &self.magnitude).cast(U32))
+    }
+
+    /// Whether `peak` will do as the top of values whose own is `level`, which is no higher.
+    pub(super) fn may_share(&self, level: &Expr, peak: &Expr) -> Expr {
+        peak.binary(Le, &level.with(Add, SPARE_BITS)).binary(And, &peak.with(Lt, self.infinite))
     }
 
     /// With its leading one, if it has that.

@@ -4,9 +4,11 @@
 
 mod axes;
 mod check;
+mod complex;
 mod create;
 mod edge;
 mod elementwise;
+mod fft;
 mod filter;
 mod fixed_point;
 mod foreign;
@@ -28,6 +30,7 @@ mod sets;
 mod shape;
 mod solve;
 mod sort;
+mod spectral;
 mod stencil;
 mod tally;
 mod texels;

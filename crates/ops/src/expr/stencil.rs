@@ -90,13 +90,21 @@ impl Expr {
             for axis in (0..sizes.len()).filter(|_| reversed) {
                 (taps, widths[axis]) = (taps.step_by(axis as isize, -1), (widths[axis].1, widths[axis].0));
             }
+            let (values, beyond, given) =
+                (self.cast(dtype), beyond.cast(dtype), (taps.clone(), widths.clone()));
             if let Some(axis) = sizes.iter().rposition(|&size| size > 1)
                 && let zeros @ 1.. = lead(shape, axis, widths[axis])
             {
                 taps = taps.pad_axis(axis, (zeros, 0), &Beyond::Value(taps.like(0.0)))?.stored();
                 widths[axis].0 += zeros;
             }
-            Ok(self.cast(dtype).weighted(&taps, &widths, &beyond.cast(dtype))?.cast(self.dtype))
+            let plain = values.weighted(&taps, &widths, &beyond)?;
+            Ok(if dtype.is_float() {
+                values.by_spectra(&given.0, (&given.1, &beyond), plain)?
+            } else {
+                plain
+            }
+            .cast(self.dtype))
         })
     }
 

@@ -5,7 +5,7 @@ use wavefold_ir::Function::{self, Add, Eq, Lt, Maximum, Minimum, Mirror, Mul, Sh
 use wavefold_ir::Tally;
 
 use super::fixed_point::{self, Float};
-use super::{Built, Expr, Length};
+use super::{Axes, Built, Expr, Length, Measure, Nans};
 use crate::DType::{self, I64, U32};
 
 /// A word for each of so many places stays in any cache.
@@ -52,6 +52,22 @@ impl Places {
         Ok(base.ordered().binary(Lt, &found).select(&found.unordered(base.dtype), base))
     }
 
+    /// The top of each place, given the least that it can be, and that of each value's place.
+    fn scales(&self, least: Expr, values: &Float) -> Built<(Expr, Expr)> {
+        if self.count <= CACHED || self.inner > 1 {
+            return Ok((least.clone(), self.look_up(&least)?));
+        }
+        // A lookup at random costs nearly as much as the addition. So places near the peak share it, and a value near
+        // it need not ask. The others' table is narrow, so that a cache holds more of it.
+        let peak = least.reduce(Measure::Max, &Axes::all(), Nans::Keep, U32);
+        let (tops, known) =
+            (values.may_share(&least, &peak).select(&peak, &least), values.may_share(&values.level(), &peak));
+        let asking = Self { numbers: known.select(&Expr::index(0), &self.numbers), live: None, ..*self };
+        let narrow = if values.limbs() == 1 { DType::U8 } else { DType::U16 };
+        let answers = asking.look_up(&tops.with(Sub, 1).cast(narrow).stored())?.cast(U32).with(Add, 1);
+        Ok((tops, known.select(&peak, &answers)))
+    }
+
     fn sum(&self, base: &Expr, values: &Expr) -> Built {
         if !base.dtype.is_float() {
             let (wide, words) = (if base.dtype.bytes() == 8 { I64 } else { U32 }, base.dtype.bytes() / 4);
@@ -63,13 +79,7 @@ impl Places {
         }
         let (own, values) = (Float::new(base), Float::new(values));
         let found = self.largest(&values.level())?;
-        let tops = found.binary(Maximum, &own.level());
-        // A large table is looked up at random, so the smaller the more of it a cache holds.
-        let narrow = if base.dtype == DType::F32 { DType::U8 } else { DType::U16 };
-        let each = match self.count > CACHED {
-            true => self.look_up(&tops.with(Sub, 1).cast(narrow).stored())?.cast(U32).with(Add, 1),
-            false => self.look_up(&tops)?,
-        };
+        let (tops, each) = self.scales(found.binary(Maximum, &own.level()), &values)?;
         let totals = (0..own.limbs()).map(|limb| {
             let words = self.tally(Add, &values.term(&each, limb), fixed_point::WORDS)?;
             Ok(fixed_point::Total::new(&words).plus(&own.term(&tops, limb)))

@@ -9,7 +9,7 @@ use wavefold_ir::{
 use super::scan_axis::Slabs;
 use super::sort::{DIGIT_BITS, KeyTiles, WAYS, run_slots};
 use super::target::{Extent, Target};
-use super::{scatter, search, segments, select, sort_segments};
+use super::{fft, scatter, search, segments, select, sort_segments};
 use crate::DType;
 
 /// A matrix product with fewer results also shares out its terms, to fill a large GPU.
@@ -160,6 +160,7 @@ pub(super) fn expand(graph: &Graph, target: &Target, budget: &Budget) -> Rewrite
                 let grouped = if sorts { None } else { scatter::grouped(new, &vertex, target) };
                 new.put(grouped.as_ref().unwrap_or(&vertex), sorts)
             })
+            .or_else(|| fft::expand(new, &vertex, target))
             .or_else(|| select::expand(new, &vertex, target))
             .unwrap_or_else(|| new.add(vertex))
     });

@@ -35,7 +35,7 @@ pub(super) struct Kernel<'a> {
     /// The caller's WGSL that it calls.
     pub(super) foreign: Vec<Arc<Code>>,
     /// The constants that count the turns of loops to be unrolled.
-    pub(super) unrolled: Vec<(&'static str, usize)>,
+    pub(super) unrolled: Vec<(String, usize)>,
     pub(super) flags: Vec<(String, bool)>,
     /// Whether some index in it needs more than a word.
     pub(super) too_wide: bool,
@@ -101,9 +101,9 @@ impl<'a> Kernel<'a> {
     }
 
     /// As [`constant`](Self::constant), and the files' loops that count to it are unrolled.
-    pub(super) fn turns(&mut self, name: &'static str, value: usize) {
+    pub(super) fn turns(&mut self, name: &str, value: usize) {
         self.constant(name, value);
-        self.unrolled.push((name, value));
+        self.unrolled.push((name.to_owned(), value));
     }
 
     fn word(&mut self, word: Word) -> String {
@@ -182,24 +182,25 @@ impl<'a> Kernel<'a> {
 
     /// Binds a vertex, in cells of a word or an element, whichever is larger, and perhaps in quads.
     pub(super) fn bind_vertex(&mut self, id: Id, access: Access, quads: bool, reach: Reach) -> String {
-        let (vertex, element_bytes) = (&self.graph[id], self.graph[id].dtype.bytes());
-        if let Some(texels) = vertex.op.texels() {
+        if let Some(texels) = self.graph[id].op.texels() {
             let number =
                 self.textures.iter().position(|texture| texture.0 == id).unwrap_or(self.textures.len());
             self.textures.extend((number == self.textures.len()).then_some((id, texels)));
             return format!("texture{number}");
         }
+        self.bind(Operand { quads, ..self.operand(id, access, reach) })
+    }
+
+    /// A vertex in a buffer, in cells of a word or an element.
+    pub(super) fn operand(&self, id: Id, access: Access, reach: Reach) -> Operand {
+        let (vertex, element_bytes) = (&self.graph[id], self.graph[id].dtype.bytes());
         let (count, skipped) = match &vertex.op {
             Op::Borrowed(skipped) => (vertex.count, *skipped),
             Op::Write(to) => (to.layout.reach(&(0..vertex.count as i64)).end as usize, to.skipped),
             _ => (vertex.count, 0),
         };
         let cell = if element_bytes == 8 { ("u32x2", 8) } else { ("u32", 4) };
-        self.bind(Operand {
-            quads,
-            skipped,
-            ..Operand::new(Memory::Vertex(id), access, cell, (count, element_bytes), reach)
-        })
+        Operand { skipped, ..Operand::new(Memory::Vertex(id), access, cell, (count, element_bytes), reach) }
     }
 
     /// Binds scratch of `count` words.

@@ -5,6 +5,7 @@ mod blocks;
 mod cells;
 mod cost;
 mod expand;
+mod fft;
 mod filter;
 mod frame;
 mod grid;
@@ -49,7 +50,7 @@ pub(crate) use expand::goes_by_extent;
 use std::sync::Arc;
 
 use operator::Operator;
-pub(crate) use step::{Bound, Fill, Launch, Loop, Lowered, Memory, Step, Task};
+pub(crate) use step::{Bound, Fill, Launch, Loop, Lowered, Memory, Step, Table, Task};
 pub(crate) use target::{Extent, Target};
 pub(crate) use texture::measuring;
 use wavefold_core::wgpu::Features;
@@ -116,6 +117,7 @@ fn lower_stage(graph: &Graph, stage: &Stage, target: &Target) -> Result<Step> {
             Primitive::UserFold(ref code) => scan::lower_fold(kernel, id, code),
             Primitive::UserKernel(ref dispatch) => user_kernel::lower(graph, stage, id, dispatch, target),
             Primitive::Solve { side, columns } => solve::lower(kernel, id, side, columns),
+            Primitive::Fft(transform) => fft::lower(kernel, id, transform),
             Primitive::Filter => filter::lower(kernel, id),
             Primitive::Tally(how) => tally::lower(kernel, id, how),
             Primitive::PutSorted => scatter::lower_sorted(kernel, id),
@@ -189,7 +191,7 @@ fn budget(target: &Target) -> Budget {
         state: state::layout,
         row: target.threads * 4 * rows::HOLDS[rows::HOLDS.len() - 1],
         fold_stride: 4,
-        scan_epilogue: true,
+        epilogues: true,
     }
 }
 
@@ -220,7 +222,7 @@ pub(crate) fn lower(graph: &Graph, target: &Target) -> Result<Lowered> {
     check_support(graph, target)?;
     let finish = |Rewriter { graph, origins }, tasks: Vec<Task>| {
         let spent = graph.last_uses(tasks.iter().map(|task| task.vertices().into_iter()));
-        Lowered { graph, origins, tasks, spent }
+        Lowered { tables: Table::all(&graph), graph, origins, tasks, spent }
     };
     let expanded = expand::expand(graph, target, &budget(target));
     let error = match lower_expanded(&expanded.graph, target) {

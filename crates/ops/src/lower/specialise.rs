@@ -11,10 +11,10 @@ fn counted(line: &str) -> Option<(&str, &str)> {
 }
 
 /// `file` with those loops unrolled, unless they break.
-pub(super) fn unroll(file: &str, constants: &[(&str, usize)]) -> String {
+pub(super) fn unroll(file: &str, constants: &[(String, usize)]) -> String {
     let (mut unrolled, mut lines) = (String::new(), file.split_inclusive('\n'));
     while let Some(line) = lines.next() {
-        let known = |(counter, bound)| Some((counter, constants.iter().find(|(name, _)| *name == bound)?.1));
+        let known = |(counter, bound)| Some((counter, constants.iter().find(|(name, _)| name == bound)?.1));
         let Some((counter, turns)) = counted(line).and_then(known) else {
             unrolled.push_str(line);
             continue;
@@ -101,7 +101,7 @@ mod tests {
             |bound: &str| format!("for (var k = 0u; k < {bound}; k++) {{\n    if a {{\n    }}\n}}\n");
         let turn = |k: u32| format!("{{\n    const k = {k}u;\n    if a {{\n    }}\n}}\n");
         assert_eq!(
-            super::unroll(&(looped("N") + &looped("n")), &[("N", 2)]),
+            super::unroll(&(looped("N") + &looped("n")), &[("N".to_owned(), 2)]),
             turn(0) + &turn(1) + &looped("n")
         );
     }

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use wavefold_core::Interface;
-use wavefold_ir::{Body, Graph, Id};
+use wavefold_core::{Interface, Recipe};
+use wavefold_ir::{Body, Graph, Id, Op};
+
+use crate::node::{HostData, Payload};
 
 /// Memory that a step binds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,11 +97,39 @@ pub(crate) enum Task {
     Loop(Loop),
 }
 
+/// The data of a vertex that is a table.
+pub(crate) struct Table {
+    pub(crate) id: Id,
+    pub(crate) data: Payload,
+    /// What a device keeps it by.
+    pub(crate) recipe: Recipe,
+}
+
+struct Bytes(Vec<u8>);
+
+impl HostData for Bytes {
+    fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Table {
+    pub(super) fn all(graph: &Graph) -> Vec<Self> {
+        let table = |(id, vertex): (Id, &wavefold_ir::Vertex)| {
+            let Op::Table(sections) = &vertex.op else { return None };
+            let data = Payload::Host(Arc::new(Bytes(wavefold_cpu::tabulate(sections, vertex.dtype))));
+            Some(Self { id, data, recipe: Recipe::Named(format!("{sections:?} of {}", vertex.dtype)) })
+        };
+        graph.vertices.iter().enumerate().filter_map(table).collect()
+    }
+}
+
 /// A graph as one device computes it.
 pub(crate) struct Lowered {
     pub(crate) graph: Graph,
     /// For each vertex that has a payload, the vertex of the first graph whose that is.
     pub(crate) origins: Vec<Option<Id>>,
+    pub(crate) tables: Vec<Table>,
     pub(crate) tasks: Vec<Task>,
     /// For each task, the vertices that nothing needs after it.
     pub(crate) spent: Vec<Vec<Id>>,

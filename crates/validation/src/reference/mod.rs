@@ -2,6 +2,7 @@
 //! engine, and expects arguments that the engine would accept.
 
 mod exact_sum;
+mod fft;
 mod histogram;
 mod interpolate;
 mod map;
@@ -16,6 +17,7 @@ mod stencil;
 mod tally;
 
 pub use exact_sum::exact_quotient;
+pub use fft::dft;
 pub use histogram::{bin, even_bin};
 pub use interpolate::{resample, sample};
 pub use map::{bitcast, float, map};

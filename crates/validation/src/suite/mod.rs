@@ -4,6 +4,8 @@
 
 mod bench;
 mod buffers;
+mod complex;
+mod fft;
 mod filter;
 mod graphs;
 mod grids;
@@ -229,6 +231,13 @@ pub fn checks() -> Vec<Check> {
     add("matmul/types", &[U8, I16, U32, I64, F16, F64], matmul::types);
     add("matmul/fused", &[F32], matmul::fused);
     add("solve", &[F16, F32, F64], solve::systems);
+    add("complex/arithmetic", &[F32, F64], complex::arithmetic);
+    add("complex/moves", &[F32], complex::moves);
+    add("fft/rows", &[F32, F64], fft::rows);
+    add("fft/columns", &[F32], fft::columns);
+    add("fft/long", &[F32], fft::long);
+    add("fft/many-taps", &[F32], fft::many_taps);
+    add("fft/fused", &[F32], fft::fused);
     add("ragged/expansions", &[U32], ragged::expansions);
     add("ragged/products", &[U8, F32], ragged::products);
     add("ragged/in-a-loop", &[U32], ragged::in_a_loop);
@@ -248,6 +257,7 @@ pub fn checks() -> Vec<Check> {
     add("loops/lengths-and-marks", &[U32], loops::lengths_and_marks);
     add("buffers/textures", &[F32], textures::round_trips);
     add("buffers/parts", &sizes, buffers::parts);
+    add("buffers/complex", &[F32], complex::in_buffers);
     add("buffers/frame", &[F32], buffers::frame);
     add("buffers/fields", &[U32], buffers::fields);
     add("structs/fields", &[U32], structs::fields);

@@ -27,7 +27,7 @@ impl Bench<'_> {
         )
     }
 
-    fn equal<T: Sample>(&self, kind: &str, got: Array<T>, want: &[T]) -> Outcome {
+    pub(super) fn equal<T: Sample>(&self, kind: &str, got: Array<T>, want: &[T]) -> Outcome {
         self.near(kind, got, want, Exact)
     }
 }
@@ -233,6 +233,18 @@ fn grids(bench: &Bench<'_>) -> Outcome {
     bench.equal("wild places, wrapped", ramp.sample_nearest([&wild], Edge::Wrap), &[NAN; 4])
 }
 
+fn spectra(bench: &Bench<'_>) -> Outcome {
+    for signal in [&[1.0, 5.0, 2.0][..], &[1.0, 5.0, 2.0, 7.0]] {
+        let back = floats(signal).rfft(0).irfft(0, signal.len());
+        bench.near("a real transform, there and back", back, signal, Absolute(2e-6))?;
+    }
+    let spectrum = Array::from_parts(floats(&[1.0; 8192]), floats(&[100.0]).pad([(0, 8191)], 0.0));
+    let spike = Vec::from_iter((0..16_382).map(|at| f32::from(at == 0)));
+    bench.near("an imaginary first term", spectrum.irfft(0, 16_382), &spike, Absolute(1e-6))
+}
+
 pub(super) fn literal_cases(bench: &mut Bench<'_>, _: DType) -> Outcome {
-    [sizes, special_values, maths, sums, orderings, products, grids].iter().try_for_each(|group| group(bench))
+    [sizes, special_values, maths, sums, orderings, products, grids, spectra]
+        .iter()
+        .try_for_each(|group| group(bench))
 }

@@ -90,7 +90,7 @@ fn hard_sums_of<T: Sample + Number>(bench: &mut Bench<'_>) -> Outcome {
     let (dtype, count, cpu) = (T::DTYPE, 6000, Engine::cpu()?);
     let [tiny, huge] = bench.random.extreme(dtype, &[count]);
     let sets = [tiny, huge, bench.random.wild(dtype, &[count]), bench.random.tricky(dtype, &[count])];
-    for (values, places) in sets.iter().flat_map(|values| [(values, 900), (values, 5003)]) {
+    for (values, places) in sets.iter().flat_map(|values| [(values, 900), (values, 20_003)]) {
         let (at, zeros) = (indices(bench, places, count), Array::<T>::zeros([places]));
         let mut order = Vec::from_iter(0..count as u32);
         bench.random.shuffle(&mut order);
