@@ -28,7 +28,9 @@ fn picture(decibels: &Array<f32>) -> Array<u8> {
 fn chirp() -> Array<f32> {
     let time = Array::linspace(0.0_f32, 1.0, 1 << 16);
     let wavering = &time * 40_000.0 + (&time * 4.0 * TAU).sin() * 400.0;
-    (time.square() * (PI * 32_768.0)).sin() + wavering.sin() * 0.1
+    // Whole turns are taken off in integers, since a float that large would add noise.
+    let phase = (Array::<u32>::arange(1 << 16).square() % (1 << 18)).cast::<f32>() * (TAU / 262_144.0);
+    phase.sin() + wavering.sin() * 0.1
 }
 
 /// The mean of the file's channels.

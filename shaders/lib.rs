@@ -169,6 +169,8 @@ pub mod kernels {
         FFT_PASS "fft_pass"
         /// The butterfly of 2 points.
         BUTTERFLY_TWO "butterfly_two"
+        /// That of 4.
+        BUTTERFLY_FOUR "butterfly_four"
         /// That of an odd prime. It is copied for each, with `T` renamed.
         BUTTERFLY_PRIME "butterfly_prime"
         /// That of a product. It is copied in the same way.

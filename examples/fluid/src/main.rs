@@ -58,7 +58,7 @@ fn follow_pointer(
     let (to, from) = now.zip(std::mem::replace(&mut *last, now)).unwrap_or_default();
     let colour =
         LinearRgba::from(Color::hsl(time.elapsed_secs() * 40.0 % 360.0, 1.0, 0.55)).to_f32_array_no_alpha();
-    canvas.stir = Stir { from: from.into(), to: to.into(), colour, seconds: time.delta_secs().min(0.05) };
+    canvas.stir = Stir { from: from.into(), to: to.into(), colour, seconds: time.delta_secs().min(0.03) };
 }
 
 fn step(

@@ -74,11 +74,11 @@ impl Fluid {
         let trail = (-dot(&aside, &aside)).exp() * (dot(&moved, &moved).sqrt() / RADIUS).minimum(1.0);
 
         // Each cell takes what was upstream a frame ago.
-        let upstream = [0, 1].map(|axis| &cell[axis] - &flow[axis] * &seconds);
+        let upstream = [0, 1].map(|axis| &cell[axis] - (&flow[axis] + flow[axis].roll(axis as isize, 1)) * 0.5 * &seconds);
         let carried = |field: &Field, fading: f32| {
             field.sample(&upstream, Edge::Wrap) * (seconds.to_array() * -fading).exp()
         };
-        let stirred = [0, 1].map(|axis| carried(&flow[axis], 0.1) + &trail * &moved[axis] * 12.0);
+        let stirred = [0, 1].map(|axis| carried(&flow[axis], 0.1) + &trail * &moved[axis] * 5.0);
         let dyed = carried(&dye, 0.15);
         let dyed = &dyed + (colour.to_array() - &dyed) * trail.insert_axis(2);
 

@@ -33,7 +33,8 @@ fn declare_butterfly(kernel: &mut Kernel<'_>, radix: usize, files: &mut BTreeMap
     kernel.add(format!("const ROOTS_{radix} = array<Point, {radix}>({roots});"));
     kernel.turns(&format!("SIZE_{radix}"), radix);
     let file = match [4, 3, 2].into_iter().find(|&height| radix > height && radix.is_multiple_of(height)) {
-        None if radix == 2 => kernels::BUTTERFLY_TWO.to_owned(),
+        _ if radix == 2 => kernels::BUTTERFLY_TWO.to_owned(),
+        _ if radix == 4 => kernels::BUTTERFLY_FOUR.to_owned(),
         None => {
             kernel.turns(&format!("HALF_{radix}"), radix / 2);
             kernels::BUTTERFLY_PRIME.to_owned()
