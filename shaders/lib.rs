@@ -165,7 +165,7 @@ pub mod kernels {
         SOLVE "solve"
         /// Fourier transforms of lines that fit on chip. Needs [`FFT_PASS`].
         FFT "fft"
-        /// One pass of [`FFT`]. It is copied for each, with `T` renamed. Needs one of the next three.
+        /// One pass of [`FFT`]. It is copied for each, with `T` renamed. Needs the butterflies.
         FFT_PASS "fft_pass"
         /// The butterfly of 2 points.
         BUTTERFLY_TWO "butterfly_two"

@@ -107,8 +107,10 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             let seat = seat_of(item, RESULTS, WRITES_ACROSS);
             var z = cells[cell_of(seat.x, select(seat.y, 0u, seat.y == LENGTH))];
             if FROM_REAL {
-                let far = conjugate(cells[cell_of(seat.x, select(LENGTH - seat.y, 0u, seat.y == 0u))]);
-                z = (z + far + over_i(turned(z - far, entry(TANGLES + seat.y)))) * 0.5;
+                // Halved first, they cannot overflow on the way.
+                let near = z * 0.5;
+                let far = conjugate(cells[cell_of(seat.x, select(LENGTH - seat.y, 0u, seat.y == 0u))]) * 0.5;
+                z = near + far + over_i(turned(near - far, entry(TANGLES + seat.y)));
             }
             deliver(sink_of(seat.x), seat.y, z);
         }

@@ -120,7 +120,7 @@ fn a_streamed_job_is_checked() -> Result<()> {
 #[test]
 fn a_long_chain_of_checks_builds_runs_and_drops() -> Result<()> {
     let at = Array::from_vec(vec![1_u32, 0]);
-    let chain = (0..20_001).fold(Array::from_vec(vec![0_u32, 1]), |x, _| at.gather(&x));
+    let chain = (0..20_001).fold(Array::from_vec(vec![0_u32, 1]), |x, _| at.gather(&x).materialize());
     assert_eq!(Engine::cpu()?.read(&chain)?, [1, 0]);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::context::Context;
-use crate::tally::{Count, Tally};
+use crate::odometer::{Count, Odometer};
 use crate::uniforms::Seat;
 use crate::{Chunk, Pipeline, wgpu};
 
@@ -133,7 +133,7 @@ pub(crate) struct Encoding<'a> {
     /// With these, each dispatch has a pass of its own, and the next two timestamps.
     pub(crate) queries: Option<&'a wgpu::QuerySet>,
     /// What counts the work, if anything is to come back from it.
-    pub(crate) tally: Option<(&'a Tally, &'a mut Count)>,
+    pub(crate) odometer: Option<(&'a Odometer, &'a mut Count)>,
 }
 
 impl Encoding<'_> {
@@ -163,20 +163,23 @@ impl Encoding<'_> {
                 self.pass(&[], &mut offset, None);
             }
         }
-        if let Some((tally, _)) = &self.tally {
-            commands.iter().filter_map(Command::staging).for_each(|to| tally.write_receipt(self.encoder, to));
+        if let Some((odometer, _)) = &self.odometer {
+            commands
+                .iter()
+                .filter_map(Command::staging)
+                .for_each(|to| odometer.write_receipt(self.encoder, to));
         }
         dispatches.into()
     }
 
     fn pass(&mut self, run: &[Command], offset: &mut usize, timed: Option<(&wgpu::QuerySet, u32)>) {
-        let (tally, (seat, alignment)) = (self.tally.as_mut(), self.seat);
-        let tally = tally.map(|(tally, count)| {
+        let (odometer, (seat, alignment)) = (self.odometer.as_mut(), self.seat);
+        let odometer = odometer.map(|(odometer, count)| {
             **count =
                 Count { total: count.total.wrapping_add(2 - u32::from(count.no_copies)), no_copies: true };
-            *tally
+            *odometer
         });
-        if (run.is_empty() && tally.is_none()) || self.context.drops_commands() {
+        if (run.is_empty() && odometer.is_none()) || self.context.drops_commands() {
             return;
         }
         let timestamp_writes = timed.map(|(query_set, number)| wgpu::ComputePassTimestampWrites {
@@ -206,13 +209,13 @@ impl Encoding<'_> {
             }
             *offset += command.uniform_bytes(alignment);
         }
-        tally.into_iter().for_each(|tally| tally.end_pass(&mut pass));
+        odometer.into_iter().for_each(|odometer| odometer.end_pass(&mut pass));
     }
 
     fn copies(&mut self, run: &[Command], counted: bool) {
-        let tally = self.tally.as_mut().filter(|_| counted).map(|(tally, count)| {
+        let odometer = self.odometer.as_mut().filter(|_| counted).map(|(odometer, count)| {
             count.no_copies = false;
-            *tally
+            *odometer
         });
         if counted && self.context.drops_commands() {
             return;
@@ -243,7 +246,7 @@ impl Encoding<'_> {
                 Action::Dispatch(_) => {}
             }
         }
-        tally.into_iter().for_each(|tally| tally.end_copies(self.encoder));
+        odometer.into_iter().for_each(|odometer| odometer.end_copies(self.encoder));
     }
 }
 

@@ -7,9 +7,9 @@ use crate::wgpu::{self, BufferAsyncError};
 
 use crate::Result;
 use crate::context::Context;
+use crate::odometer::RECEIPT_BYTES;
 use crate::signal::{Signal, Trigger, signal};
 use crate::staging::Slot;
-use crate::tally::RECEIPT_BYTES;
 
 type Mapping = Result<(), BufferAsyncError>;
 
@@ -19,7 +19,7 @@ struct Shared {
     context: Weak<Context>,
     buffer: wgpu::Buffer,
     slot: Option<Slot>,
-    /// What the tally must say.
+    /// What the odometer must say.
     receipt: AtomicU32,
     /// Whether the callback has seen it mapped.
     mapped: AtomicBool,

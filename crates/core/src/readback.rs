@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use crate::command::Encoding;
 use crate::context::Context;
+use crate::odometer::Count;
 use crate::parcel::{Fate, Parcel};
 use crate::staging::Slot;
-use crate::tally::Count;
 use crate::transfer::{Piece, pieces};
 use crate::uniforms::Seat;
 use crate::{Command, Gpu, Result, Storage, Wait, wgpu};
@@ -63,7 +63,7 @@ impl Gpu {
 }
 
 impl Readback {
-    /// Has `work` encode commands, and then encodes copies of `pieces` to the host. The tally starts at a
+    /// Has `work` encode commands, and then encodes copies of `pieces` to the host. The odometer starts at a
     /// random number, since nobody knows which encoders have been submitted.
     pub(crate) fn encode(
         gpu: &Gpu,
@@ -75,7 +75,7 @@ impl Readback {
         let (context, uniforms) = (&gpu.context, &gpu.stream.uniforms);
         let mut count = Count { total: RandomState::new().hash_one(()) as u32, no_copies: true };
         let start = gpu.twice(|| uniforms.seat(context, 8, false))?;
-        context.guard("writing a tally", || start.write(context, &[count.total, 1]))?;
+        context.guard("writing an odometer", || start.write(context, &[count.total, 1]))?;
 
         let mut pieces: Vec<_> = pieces.collect();
         if pieces.is_empty() {
@@ -90,10 +90,10 @@ impl Readback {
             couriers.push(courier);
         }
         context.guard("encoding a plan", || {
-            gpu.guest_tally.restart(encoder, &start.front(8));
-            let tally = Some((&gpu.guest_tally, &mut count));
+            gpu.guest_odometer.restart(encoder, &start.front(8));
+            let odometer = Some((&gpu.guest_odometer, &mut count));
             let mut encoding =
-                Encoding { context, encoder, seat: (seat, uniforms.alignment), queries, tally };
+                Encoding { context, encoder, seat: (seat, uniforms.alignment), queries, odometer };
             work(&mut encoding);
             encoding.encode(&downloads);
         })?;

@@ -103,7 +103,7 @@ impl Recording {
 
     fn encode_bare(&self, gpu: &Gpu, seat: &Seat, encoder: &mut wgpu::CommandEncoder) -> u64 {
         let (context, seat) = (&*gpu.context, (seat, gpu.stream.uniforms.alignment));
-        Encoding { context, encoder, seat, queries: None, tally: None }.encode(&self.commands)
+        Encoding { context, encoder, seat, queries: None, odometer: None }.encode(&self.commands)
     }
 
     /// wgpu drops what this holds when the work has run, or with the encoder if that is never submitted.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use crate::wgpu::{BufferUsages, MapMode};
 
 use crate::context::Context;
-use crate::tally::RECEIPT_BYTES;
+use crate::odometer::RECEIPT_BYTES;
 use crate::{Result, lock, wgpu};
 
 /// The staging buffers of one direction. Idle upload buffers are mapped; idle download buffers are not.

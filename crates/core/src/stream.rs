@@ -9,9 +9,9 @@ use web_time::Instant;
 
 use crate::command::{self, Encoding};
 use crate::context::Context;
+use crate::odometer::{Count, Odometer};
 use crate::progress::Progress;
 use crate::staging::Slot;
-use crate::tally::{Count, Tally};
 use crate::turn::Turn;
 use crate::uniforms::{Seat, Uniforms};
 use crate::{Chunk, Command, Pace, Result, Wait, lock, version, wgpu};
@@ -57,16 +57,16 @@ pub(crate) struct Stream {
     pub(crate) seat: Seat,
     batch: Mutex<Batch>,
     turn: Arc<Turn>,
-    pub(crate) tally: Tally,
+    pub(crate) odometer: Odometer,
     count: Mutex<Count>,
 }
 
 impl Stream {
     pub(crate) fn new(context: Arc<Context>, pace: Pace) -> Result<Arc<Self>> {
         let (progress, uniforms) = (Progress::new(context.clone()), Uniforms::new(&context)?);
-        let (seat, tally) = (uniforms.lone_seat(&context, UNIFORM_BYTES)?, Tally::new(&context)?);
+        let (seat, odometer) = (uniforms.lone_seat(&context, UNIFORM_BYTES)?, Odometer::new(&context)?);
         let (batch, turn, count) = Default::default();
-        Ok(Arc::new(Self { context, pace, progress, uniforms, seat, batch, turn, tally, count }))
+        Ok(Arc::new(Self { context, pace, progress, uniforms, seat, batch, turn, odometer, count }))
     }
 
     /// Appends a command whose effort is as in [`Pace`]. `room` gives a mapped buffer of [`UNIFORM_BYTES`].
@@ -161,7 +161,7 @@ impl Stream {
         self.pace(wait).await
     }
 
-    /// What the tally will say once all that has been submitted has run.
+    /// What the odometer will say once all that has been submitted has run.
     pub(crate) fn receipt(&self) -> u32 {
         lock(&self.count).total
     }
@@ -187,8 +187,8 @@ impl Stream {
                 epilogues.push(Box::new(|_| slot.remap()));
             }
             let (mut encoder, count) = (context.encoder(), &mut *lock(&self.count));
-            let (seat, tally) = ((&self.seat, alignment), Some((&self.tally, &mut *count)));
-            let mut encoding = Encoding { context, encoder: &mut encoder, seat, queries: None, tally };
+            let (seat, odometer) = ((&self.seat, alignment), Some((&self.odometer, &mut *count)));
+            let mut encoding = Encoding { context, encoder: &mut encoder, seat, queries: None, odometer };
             context.counters.dispatches.add(encoding.encode(&commands));
             Ok::<_, wgpu::MapRangeError>((encoder.finish(), count.total))
         });

@@ -7,17 +7,45 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rustfft::{Fft, FftNum, FftPlanner};
-use wavefold_base::Result;
-use wavefold_ir::{DType, Form, Split, Transform};
+use wavefold_base::{Result, raise};
+use wavefold_ir::{DType, Form, Id, Primitive, Rewriter, Split, Transform, Vertex, is_smooth};
 
 use super::machine::pieces;
 use super::shared::Shared;
 use super::workers::{TASK, Workers};
 
-/// Lines that lie across the memory are taken this many at a time, so that each cache line is used whole.
+/// Lines that lie across the memory are taken this many at a time, so that each cache line is used whole; or as many as
+/// have so many points.
 const STRIP: usize = 16;
+const STRIP_POINTS: usize = 1 << 22;
 /// A longer line's tables are too large to stay with a cached job.
 const LONGEST_KEPT: usize = 1 << 16;
+
+/// A transform reads whole lines from memory, so the work before it is quicker as a stage of its own.
+pub(super) fn from_memory(new: &mut Rewriter, vertex: &Vertex) -> Option<Id> {
+    let Primitive::Fft(_) = vertex.op.primitive()? else { return None };
+    let input = &new.graph[vertex.inputs[0]].op;
+    if input.is_source() || input.primitive().is_some() {
+        return None;
+    }
+    let inputs = vec![new.stored(vertex.inputs[0])];
+    Some(new.add(Vertex { inputs, op: vertex.op.clone(), ..*vertex }))
+}
+
+fn strip_of(split: Split) -> usize {
+    (STRIP_POINTS / split.length).clamp(1, STRIP).min(split.inner)
+}
+
+/// `rustfft` ends the process if it cannot allocate. So this first asks for about what its tables and scratch take.
+fn ask_for_room<T>(split: Split) -> Result<()> {
+    let (strip, [tables, scratch]) = (strip_of(split), if is_smooth(split.length) { [2, 1] } else { [8, 5] });
+    let threads = (split.outer * split.inner.div_ceil(strip)).min(rayon::current_num_threads());
+    let points = split.length.saturating_mul(tables + threads * (scratch + 2 * strip));
+    let mut room = Vec::<[T; 2]>::new();
+    let refused =
+        |_| raise::out_of_memory(format!("a Fourier transform of length {} on the host", split.length));
+    std::hint::black_box(&mut room).try_reserve_exact(points).map_err(refused)
+}
 
 enum Plan<T> {
     Complex(Arc<dyn Fft<T>>),
@@ -114,14 +142,14 @@ impl Transformer {
     ) -> Result<()> {
         let (Split { outer, inner, .. }, [[from, given], [to, made]]) =
             (self.transform.split, self.transform.sides());
-        let (strips, out) = (inner.div_ceil(STRIP), Shared::new(cast_slice_mut(out)));
+        let full = strip_of(self.transform.split);
+        let (strips, out) = (inner.div_ceil(full), Shared::new(cast_slice_mut(out)));
         let work = |task: Range<usize>| {
             let [mut lines, mut results] =
-                [from * given, to * made].map(|each| vec![T::zeroed(); each * STRIP.min(inner)]);
+                [from * given, to * made].map(|each| vec![T::zeroed(); each * full]);
             let mut scratch = plan.scratch();
-            for (sheet, left) in task.map(|strip| (strip / strips, strip % strips * STRIP)) {
-                let (width, rows) =
-                    (STRIP.min(inner - left), &input[(sheet * from * inner + left) * given..]);
+            for (sheet, left) in task.map(|strip| (strip / strips, strip % strips * full)) {
+                let (width, rows) = (full.min(inner - left), &input[(sheet * from * inner + left) * given..]);
                 let lines = &mut lines[..width * from * given];
                 match given {
                     1 => gather(rows, [from, inner], lines),
@@ -141,7 +169,7 @@ impl Transformer {
                 }
             }
         };
-        workers.each(pieces(0..outer * strips, (TASK / (from * STRIP.min(inner))).max(1)), work, drop)
+        workers.each(pieces(0..outer * strips, (TASK / (from * full)).max(1)), work, drop)
     }
 
     fn run_as<T: FftNum + Pod>(
@@ -152,8 +180,9 @@ impl Transformer {
         workers: &mut Workers<'_, '_>,
     ) -> Result<()> {
         let (Transform { form, split, .. }, passing) = (self.transform, OnceLock::new());
-        let plan = if split.length <= LONGEST_KEPT { kept } else { &passing }
-            .get_or_init(|| Plan::new(form, split.length));
+        let plan =
+            if split.length <= LONGEST_KEPT { kept } else { ask_for_room::<T>(split).map(|()| &passing)? }
+                .get_or_init(|| Plan::new(form, split.length));
         let run = if split.inner == 1 { Self::along_rows } else { Self::down_columns };
         run(self, plan, cast_slice(input), cast_slice_mut(out), workers)
     }

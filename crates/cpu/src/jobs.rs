@@ -7,6 +7,7 @@ use wavefold_base::{Meter, Result, raise};
 use wavefold_ir::{Body, Budget, Graph, Id, Kind, Primitive, Rewriter, SHORT, Stage, TooLarge, schedule};
 use web_time::Instant;
 
+use super::fft;
 use super::host::HostMemory;
 use super::job::Job;
 use super::machine::Inputs;
@@ -62,7 +63,8 @@ impl Jobs {
                 new.split_terms(&vertex, ENOUGH_RESULTS).or_else(|| new.transpose_join(&vertex, SHORT));
             let other =
                 other.or_else(|| new.scan_rows(&vertex, |_| false)).or_else(|| new.scan_segments(&vertex));
-            let other = other.or_else(|| new.sort_segments(&vertex));
+            let other =
+                other.or_else(|| new.sort_segments(&vertex)).or_else(|| fft::from_memory(new, &vertex));
             other.or_else(|| new.put(&vertex, new.puts_few(&vertex))).unwrap_or_else(|| new.add(vertex))
         });
         let stages = schedule(&graph, BUDGET)

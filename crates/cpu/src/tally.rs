@@ -14,8 +14,8 @@ use super::workers::{TASK, Workers};
 /// Up to this many totals, each task gathers its own first.
 const PRIVATE: usize = TASK / 4;
 
-/// The routine keeps the places, and the terms if they are `given`.
 pub(super) struct Terms<'a> {
+    /// It keeps the places, and the terms if they are `given`.
     pub(super) routine: &'a Routine,
     pub(super) inputs: Inputs<'a>,
     pub(super) count: usize,
@@ -34,7 +34,9 @@ fn add(words: &[AtomicU32], apart: usize, mut rest: i128) {
 
 impl Terms<'_> {
     pub(super) fn run(&self, out: &mut [u32], workers: &mut Workers<'_, '_>) -> Result<()> {
-        let cells: Vec<AtomicU32> = out.iter().map(|_| AtomicU32::new(0)).collect();
+        out.fill(0);
+        // SAFETY: the two types have the same size and alignment, and nothing else uses `out` meanwhile.
+        let cells = unsafe { &*(std::ptr::from_mut(out) as *const [AtomicU32]) };
         let totals = cells.len() / self.how.words;
         let raise = |at: usize, term: u32| {
             if term > cells[at].load(Relaxed) {
@@ -53,9 +55,7 @@ impl Terms<'_> {
                 self.gather(span, totals, |terms: &[i64], lane, _| terms[lane].into(), |a, b| a + b, add)
             }
         };
-        workers.each(pieces(0..self.count, TASK), task, drop)?;
-        out.iter_mut().zip(cells).for_each(|(out, cell)| *out = cell.into_inner());
-        Ok(())
+        workers.each(pieces(0..self.count, TASK), task, drop)
     }
 
     /// Gives `visit` the number of the total that each element goes to, and its term. `term` is given a block of those,

@@ -5,7 +5,7 @@ use wavefold::dynamic::{Function, Sample, Value as Number};
 use wavefold::{AnyArray, Array, DType};
 
 use super::operators::apply;
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Arguments, Value, promote};
 use crate::BadCall;
 
@@ -52,7 +52,7 @@ fn linspace(arguments: &Arguments<'_>) -> Result<AnyArray> {
     }
     let line = AnyArray::from(if dtype.is_float() || dtype == DType::Bool { line } else { line.floor() })
         .cast_to(dtype);
-    shape_of(&line)?;
+    line.shape()?;
     arguments.compute.without_doubles(line)
 }
 
@@ -117,7 +117,7 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
                 _ => arguments.bind(["a", "dtype?"]).map(|[model, dtype]| [model, filler, dtype])?,
             };
             let model = model.array()?;
-            full(shape_of(&model)?, &value, dtype_or(&dtype, model.dtype())?)?
+            full(model.shape()?, &value, dtype_or(&dtype, model.dtype())?)?
         }
         "arange" => arange(arguments)?,
         "linspace" => linspace(arguments)?,

@@ -1,10 +1,8 @@
 //! Complex numbers. A function that is linear works on each part, and one that is not listed here refuses them.
 
 use anyhow::{Result, bail, ensure};
-use wavefold::dynamic::Function;
 use wavefold::{AnyArray, Array, Complex, DType, Precision};
 
-use super::operators::{apply, binary};
 use super::{Arguments, Value, expand, promote};
 
 /// These treat each part of their first argument alike.
@@ -22,7 +20,7 @@ const LONGEST_POWER: i128 = 100;
 type Call<'a> = &'a dyn Fn(&Arguments<'_>) -> Result<Value>;
 
 /// The type of the parts of the complex numbers that values of `dtype` meet.
-pub(super) fn precision(dtype: DType) -> DType {
+fn precision(dtype: DType) -> DType {
     if matches!(dtype, DType::F16 | DType::F32) { DType::F32 } else { DType::F64 }
 }
 
@@ -77,9 +75,13 @@ impl Value {
         Ok(Array::from_parts(re?.cast::<P>(), im?.cast::<P>()))
     }
 
+    pub(super) fn precision(&self) -> Result<DType> {
+        Ok(precision(promote::common(&[&self.part(0)?])?))
+    }
+
     /// As an array with a last axis of pairs.
     pub(super) fn pairs(&self) -> Result<AnyArray> {
-        Ok(match precision(promote::common(&[&self.part(0)?])?) {
+        Ok(match self.precision()? {
             DType::F32 => self.complex_array::<f32>()?.to_pairs().into(),
             _ => self.complex_array::<f64>()?.to_pairs().into(),
         })
@@ -119,28 +121,35 @@ fn power(base: &Value, exponent: &Value) -> Result<Value> {
         (_, Some(whole)) if whole.float().abs() < LONGEST_POWER as f64 => match whole.float() as i128 {
             0 => assembled(|part| expand(["ones_like(x)", "zeros_like(x)"][part], names(base.part(0)?))),
             1 => Ok(base.clone()),
-            times @ ..0 => binary("/", &Value::Int(1), &power(base, &Value::Int(-times))?),
+            times @ ..0 => operate("/", &Value::Int(1), &power(base, &Value::Int(-times))?),
             times => expand(
                 ["x * x", "x * x * n"][times as usize % 2],
                 [("x", power(base, &Value::Int(times / 2))?), ("n", base.clone())],
             ),
         },
-        _ => bail!("a complex power needs a plain positive base, or a whole exponent under {LONGEST_POWER}"),
+        _ => bail!(
+            "a complex power needs a plain number: a positive base, or a whole exponent under {LONGEST_POWER}"
+        ),
     }
 }
 
 /// An operator with a complex number on either side.
 pub(super) fn operate(operator: &str, a: &Value, b: &Value) -> Result<Value> {
     let reals = [a.part(0)?, b.part(0)?];
+    let plain = reals.iter().all(|real| real.number().is_some());
     let known = a.known_complex().zip(b.known_complex()).and_then(|(a, b)| match operator {
         "+" => Some(a + b),
         "-" => Some(a - b),
         "*" => Some(a * b),
         "/" => Some(a.fdiv(b)).filter(|quotient| quotient.is_finite()),
+        "**" if plain && b.im == 0.0 && b.re.fract() == 0.0 && b.re.abs() <= LONGEST_POWER as f64 => {
+            Some(a.powi(b.re as i32))
+        }
+        "**" if plain => Some(a.powc(b)),
         _ => None,
     });
-    let plain = reals.iter().all(|real| real.number().is_some());
     ensure!(!(plain && operator == "/" && b.known_complex() == Some(Complex::ZERO)), "division by zero");
+    ensure!(operator != "**" || known.is_none_or(Complex::is_finite), "this complex power is not finite");
     let number = if plain { Value::Float } else { Value::Double };
     match (known, precision(promote::common(&[&reals[0], &reals[1]])?)) {
         (Some(z), _) => Ok(Value::Complex(Box::new([z.re, z.im].map(number)))),
@@ -223,15 +232,21 @@ pub(super) fn call(arguments: &Arguments<'_>, real: Call<'_>) -> Result<Value> {
         "isnan" => of_parts("isnan(re) | isnan(im)"),
         "isinf" => of_parts("isinf(re) | isinf(im)"),
         "isfinite" => of_parts("isfinite(re) & isfinite(im)"),
-        "square" => of_parts("z * z"),
-        "reciprocal" => of_parts("1 / z"),
-        "norm" => real(&arguments.changed(|_, value| {
-            if value.is_complex() { expand("abs(z)", [("z", value.clone())]) } else { Ok(value.clone()) }
+        "square" | "reciprocal" => {
+            let result = of_parts(if name == "square" { "z * z" } else { "1 / z" })?;
+            assembled(|part| result.part(part))
+        }
+        "norm" => real(&arguments.changed(|place, value| {
+            if place == 0 && value.is_complex() {
+                expand("abs(z)", [("z", value.clone())])
+            } else {
+                Ok(value.clone())
+            }
         })?),
         "exp" => {
             let [z] = arguments.bind(["x"])?;
-            match (z.known_complex(), precision(promote::common(&[&z.part(0)?])?)) {
-                (Some(z), _) => Ok(Value::Complex(Box::new([z.exp().re, z.exp().im].map(Value::Double)))),
+            match (z.known_complex().map(Complex::exp).filter(|z| z.is_finite()), z.precision()?) {
+                (Some(z), _) => Ok(Value::Complex(Box::new([z.re, z.im].map(Value::Double)))),
                 (_, DType::F32) => Ok(Value::from_complex(z.complex_array::<f32>()?.exp())),
                 _ => Ok(Value::from_complex(z.complex_array::<f64>()?.exp())),
             }
@@ -239,12 +254,8 @@ pub(super) fn call(arguments: &Arguments<'_>, real: Call<'_>) -> Result<Value> {
         "matmul" | "dot" | "vdot" => {
             let product = |left: usize, right: usize| on(&[(0, left), (1, right)]);
             // `vdot` conjugates its first factor.
-            let joins =
-                if name == "vdot" { [Function::Add, Function::Sub] } else { [Function::Sub, Function::Add] };
-            assembled(|part| {
-                let terms = [product(0, part)?, product(1, 1 - part)?];
-                apply(joins[part], promote::common(&[&terms[0]])?, &[&terms[0], &terms[1]])
-            })
+            let joins = if name == "vdot" { ["a + b", "a - b"] } else { ["a - b", "a + b"] };
+            assembled(|part| expand(joins[part], [("a", product(0, part)?), ("b", product(1, 1 - part)?)]))
         }
         _ => bail!("{name} is not defined for complex numbers; use real, imag or abs"),
     }

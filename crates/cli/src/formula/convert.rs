@@ -5,7 +5,7 @@ use wavefold::dynamic::{Sample, Value as Number};
 use wavefold::{AnyArray, Array, DType};
 
 use super::promote;
-use super::value::{Value, shape_of, typed};
+use super::value::{Value, typed};
 use crate::npy::Contents;
 
 /// Appends the numbers of a nested sequence, and says whether it has `shape` and holds nothing else.
@@ -34,7 +34,7 @@ fn to_array(sequence: &Value, dtype: DType) -> Result<AnyArray> {
         let parts = sequence.each(|item| item.array_of(dtype))?;
         typed!(Element T = dtype, "a list" => Array::stack(parts.iter().map(AnyArray::cast::<T>), 0))?
     };
-    shape_of(&array)?;
+    array.shape()?;
     Ok(array)
 }
 
@@ -52,7 +52,7 @@ impl Value {
     /// As a result.
     pub(super) fn contents(&self) -> Result<Contents> {
         let array = if self.is_complex() { self.pairs()? } else { self.array()? };
-        shape_of(&array)?;
+        array.shape()?;
         Ok(Contents { array, complex: self.is_complex() })
     }
 
@@ -74,7 +74,7 @@ impl Value {
     }
 
     pub(super) fn shape(&self) -> Result<Vec<usize>> {
-        Ok(shape_of(&self.part(0)?.array()?)?.to_vec())
+        Ok(self.part(0)?.array()?.shape()?.to_vec())
     }
 
     /// As NumPy's `asarray`.

@@ -4,7 +4,6 @@ use anyhow::{Result, bail, ensure};
 use wavefold::dynamic::{Sample, Value as Number};
 use wavefold::{Array, DType, Item, Precision};
 
-use super::complex::precision;
 use super::rearrange::distinct_axes;
 use super::{Arguments, Value, expand, promote};
 use crate::BadCall;
@@ -157,8 +156,10 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Value> {
             let kind = name.trim_end_matches(['2', 'n']);
             let (x, plan) = Plan::new(arguments, kind)?;
             match promote::common(&[&x.part(0)?])? {
-                DType::F16 if name == "irfft" => plan.run::<f32>(&x, kind)?.converted(DType::F16),
-                dtype if precision(dtype) == DType::F32 => plan.run::<f32>(&x, kind),
+                DType::F16 if kind == "irfft" && plan.axes.len() == 1 => {
+                    plan.run::<f32>(&x, kind)?.converted(DType::F16)
+                }
+                _ if x.precision()? == DType::F32 => plan.run::<f32>(&x, kind),
                 _ => plan.run::<f64>(&x, kind),
             }
         }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use wavefold::dynamic::Value as Number;
 use wavefold::{AnyArray, Array, Bins, DType};
 
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Arguments, Compute, Value, promote};
 
 const MAX_BINS: usize = 1 << 24;
@@ -27,7 +27,7 @@ fn totals(x: &AnyArray, edges: &AnyArray, weights: Option<&AnyArray>, count: usi
             })
         }
     }?;
-    shape_of(&totals)?;
+    totals.shape()?;
     Ok(totals)
 }
 
@@ -36,7 +36,7 @@ fn ends(x: &AnyArray, range: &Value, compute: &dyn Compute) -> Result<([f64; 2],
     Ok(match range.optional(|range| range.each(Value::float))?.as_deref() {
         Some(&[low, high]) => ([low, high], DType::F64),
         Some(_) => bail!("a range is two numbers"),
-        None if shape_of(x)?.contains(&0) => ([0.0, 1.0], DType::F64),
+        None if x.shape()?.contains(&0) => ([0.0, 1.0], DType::F64),
         None => {
             let both = typed!(Element T = x.dtype(), "histogram" => Array::stack([x.cast::<T>().min(), x.cast::<T>().max()], 0))?;
             let both = compute.read(&both)?;
@@ -89,7 +89,7 @@ fn histogram(arguments: &Arguments<'_>) -> Result<[AnyArray; 2]> {
         let (values, dtype) =
             (compute.read(&given)?, promote::pair(promote::pair(x.dtype(), given.dtype()), DType::U8));
         let edges = |dtype| {
-            Ok::<_, anyhow::Error>(AnyArray::from_values(dtype, shape_of(&given)?, values.iter().copied()))
+            Ok::<_, anyhow::Error>(AnyArray::from_values(dtype, given.shape()?, values.iter().copied()))
         };
         return Ok([totals(&edges(dtype)?, usize::MAX)?, edges(given.dtype())?]);
     }
@@ -118,7 +118,7 @@ fn bincount(arguments: &Arguments<'_>) -> Result<AnyArray> {
     let [x, weights, minlength] = arguments.bind(["x", "weights?", "minlength?"])?;
     let (x, least) = (x.array()?, minlength.optional(Value::size)?.unwrap_or(0));
     ensure!(
-        !x.dtype().is_float() && shape_of(&x)?.len() == 1,
+        !x.dtype().is_float() && x.shape()?.len() == 1,
         "bincount needs a one-dimensional array of integers"
     );
     let x = x.cast::<i64>();

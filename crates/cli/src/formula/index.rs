@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, bail, ensure};
 use wavefold::{AnyArray, Array, DType, Element};
 
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Compute, Value};
 use crate::npy::type_name;
 
@@ -14,7 +14,7 @@ use crate::npy::type_name;
 pub(super) fn positions(indices: &AnyArray, length: usize, compute: &dyn Compute) -> Result<Array<u32>> {
     let dtype = indices.dtype();
     ensure!(dtype != DType::Bool, "indices must be integers, not bool");
-    if shape_of(indices)?.contains(&0) {
+    if indices.shape()?.contains(&0) {
         return Ok(indices.cast());
     }
     ensure!(!dtype.is_float(), "indices must be integers, not {}", type_name(dtype));
@@ -81,7 +81,7 @@ fn index<T: Element>(mut x: Array<T>, items: &[Value], compute: &dyn Compute) ->
 
     let (mut axis, mut picks) = (0, Vec::new());
     for item in items {
-        let length = shape_of(&x.clone().into())?.get(axis).copied().unwrap_or(0);
+        let length = x.shape()?.get(axis).copied().unwrap_or(0);
         match item {
             Value::None => x = x.insert_axis(axis as isize),
             Value::Ellipsis => {
@@ -106,7 +106,7 @@ fn index<T: Element>(mut x: Array<T>, items: &[Value], compute: &dyn Compute) ->
         }
         axis += 1;
     }
-    shape_of(&x.clone().into())?;
+    x.shape()?;
     let adjacent =
         items.chunk_by(|a, b| picking(a) == picking(b)).filter(|run| picking(&run[0])).count() == 1;
     if picks.is_empty() { Ok(x) } else { gather(&x, &picks, adjacent) }

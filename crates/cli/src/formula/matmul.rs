@@ -4,13 +4,13 @@ use anyhow::{Result, ensure};
 use wavefold::AnyArray;
 
 use super::operators::{binary, product, product_types};
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Arguments, Value, expand};
 use crate::npy::shape_text;
 
 /// Sums along the first array's last axis and the second's last but one. No axes broadcast.
 fn dot(a: &AnyArray, b: &AnyArray) -> Result<Value> {
-    let (left, right) = (shape_of(a)?, shape_of(b)?);
+    let (left, right) = (a.shape()?, b.shape()?);
     let named = [("a", Value::Array(a.clone())), ("b", Value::Array(b.clone()))];
     let ([outer @ .., terms], [_, _, _, ..]) = (left, right) else {
         return if left.is_empty() || right.is_empty() {

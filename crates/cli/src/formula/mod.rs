@@ -80,7 +80,11 @@ impl<'a> Formula<'a> {
     ) -> Result<Vec<Contents>> {
         let names = inputs.iter().map(|(name, array)| (*name, array.into())).collect();
         let blame = |span: &Range<usize>, error: anyhow::Error| {
-            let complaint = point_at(self.text, span, &error);
+            // The library blames a line of this program, which means nothing to its user.
+            let complaint = match error.downcast_ref() {
+                Some(wavefold::Error::Invalid { reason, .. }) => point_at(self.text, span, reason),
+                _ => point_at(self.text, span, &error),
+            };
             if error.is::<BadCall>() { anyhow!(BadCall(complaint)) } else { anyhow!(complaint) }
         };
         match self.value(&names, compute, blame)? {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use wavefold::dynamic::{Sample, Value as Number};
 use wavefold::{AnyArray, Array, DType, Edge};
 
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Arguments, Value, expand};
 use crate::BadCall;
 use crate::npy::type_name;
@@ -50,7 +50,7 @@ impl Common {
     fn each_axis<T: Clone>(&self, value: &Value, convert: impl Fn(&Value) -> Result<T>) -> Result<Vec<T>> {
         match value.items() {
             Some(_) => value.each(convert),
-            None => Ok(vec![convert(value)?; shape_of(&self.input)?.len()]),
+            None => Ok(vec![convert(value)?; self.input.shape()?.len()]),
         }
     }
 
@@ -157,10 +157,10 @@ fn map_coordinates(arguments: &Arguments<'_>) -> Result<AnyArray> {
         order @ (0 | 1) => order == 1,
         order => bail!("{name} has the orders 0 and 1, not {order}; give order=1"),
     };
-    let (dtype, shape, given) = (common.input.dtype(), shape_of(&common.input)?, coordinates.array()?);
+    let (dtype, shape, given) = (common.input.dtype(), common.input.shape()?, coordinates.array()?);
     ensure!(dtype != DType::Bool, "{name} is not defined for bool");
     ensure!(
-        matches!(shape_of(&given)?, [count, _, ..] if *count == shape.len()),
+        matches!(given.shape()?, [count, _, ..] if *count == shape.len()),
         "the coordinates must have a row for each of the input's {} axes",
         shape.len()
     );

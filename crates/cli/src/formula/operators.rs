@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use wavefold::dynamic::{Function, Value as Number};
 use wavefold::{AnyArray, Array, DType, Engine};
 
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Compute, Value, complex, promote};
 use crate::npy::type_name;
 
@@ -113,6 +113,13 @@ fn fold(function: Function, a: Number, b: Number) -> Result<Value> {
     use Function::*;
     ensure!(b.float() != 0.0 || !matches!(function, Div | DivFloor | ModFloor), "division by zero");
     ensure!(function != Pow || a.float() != 0.0 || !(..0.0).contains(&b.float()), "0 has no negative power");
+    ensure!(
+        function != Pow
+            || !(f64::MIN..0.0).contains(&a.float())
+            || !b.float().is_finite()
+            || b.float().fract() == 0.0,
+        "in Python this power of a negative number is complex; write the base as one, such as (-1 + 0j)"
+    );
     ensure!(!matches!(function, Shl | Shr) || b.float() >= 0.0, "a shift count cannot be negative");
     match (a, b) {
         _ if is_comparison(function) => Ok(Value::Bool(compare(function, a, b))),
@@ -189,7 +196,7 @@ pub(super) fn checked_power(base: &Value, exponent: &Value, compute: &dyn Comput
     if let (Value::Array(powers), None) = (&result, exponent.known())
         && !powers.dtype().is_float()
         && exponent.array()?.dtype().is_signed()
-        && !shape_of(powers)?.contains(&0)
+        && !powers.shape()?.contains(&0)
     {
         ensure!(
             compute.number(exponent.array()?.cast::<i64>().lt(0).any().into())?.int() == 0,

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use wavefold::with_type;
 use wavefold::{AnyArray, Array, Axes, DType, Element, Order, Scan};
 
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Arguments, Compute, Value, index, promote};
 use crate::npy::shape_text;
 
@@ -24,7 +24,7 @@ pub(super) fn settled(value: Value, compute: &dyn Compute) -> Result<Value> {
 
 /// The index along each axis of the elements that are not zero.
 fn nonzero(x: &AnyArray, compute: &dyn Compute) -> Result<Vec<Value>> {
-    let (shape, flat) = (shape_of(x)?, compute.settle(&x.cast::<bool>().nonzero().into())?.cast::<u32>());
+    let (shape, flat) = (x.shape()?, compute.settle(&x.cast::<bool>().nonzero().into())?.cast::<u32>());
     let along = |axis: usize| &flat / shape[axis + 1..].iter().product::<usize>() as u32 % shape[axis] as u32;
     Ok((0..shape.len()).map(|axis| along(axis).cast::<i64>().into()).collect())
 }
@@ -42,7 +42,7 @@ pub(super) fn index(value: Value, subscript: Value, compute: &dyn Compute) -> Re
         return index::apply(value, subscript, compute);
     }
     let x = value.array()?;
-    let shape = shape_of(&x)?;
+    let shape = x.shape()?;
     if let Some(mask) = mask_of(&subscript).filter(|mask| mask.shape().is_ok_and(|own| own == shape)) {
         return Ok(Value::Array(
             typed!(Element T = x.dtype(), "a mask" => x.cast::<T>().filter(&mask.cast()))?,
@@ -57,7 +57,7 @@ pub(super) fn index(value: Value, subscript: Value, compute: &dyn Compute) -> Re
     for item in items {
         match mask_of(item) {
             Some(mask) => {
-                let own = shape_of(&mask)?;
+                let own = mask.shape()?;
                 let fits = !own.is_empty() && shape.get(axis..axis + own.len()) == Some(own);
                 ensure!(
                     fits,
@@ -111,8 +111,8 @@ fn quantile(x: &Value, q: &Value, scale: f64, axis: &Value, keepdims: &Value) ->
         DType::F64
     };
     let axes = axis.map_or_else(Axes::all, Axes::from);
-    let left = x.cast::<bool>().any_axis(if keepdims.flag()? { Axes::keep(axes) } else { axes }).into();
-    let shape = [q.items().map(<[Value]>::len).as_slice(), shape_of(&left)?].concat();
+    let left = x.cast::<bool>().any_axis(if keepdims.flag()? { Axes::keep(axes) } else { axes });
+    let shape = [q.items().map(<[Value]>::len).as_slice(), left.shape()?].concat();
     typed!(Float T = own, "quantile" => {
         let x = x.cast::<T>();
         axis.map_or_else(|| x.quantiles(&qs), |axis| x.quantiles_axis(&qs, axis)).cast::<T>().reshape(shape)

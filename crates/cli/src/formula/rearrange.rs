@@ -5,7 +5,6 @@ use wavefold::dynamic::Sample;
 use wavefold::with_type;
 use wavefold::{AnyArray, Array, DType, Edge};
 
-use super::value::shape_of;
 use super::{Arguments, Value, index, promote};
 use crate::npy::shape_text;
 
@@ -155,13 +154,13 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
         "reshape" | "ravel" | "flatten" | "transpose" | "permute_dims" | "swapaxes" | "moveaxis"
         | "expand_dims" | "squeeze" | "broadcast_to" | "flip" | "roll" | "diff" | "pad" => {
             let x = arguments.first("a")?.array()?;
-            with_type!(Element T = x.dtype() => of_one(arguments, &x.cast::<T>(), shape_of(&x)?)?.into())
+            with_type!(Element T = x.dtype() => of_one(arguments, &x.cast::<T>(), x.shape()?)?.into())
         }
         "concatenate" | "concat" | "stack" => join(arguments)?,
         "take" => {
             let [x, indices, axis] = arguments.bind(["a", "indices", "axis?"])?;
             let x = x.array()?;
-            let (shape, indices) = (shape_of(&x)?, indices.array()?);
+            let (shape, indices) = (x.shape()?, indices.array()?);
             let axis = axis.optional(|axis| axis_of(axis, shape.len()))?;
             let indices = index::positions(
                 &indices,
@@ -176,13 +175,13 @@ pub(super) fn call(arguments: &Arguments<'_>) -> Result<Option<Value>> {
             let [x, indices, values] = arguments.bind(["a", "ind", "v"])?;
             let x = x.array()?;
             let indices =
-                index::positions(&indices.array()?, shape_of(&x)?.iter().product(), arguments.compute)?
+                index::positions(&indices.array()?, x.shape()?.iter().product(), arguments.compute)?
                     .flatten();
             with_type!(Element T = x.dtype() => x.cast::<T>().scatter(&indices, values.array_of(x.dtype())?.cast::<T>().flatten()).into())
         }
         "len" => {
             let x = arguments.bind(["a"])?[0].array()?;
-            return Ok(Some(Value::Int(*shape_of(&x)?.first().context("a scalar has no length")? as i128)));
+            return Ok(Some(Value::Int(*x.shape()?.first().context("a scalar has no length")? as i128)));
         }
         _ => None,
     };

@@ -6,7 +6,7 @@ use wavefold::dynamic::Value as Number;
 use wavefold::{AnyArray, Axes, DType};
 
 use super::operators::binary;
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Arguments, Value, expand, promote};
 use crate::npy::type_name;
 
@@ -94,7 +94,7 @@ fn statistic(arguments: &Arguments<'_>, statistic: Statistic) -> Result<AnyArray
     let x = x.array()?;
     let mut result = reduce(statistic, &x, axes_of(&axis, &keepdims)?, dtype, ddof)?;
     if matches!(statistic, NanArgMin | NanArgMax) && x.dtype().is_float() {
-        shape_of(&result)?;
+        result.shape()?;
         result = arguments.compute.settle(&result)?;
         let none = arguments.compute.number(result.cast::<u32>().eq(u32::MAX).any().into())?;
         ensure!(none.int() == 0, "{} has no answer where every value is NaN", arguments.function);
@@ -109,7 +109,7 @@ fn statistic(arguments: &Arguments<'_>, statistic: Statistic) -> Result<AnyArray
 fn norm(arguments: &Arguments<'_>) -> Result<AnyArray> {
     let [x, order, axis, keepdims] = arguments.bind(["x", "ord?", "axis?", "keepdims?"])?;
     let (x, axes) = (x.array()?, axes_of(&axis, &keepdims)?);
-    let rank = axis.optional(|axis| axis.each(Value::signed))?.map_or(shape_of(&x)?.len(), |axes| axes.len());
+    let rank = axis.optional(|axis| axis.each(Value::signed))?.map_or(x.shape()?.len(), |axes| axes.len());
     let formula = match (&order, order.known().map(Number::float), rank) {
         (Value::None, ..) | (_, Some(2.0), 1) => return reduce(Norm, &x, axes, None, 0),
         (Value::Text(order), _, 2) if order == "fro" => return reduce(Norm, &x, axes, None, 0),

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use wavefold::{AnyArray, Array, DType, lexsort};
 
 use super::rearrange::axis_of;
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Arguments, Value, expand, index, promote};
 
 /// Each is a sort of its own.
@@ -38,8 +38,8 @@ fn take_along_axis(arguments: &Arguments<'_>) -> Result<AnyArray> {
     let [x, indices, axis] = arguments.bind(["arr", "indices", "axis?"])?;
     let flat = arguments.gives(2, "axis") && matches!(axis, Value::None);
     let x = if flat { expand("ravel(x)", [("x", x)])? } else { x }.array()?;
-    let axis = axis_of(&axis.or(Value::Int(-1)), shape_of(&x)?.len())?;
-    let places = index::positions(&indices.array()?, shape_of(&x)?[axis], arguments.compute)?;
+    let axis = axis_of(&axis.or(Value::Int(-1)), x.shape()?.len())?;
+    let places = index::positions(&indices.array()?, x.shape()?[axis], arguments.compute)?;
     typed!(Element T = x.dtype(), arguments.function => x.cast::<T>().take_along_axis(axis as isize, &places))
 }
 

@@ -5,7 +5,7 @@ use wavefold::dynamic::Sample;
 use wavefold::{AnyArray, Array, DType, Number};
 
 use super::rearrange::distinct_axes;
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Arguments, Value, expand, promote};
 
 /// The slope at each element of `f` but the ends of its last axis, where the gaps before and after are `a` and `b`.
@@ -18,6 +18,9 @@ const FIRST_SLOPES: [&str; 2] = [
     "-(2 * a + b) / (a * (a + b)) * f[..., :1] + (a + b) / (a * b) * f[..., 1:2] - a / (b * (a + b)) * f[..., 2:3]",
 ];
 
+/// From this many the library may take Fourier transforms, but not of results that taper to nothing. So those go apart.
+const MANY_TAPS: usize = 2048;
+
 /// The library leaves out a tap of zero, and multiplies what lies beyond the ends. NumPy does neither, which shows
 /// beside a NaN. So unless the taps are `ordinary`, each product is spelled out.
 fn full_convolution<T: Sample + Number>(
@@ -26,11 +29,20 @@ fn full_convolution<T: Sample + Number>(
     ordinary: bool,
 ) -> Result<Array<T>> {
     let (count, zero) = (taps.size()?, T::default());
+    let (length, before, after) = (long.size()?, count / 2, (count - 1) / 2);
+    let full = |part: &Array<T>| part.pad([(before, after)], zero).convolve(taps, zero);
+    if ordinary && count >= MANY_TAPS && length > 4 * count {
+        let ends = [
+            full(&long.slice(0, ..before)).slice(0, ..before),
+            full(&long.slice(0, length - after..)).slice(0, count - 1..),
+        ];
+        return Ok(Array::concatenate([&ends[0], &long.convolve(taps, zero), &ends[1]], 0));
+    }
     if ordinary {
-        return Ok(long.pad([(count / 2, (count - 1) / 2)], zero).convolve(taps, zero));
+        return Ok(full(long));
     }
     let margins = [(count - 1, count - 1)];
-    let real = Array::full([long.size()?], true).pad(margins, false).windows([count]);
+    let real = Array::full([length], true).pad(margins, false).windows([count]);
     Ok(real.select(long.pad(margins, zero).windows([count]) * taps.flip(0), zero).sum_axis(1).cast())
 }
 
@@ -38,7 +50,7 @@ fn convolve(arguments: &Arguments<'_>) -> Result<Value> {
     let ([a, v, mode], name) = (arguments.bind(["a", "v", "mode?"])?, arguments.function);
     let (mut a, mut v) = (a.array()?, v.array()?);
     let (dtype, correlates) = (promote::pair(a.dtype(), v.dtype()), name == "correlate");
-    let length = |array: &AnyArray| match *shape_of(array)? {
+    let length = |array: &AnyArray| match *array.shape()? {
         [] if !correlates => Ok(1),
         [length] if length > 0 => Ok(length),
         _ => bail!("{name} takes two arrays of one dimension, which are not empty"),

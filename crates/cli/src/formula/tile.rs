@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use wavefold::MAX_ELEMENTS;
 
 use super::rearrange::axis_of;
-use super::value::{shape_of, typed};
+use super::value::typed;
 use super::{Arguments, Value, expand};
 
 /// With axes of length 1 in front, until it has `rank` of them.
@@ -42,7 +42,7 @@ fn repeat(arguments: &Arguments<'_>) -> Result<Value> {
     }
     let (counts, compute) = (times.array()?, arguments.compute);
     ensure!(!counts.dtype().is_float(), "the counts of repeat must be integers");
-    ensure!(shape_of(&counts)?.len() <= 1, "the counts of repeat must have one dimension");
+    ensure!(counts.shape()?.len() <= 1, "the counts of repeat must have one dimension");
     // Whatever is negative or too large is then more than an array holds.
     let counts =
         counts.cast::<u64>().minimum(u64::from(u32::MAX)).cast::<u32>().broadcast_to([x.shape()?[axis]]);

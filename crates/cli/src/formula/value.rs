@@ -4,7 +4,7 @@ use std::f64::consts;
 
 use anyhow::{Context, Result, bail};
 use wavefold::dynamic::Value as Number;
-use wavefold::{AnyArray, Array, DType, Error};
+use wavefold::{AnyArray, Array, DType};
 
 use crate::npy::{TYPES, Type, type_name, type_named};
 
@@ -43,14 +43,6 @@ macro_rules! typed {
 
 pub(super) use typed;
 
-/// An array's shape. Its mistake, if it has one, comes without the line of this program that made it.
-pub(super) fn shape_of(array: &AnyArray) -> Result<&[usize]> {
-    match array.shape() {
-        Err(Error::Invalid { reason, .. }) => bail!(reason),
-        shape => Ok(shape?),
-    }
-}
-
 impl<T: wavefold::Element> From<Array<T>> for Value {
     fn from(array: Array<T>) -> Self {
         Self::Array(array.into())
@@ -80,7 +72,7 @@ impl Value {
     /// Fails if it is an array that carries a mistake.
     pub(super) fn checked(self) -> Result<Self> {
         match &self {
-            Self::Array(array) => shape_of(array).map(drop)?,
+            Self::Array(array) => array.shape().map(drop)?,
             Self::Complex(_) => self.shape().map(drop)?,
             _ => {}
         }

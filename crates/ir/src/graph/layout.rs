@@ -58,24 +58,12 @@ impl Layout {
         self.dims.iter().map(|dim| dim.size).product()
     }
 
-    pub fn innermost(&self) -> Dim {
-        self.dims[self.dims.len() - 1]
-    }
-
     pub fn is_identity(&self) -> bool {
         self.offset == 0 && matches!(self.dims[..], [Dim { stride: 1, .. }])
     }
 
     pub fn broadcasts(&self) -> bool {
         self.dims.iter().any(|dim| dim.stride == 0)
-    }
-
-    /// The dimension along which memory is closest together, if that is not the innermost: then
-    /// neighbouring threads read far apart.
-    pub fn fast_axis(&self) -> Option<usize> {
-        let moving = self.dims.iter().enumerate().filter(|(_, dim)| dim.stride != 0);
-        let (axis, dim) = moving.min_by_key(|(_, dim)| dim.stride.abs())?;
-        (dim.stride.abs() < self.innermost().stride.abs()).then_some(axis)
     }
 
     /// The dense dimensions of its own indices.

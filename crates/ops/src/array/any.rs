@@ -31,11 +31,13 @@ impl AnyArray {
     }
 
     /// The typed array, converted as by [`Array::cast`] unless `T` is its type already.
+    #[doc = example!(x = [1.5_f32]; AnyArray::from(x).cast::<u8>() => [1])]
     pub fn cast<T: Element>(&self) -> Array<T> {
         Array::new(self.0.cast(T::DTYPE))
     }
 
     /// As [`cast`](Self::cast), to a type that is known only at run time.
+    #[doc = example!(x = [1.5_f32]; AnyArray::from(x).cast_to(DType::U8).cast::<f32>() => [1.0])]
     pub fn cast_to(&self, dtype: DType) -> Self {
         Self(self.0.cast(dtype))
     }

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::wgsl::exprs;
+use super::values::exprs;
 use super::{Arguments, Array};
 use crate::expr::{Beyond, Built, Expr};
 use crate::wgsl::{Binding, Fit, Source};

@@ -10,7 +10,8 @@ use crate::node::Variable;
 /// A scalar, or a small array, that a [`Plan`](crate::Plan) can [`set`](crate::Plan::set) before each frame.
 ///
 /// It stands wherever an operand does. Outside a plan, and in one that is being built, it has the value that it
-/// was last set to, or at first the one given here. A clone is the same parameter.
+/// was last set to, or at first the one given here. A clone is the same parameter. For a complex one, give two to
+/// [`Array::from_parts`].
 ///
 /// ```
 /// use wavefold::{Array, Engine, Param};
@@ -53,6 +54,7 @@ impl<T: Element> Param<T> {
     }
 
     /// The parameter as an array, which has all of an array's methods.
+    #[doc = example!(x = [1.0_f32]; Param::new(9.0_f32).to_array().sqrt() + x => [4.0])]
     pub fn to_array(&self) -> Array<T> {
         Array::new(self.expr.clone())
     }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::Array;
 use crate::expr::{Expr, Sparse};
-use crate::{DType, Element, Number};
+use crate::{DType, Item, Number};
 
 impl Array<u32> {
     /// Gives each of these counts that many items. For each item, this says which count it belongs to, and its place
@@ -20,13 +20,13 @@ impl Array<u32> {
     }
 }
 
-impl<T: Element> Array<T> {
+impl<T: Item> Array<T> {
     /// Each element as often as `counts`, which has the same shape, says; or each row, if it has one for each. The
     /// `capacity` is as for [`expand`](Array::expand).
     #[doc = example!(x = [7, 8, 9], counts = [2, 0, 1]; x.repeat(&counts, 8) => [7, 7, 9])]
     #[track_caller]
     pub fn repeat(&self, counts: &Array<u32>, capacity: usize) -> Self {
-        Self::new(self.expr.repeat(&counts.expr, capacity))
+        self.each_part(|own| own.repeat(&counts.expr, capacity))
     }
 }
 

@@ -96,7 +96,7 @@ impl<T: Arithmetic> Array<T> {
         })
     }
 
-    /// The sum of the products of two vectors' elements. For matrices, see [`matmul`](Self::matmul).
+    /// The sum of the products of two vectors' elements, with neither conjugated. For matrices, see [`matmul`](Self::matmul).
     #[doc = example!(x = [1_i32, 2], y = [3, 4]; x.dot(&y) => [11])]
     #[track_caller]
     pub fn dot(&self, other: &Self) -> Array<T::Total> {

@@ -11,8 +11,7 @@ pub(super) fn exprs<T: Item>(parts: impl IntoIterator<Item: Borrow<Array<T>>>) -
     parts.into_iter().map(|part| part.borrow().expr.clone()).collect()
 }
 
-/// None of these copies anything: each fuses into the kernel that reads it. A negative axis counts
-/// from the last.
+/// A view or a join copies nothing: it fuses into the kernel that reads it. A negative axis counts from the last.
 impl<T: Item> Array<T> {
     /// The same elements in row-major order, in another shape with as many.
     #[doc = example!(x = [1_i32, 2, 3, 4]; x.reshape([2, 2]).sum_axis(1) => [3, 7])]

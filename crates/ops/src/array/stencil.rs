@@ -8,7 +8,8 @@ impl<T: Number> Array<T> {
     /// At each element, the sum of its neighbours times `taps`, whose element at half their length lies on it.
     ///
     /// The taps have as many axes as the array, and may be computed on the device. A tap of zero is left out, so a
-    /// NaN under it does not spread. Sums are in the array's type, as in [`matmul`](Self::matmul).
+    /// NaN under it does not spread. Sums are in the array's type, as in [`matmul`](Self::matmul). From 2,048 float
+    /// taps they may go by Fourier transforms, which are as accurate, but round even a sum of whole numbers.
     #[doc = example!(x = [0, 0, 1, 0, 0], taps = [1, 2]; x.correlate(&taps, Edge::Clamp) => [0, 0, 2, 1, 0])]
     #[track_caller]
     pub fn correlate(&self, taps: &Self, edge: impl Into<Edge<T>>) -> Self {

@@ -28,6 +28,12 @@ pub trait Arguments: Give {
     type Arrays: Results;
 }
 
+pub(super) fn exprs(arguments: impl Arguments) -> Vec<Expr> {
+    let mut exprs = Vec::new();
+    arguments.give(&mut exprs);
+    exprs
+}
+
 /// What comes out of the caller's [`Wgsl`](crate::Wgsl): an [`Array`] for each scalar, vector or matrix, in a tuple or a Rust
 /// array if there are several.
 pub trait Results: Take {}

@@ -6,7 +6,7 @@ use wavefold_core::Result;
 
 use super::filter::sealed::Number;
 use super::kernel::Workgroups;
-use super::values::sealed::Take;
+use super::values::{exprs, sealed::Take};
 use super::{Arguments, Count, Kernel, Results, Scan};
 use crate::DType;
 use crate::expr::{Built, Expr};
@@ -29,12 +29,6 @@ use crate::wgsl::Source;
 /// ```
 #[derive(Clone)]
 pub struct Wgsl(pub(super) Arc<Source>);
-
-pub(super) fn exprs(arguments: impl Arguments) -> Vec<Expr> {
-    let mut exprs = Vec::new();
-    arguments.give(&mut exprs);
-    exprs
-}
 
 /// The arrays that `build` gives, or else its mistake in each.
 #[track_caller]

@@ -77,9 +77,12 @@ impl Engine {
                 "the offset of {dtype} in a buffer must be a multiple of {alignment} bytes, not {offset}"
             ));
         }
-        let count = count.saturating_mul(T::PARTS);
+        let (what, count) = (
+            format!("{count} {}elements of {dtype}", ["", "complex "][T::PARTS - 1]),
+            count.saturating_mul(T::PARTS),
+        );
         let bytes = (count as u64).saturating_mul(dtype.bytes() as u64);
-        let end = check_room(buffer, offset, bytes, &format!("{count} elements of {dtype}"), location)?;
+        let end = check_room(buffer, offset, bytes, &what, location)?;
         let array =
             Array::from_flat(Expr::borrowed(dtype, count, self.0.gpu("`wrap`")?.borrow(buffer, offset..end)));
         array.size().map(|_| array)

@@ -39,7 +39,7 @@ pub use later::Later;
 pub use outputs::{Outputs, Readable};
 pub use plan::{Plan, PlanBuilder};
 pub use report::KernelReport;
-use results::{Wanted, check_room, exprs};
+use results::{Wanted, check_slice, exprs};
 pub(crate) use run::Destination;
 use runner::{Policy, Runner};
 use wavefold_core::block_on;
@@ -285,7 +285,7 @@ impl Engine {
             let exprs = exprs(&array);
             let wanted = Wanted::together(&exprs)?;
             if array.has_fixed_length() {
-                check_room(array.size()?, values.len(), true, location)?;
+                check_slice(array.size()?, values.len(), true, location)?;
             }
             Ok(self.fetch(wait, &wanted, vec![T::sink(values)], location).await?[0] / T::PARTS)
         }

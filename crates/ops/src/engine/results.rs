@@ -145,7 +145,7 @@ impl Engine {
             .collect();
         let mut sized = Vec::with_capacity(results.len() + marks.len());
         for (((result, count), array), sink) in results.into_iter().zip(&counts).zip(arrays).zip(&sinks) {
-            check_room(*count, sink.room() / size(array), false, location)?;
+            check_slice(*count, sink.room() / size(array), false, location)?;
             sized.push((result, count * size(array)));
         }
         // The marks share the results' round trip.
@@ -157,7 +157,7 @@ impl Engine {
     }
 }
 
-pub(super) fn check_room(
+pub(super) fn check_slice(
     count: usize,
     room: usize,
     exactly: bool,

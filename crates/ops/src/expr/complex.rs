@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use wavefold_ir::Function::{
-    self, Abs, Add, And, Atan2, Cos, Div, Eq, Exp, Hypot, Lt, Maximum, Mul, Neg, Sin, Sub,
+    self, Abs, Add, And, Atan2, Cos, Div, Eq, Exp, Hypot, Lt, Maximum, Mul, Neg, Not, Sin, Sub,
 };
 use wavefold_ir::{Dim, Layout, Op};
 
-use super::{Built, Expr, Shape, Shaped};
+use super::{Built, Expr, MAX_DIMENSIONS, Shape, Shaped};
 use crate::DType;
 use crate::node::Node;
 
@@ -54,6 +54,12 @@ impl Expr {
     pub(crate) fn from_parts([re, im]: [Self; 2]) -> Self {
         Self::attempt(re.dtype, || {
             let (shape, length) = Self::joint_shape(&[&re, &im])?;
+            if shape.len() >= MAX_DIMENSIONS {
+                Err(format!(
+                    "a complex array has at most {} dimensions, and the shape {shape:?} has more",
+                    MAX_DIMENSIONS - 1
+                ))?;
+            }
             let (paired, [re, im]) =
                 ([&shape[..], &[2]].concat(), [&re, &im].map(|part| part.whole().broadcast_to(&shape)));
             let (rows, nodes) = (re.count()?, [&re.get()?.node, &im.get()?.node]);
@@ -89,6 +95,8 @@ impl Expr {
         let turns = c.unary(Abs).binary(Lt, &d.unary(Abs));
         let turned = |re: &Self, im: &Self| [turns.select(im, re), turns.select(&re.unary(Neg), im)];
         let ([a, b], [c, d]) = (turned(&a, &b), turned(&c, &d));
+        // As in NumPy, the sign of a zero divisor is ignored.
+        let c = c.cast(DType::Bool).select(&c, &c.like(0.0));
         let ratio = d.cast(DType::Bool).select(&d.binary(Div, &c), &d);
         let large = a.like(1.0).binary(Lt, &a.unary(Abs).binary(Maximum, &b.unary(Abs)));
         let [down, up] = [0.5, 2.0].map(|scale| large.select(&a.like(scale), &a.like(1.0)));
@@ -132,7 +140,12 @@ impl Expr {
     pub(crate) fn complex_exp(&self) -> Self {
         let [re, angle] = self.parts();
         let root = re.binary(Mul, &re.like(0.5)).unary(Exp);
+        // As in C, a modulus of zero or infinity is the real part if there is no angle.
+        let [is_infinite, is_finite] = [(&re, Eq), (&angle, Lt)]
+            .map(|(part, test)| part.unary(Abs).binary(test, &re.like(f64::INFINITY)));
+        let lost = is_infinite.binary(And, &is_finite.unary(Not));
         let [re, im] = Self::from_polar(&root, &angle).parts().map(|part| part.binary(Mul, &root));
-        Self::from_parts([re, angle.cast(DType::Bool).select(&im, &angle)])
+        let im = lost.select(&root.binary(Mul, &root.like(0.0)), &im);
+        Self::from_parts([lost.select(&root, &re), angle.cast(DType::Bool).select(&im, &angle)])
     }
 }

@@ -6,9 +6,14 @@ use wavefold_ir::{Form, Primitive, Split, Transform};
 use super::{Axes, Beyond, Built, Expr, count_of};
 
 impl Expr {
+    /// Its shape, without the last axis if `form` takes that for pairs.
+    fn values_for(&self, form: Form) -> Built<&[usize]> {
+        Ok(&self.shape()?[..self.shape()?.len() - usize::from(form != Form::FromReal)])
+    }
+
     /// One transform of `length` along `axis`, which divides by nothing.
     fn transformed(&self, form: Form, axis: usize, length: usize) -> Built {
-        let shape = &self.shape()?[..self.shape()?.len() - usize::from(form != Form::FromReal)];
+        let shape = self.values_for(form)?;
         if length == 0 {
             Err(format!(
                 "a Fourier transform needs a length of at least 1, but that along axis {axis} of the shape {shape:?} is 0"
@@ -42,7 +47,7 @@ impl Expr {
     /// Transforms along each of `axes`. A real form goes along the last of them, whose signal has `length` if that is given.
     pub(crate) fn fourier(&self, form: Form, axes: &Axes, length: Option<usize>) -> Self {
         Self::attempt(self.dtype, || {
-            let shape = &self.shape()?[..self.shape()?.len() - usize::from(form != Form::FromReal)];
+            let shape = self.values_for(form)?;
             let mut steps = Vec::from_iter(axes.in_order(shape)?.into_iter().map(|axis| (axis, shape[axis])));
             let real =
                 steps.pop_if(|_| form.is_real()).map(|(axis, own)| (form, axis, length.unwrap_or(own)));

@@ -80,6 +80,11 @@ impl<'a> Kernel<'a> {
         self.add(format!("fn {signature} {{ {} }}", statement.as_ref()));
     }
 
+    /// Adds a function that reads a word of a bound `array`.
+    pub(super) fn reader(&mut self, name: &str, array: &str) {
+        self.line(&format!("{name}(at: u32) -> u32"), format!("return read_{array}(at);"));
+    }
+
     pub(super) fn include(&mut self, code: &Arc<Code>) {
         if !self.foreign.contains(code) {
             self.foreign.push(code.clone());

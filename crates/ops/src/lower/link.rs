@@ -18,14 +18,19 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     code.flat_map(|line| line.split(|character| !is_word(character))).filter(|word| !word.is_empty())
 }
 
+/// All of `text`, as pairs of a word, which may be empty, and the character after it.
+fn pieces(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let ends = |character| !is_word(character);
+    text.split_inclusive(ends).map(move |piece| piece.split_at(piece.trim_end_matches(ends).len()))
+}
+
 /// `text` with the word `T`, and the ending `_T`, renamed to `name`.
 pub(super) fn instantiate(text: &str, name: &str) -> String {
     let mut renamed = String::with_capacity(text.len() * 5 / 4);
-    for piece in text.split_inclusive(|character| !is_word(character)) {
-        let word = piece.trim_end_matches(|character| !is_word(character));
+    for (word, after) in pieces(text) {
         match word.strip_suffix('T').filter(|stem| stem.is_empty() || stem.ends_with('_')) {
-            Some(stem) => renamed.extend([stem, name, &piece[word.len()..]]),
-            None => renamed.push_str(piece),
+            Some(stem) => renamed.extend([stem, name, after]),
+            None => renamed.extend([word, after]),
         }
     }
     renamed
@@ -84,13 +89,12 @@ fn library() -> &'static Library {
 /// helper functions of both under one name, and in SPIR-V it mixes the two.
 fn without_aliases(source: &str) -> String {
     fn write_out(text: &str, aliases: &HashMap<&str, &str>, out: &mut String) {
-        for piece in text.split_inclusive(|character| !is_word(character)) {
-            let word = piece.trim_end_matches(|character| !is_word(character));
+        for (word, after) in pieces(text) {
             match aliases.get(word) {
                 Some(meaning) => write_out(meaning, aliases, out),
                 None => out.push_str(word),
             }
-            out.push_str(&piece[word.len()..]);
+            out.push_str(after);
         }
     }
     fn alias(line: &str) -> Option<(&str, &str)> {

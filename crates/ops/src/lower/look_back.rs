@@ -79,7 +79,7 @@ impl Board {
         let entries = tiles + (LEVELS as usize - 1) * (tiles / radix + 1);
         let words = sweeps + entries * halves;
         let array = kernel.bind_words(words, Access::Atomic);
-        kernel.line("read_board(at: u32) -> u32", format!("return read_{array}(at);"));
+        kernel.reader("read_board", &array);
         kernel.line("write_board(at: u32, word: u32)", format!("write_{array}(at, word);"));
         kernel.line("add_board(at: u32, word: u32) -> u32", format!("return add_{array}(at, word);"));
         for (name, value) in [("WORKGROUP", threads), ("RADIX", radix), ("POLLS", POLLS)] {

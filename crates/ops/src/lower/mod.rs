@@ -32,6 +32,7 @@ mod select;
 mod snippet;
 mod solve;
 mod sort;
+mod sort_passes;
 mod sort_segments;
 mod specialise;
 mod state;
@@ -70,6 +71,7 @@ fn check_support(graph: &Graph, target: &Target) -> Result<()> {
             return Err(raise::unsupported(format!("the WGSL `{}`", code.title), needs));
         }
     }
+    graph.vertices.iter().try_for_each(fft::check_size)?;
     if graph.vertices.iter().any(|vertex| vertex.dtype == DType::F64)
         && !target.features.contains(Features::SHADER_F64 | Features::SHADER_INT64)
     {

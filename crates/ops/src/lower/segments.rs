@@ -67,7 +67,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, id: Id, function: Function, tile: us
     Operator::Builtin(function, vertex.dtype).declare(&mut kernel, true);
     for (name, &table) in ["offset_at", "passed_by"].iter().zip(&vertex.inputs[1..]) {
         let array = kernel.bind_vertex(table, Access::Read, false, Reach::Anywhere);
-        kernel.line(&format!("{name}(at: u32) -> u32"), format!("return read_{array}(at);"));
+        kernel.reader(name, &array);
     }
     for (number, name) in ["store_part", "store_rest"].into_iter().enumerate() {
         store::declare_one(

@@ -159,7 +159,7 @@ pub(super) fn lower_scatter(mut kernel: Kernel<'_>, id: Id, digit: Digit) -> Res
 
     let table = vertex.inputs[vertex.inputs.len() - 1];
     let starts = kernel.bind_vertex(table, Access::Read, false, Reach::Span(Domain::Partials, 1));
-    kernel.line("start_of(at: u32) -> u32", format!("return read_{starts}(at);"));
+    kernel.reader("start_of", &starts);
     // A key may go anywhere in its row, so each sweep keeps those that land in the chunks that it binds.
     let widest = [keys, payload].into_iter().flatten().map(|id| kernel.graph[id].dtype.bytes() as u64).max();
     let places = (target.sweep_chunks() * target.chunk_bytes / widest.unwrap_or(4)) as usize;

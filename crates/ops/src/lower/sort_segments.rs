@@ -101,7 +101,7 @@ pub(super) fn lower(mut kernel: Kernel<'_>, id: Id, order: Order) -> Result<Step
     declare_network(&mut kernel, id, order);
     for (name, &table) in ["listed_at", "bound_at", "in_class"].iter().zip(&vertex.inputs[2..]) {
         let array = kernel.bind_vertex(table, Access::Read, false, Reach::Anywhere);
-        kernel.line(&format!("{name}(at: u32) -> u32"), format!("return read_{array}(at);"));
+        kernel.reader(name, &array);
     }
     // Padding less than doubles a segment, or makes an empty one 1; and each class may leave a workgroup part full.
     let (count, segments) = (vertex.count, kernel.graph[vertex.inputs[2]].count);

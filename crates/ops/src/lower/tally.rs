@@ -46,7 +46,7 @@ fn declare_terms(kernel: &mut Kernel<'_>, id: Id, tally: Tally) {
         if raises { "raise" } else { "add" },
     );
     kernel.line("change(cell: u32, word: u32) -> u32", format!("return {verb}_{array}(cell, word);"));
-    kernel.line("peek(cell: u32) -> u32", format!("return read_{array}(cell);"));
+    kernel.reader("peek", &array);
     kernel.flag("RAISES", raises);
     // Positions grow, so nearly every one raises its total. Few of any other terms do.
     kernel.flag("PEEKS", graph[id].inputs.len() > 1);

@@ -23,9 +23,9 @@ type Row<'a, P> = (&'a str, Array<Complex<P>>, Vec<Wide>);
 /// Each must be within `roundings` of its own size.
 fn expect<P: Precision>(bench: &Bench<'_>, roundings: f64, rows: &[Row<'_, P>]) -> Outcome {
     let allowed = roundings * if P::DTYPE == DType::F64 { f64::EPSILON } else { f32::EPSILON.into() };
-    for ((what, _, want), got) in
-        rows.iter().zip(bench.engine.read(Vec::from_iter(rows.iter().map(|row| &row.1)))?)
-    {
+    // As one kernel, those of `f64` would take a software adapter far longer to compile.
+    for (what, array, want) in rows {
+        let got = bench.engine.read(array)?;
         let got = Vec::from_iter(got.into_iter().map(|z| Wide::new(z.re.into(), z.im.into())));
         let close =
             |(got, want): &(&Wide, &Wide)| got == want || (*got - *want).norm() <= allowed * want.norm();
@@ -112,6 +112,7 @@ pub(super) fn moves(bench: &mut Bench<'_>, _: DType) -> Outcome {
         ("a join", Array::concatenate([x.head(1), x.slice(0, 33..)], -1), picked(&[0, 33, 34])),
         ("a stack", Array::stack([x.head(2), x.slice(0, 33..)], -1), picked(&[0, 33, 1, 34])),
         ("a gather", grid.gather(&at), picked(&[4, 0, 4])),
+        ("repeats", x.head(3).repeat(&(&at / 2), 4), picked(&[0, 0, 2, 2])),
         ("a scatter", x.head(5).scatter(&at, x.slice(0, 7..10)), picked(&[8, 1, 2, 3, 9])),
         ("a filter", x.filter(&right), a.iter().copied().filter(|z| z.re > 0.0).collect()),
         ("a choice", right.select(&x, -&x), a.iter().map(|&z| if z.re > 0.0 { z } else { -z }).collect()),

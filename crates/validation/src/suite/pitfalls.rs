@@ -238,6 +238,11 @@ fn spectra(bench: &Bench<'_>) -> Outcome {
         let back = floats(signal).rfft(0).irfft(0, signal.len());
         bench.near("a real transform, there and back", back, signal, Absolute(2e-6))?;
     }
+    bench.equal(
+        "a spike at the end of the range",
+        floats(&[3e38, 0.0, 0.0, 0.0]).rfft(0).re(),
+        &[3e38; 3],
+    )?;
     let spectrum = Array::from_parts(floats(&[1.0; 8192]), floats(&[100.0]).pad([(0, 8191)], 0.0));
     let spike = Vec::from_iter((0..16_382).map(|at| f32::from(at == 0)));
     bench.near("an imaginary first term", spectrum.irfft(0, 16_382), &spike, Absolute(1e-6))

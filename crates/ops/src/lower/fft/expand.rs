@@ -1,5 +1,6 @@
 //! Turns any transform into those that one kernel can do, and the arithmetic between them.
 
+use wavefold_core::{Result, raise};
 use wavefold_ir::Function::{Add, And, Le, Lt, Minimum, Mul, Neg, Rem, Select, Sub};
 use wavefold_ir::{
     DType, Form, Id, Op, Primitive, Rewriter, Split, Transform, Vertex, is_smooth, rough_part,
@@ -7,7 +8,11 @@ use wavefold_ir::{
 
 use super::complex::{Complex, Parts};
 use super::tile::{FEWEST_ACROSS, Tile, capacity, fits, padded};
+use crate::MAX_ELEMENTS;
 use crate::lower::target::Target;
+
+/// Any device takes Bluestein's method for so many points within a workgroup.
+const LONGEST_ON_CHIP: usize = 512;
 
 /// The length of the first step of a long line, unless no steps fit. They are as few as can be, and about even.
 fn first_step(length: usize, capacity: usize) -> Option<usize> {
@@ -129,10 +134,10 @@ impl Expander<'_> {
         let (places, result) = (self.places(half + 1), Split { length: half + 1, ..split });
         let ends = [places, self.back_from(half, places)].map(|places| {
             let places = self.graph.new.with(Rem, places, half);
-            self.graph.picked(packed, places, result)
+            let end = self.graph.picked(packed, places, result);
+            self.graph.scaled(end, 0.5)
         });
-        let twice = self.tangled(ends, Form::FromReal, length, result);
-        let spectrum = self.graph.scaled(twice, 0.5);
+        let spectrum = self.tangled(ends, Form::FromReal, length, result);
         self.graph.pairs(spectrum)
     }
 
@@ -193,6 +198,18 @@ impl Expander<'_> {
             },
         }
     }
+}
+
+/// Refuses a transform whose working arrays could have too many elements.
+pub(in crate::lower) fn check_size(vertex: &Vertex) -> Result<()> {
+    let Some(&Primitive::Fft(Transform { form, split, .. })) = vertex.op.primitive() else { return Ok(()) };
+    let length = if form.is_real() && split.length % 2 == 0 { split.length / 2 } else { split.length };
+    let points = if rough_part(length) > LONGEST_ON_CHIP { padded(length) } else { length };
+    if points.saturating_mul(2 * split.outer * split.inner) > MAX_ELEMENTS {
+        let what = format!("a Fourier transform of length {} on so much data", split.length);
+        return Err(raise::unsupported(what, "the CPU, or a length with only small prime factors"));
+    }
+    Ok(())
 }
 
 pub(in crate::lower) fn expand(new: &mut Rewriter, vertex: &Vertex, target: &Target) -> Option<Id> {

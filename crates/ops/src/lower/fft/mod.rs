@@ -7,7 +7,7 @@ mod tile;
 
 use std::collections::BTreeMap;
 
-pub(super) use expand::expand;
+pub(super) use expand::{check_size, expand};
 use tile::Tile;
 use wavefold_core::Result;
 use wavefold_ir::{Form, Id, Split, Transform};

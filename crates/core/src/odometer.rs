@@ -8,29 +8,29 @@
 use crate::context::Context;
 use crate::{Chunk, Result, wgpu};
 
-const LABEL: &str = "wavefold tally";
+const LABEL: &str = "wavefold odometer";
 
 /// The room for a receipt, at the end of a staging buffer.
 pub(crate) const RECEIPT_BYTES: u64 = 8;
 
-/// What the host knows of a tally: the two words of `tally.wgsl`.
+/// What the host knows of an odometer: the two words of `odometer.wgsl`.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Count {
     pub(crate) total: u32,
     pub(crate) no_copies: bool,
 }
 
-pub(crate) struct Tally {
+pub(crate) struct Odometer {
     pipeline: wgpu::ComputePipeline,
     buffer: wgpu::Buffer,
     bindings: wgpu::BindGroup,
 }
 
-impl Tally {
+impl Odometer {
     /// One that starts as the default [`Count`].
     pub(crate) fn new(context: &Context) -> Result<Self> {
-        let pipeline = context.guard("compiling the tally", || {
-            let module = context.device.create_shader_module(wgpu::include_wgsl!("tally.wgsl"));
+        let pipeline = context.guard("compiling the odometer", || {
+            let module = context.device.create_shader_module(wgpu::include_wgsl!("odometer.wgsl"));
             context.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(LABEL),
                 layout: None,
@@ -51,7 +51,7 @@ impl Tally {
     fn with(context: &Context, pipeline: wgpu::ComputePipeline) -> Result<Self> {
         let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
         let buffer = context.create_buffer(LABEL, 8, usage)?;
-        let bindings = context.guard("binding the tally", || {
+        let bindings = context.guard("binding the odometer", || {
             context.device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: Some(LABEL),
                 layout: &pipeline.get_bind_group_layout(0),
