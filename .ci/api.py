@@ -60,7 +60,7 @@ def current() -> Iterator[str]:
             name = re.sub(r"\w+\.(\w+)\.html", r"\1", link).replace("/", "::")
             lines = lines_of(f"{crate}::{name}", (folder / link).read_text())
             # The rest of a type that is only re-exported is up to its own crate.
-            yield from [next(lines)] if name == "f16" else lines
+            yield from [next(lines)] if name in ("f16", "Complex") else lines
     for command in re.findall(r"^  ([a-z]+)  ", help_of(), re.MULTILINE):
         if command != "help":
             options = re.findall(r"^ +(?:(-\w), )?(--[\w-]+)", help_of(command), re.MULTILINE)

@@ -1,7 +1,7 @@
 """Draws the README's chart: wavefold's time beside each peer's, from one run.
 
-Usage: python3 plot_peers.py BENCH.json PEERS.txt SMALL.json LAMPSHADE.txt PICTURE.png
-The first two are as for peers/compare.py, and the next two are the same at 2^20 elements. Needs matplotlib.
+Usage: python3 plot_peers.py BENCH.json PEERS.txt OURS.tsv THEIRS.tsv PICTURE.png
+The first two are as for peers/compare.py, and the next two as for everyday/compare.py. Needs matplotlib.
 """
 
 import json
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from everyday.compare import everyday_ratios
 from matplotlib.axes import Axes
 
 # By peer: each case's label, wavefold's name for it, and the peer's.
@@ -30,13 +31,25 @@ PANELS = {
         ("matmul f32", "matmul4096_f32", "torch.matmul4096_f32"),
         ("matmul f16", "matmul4096_f16", "torch.matmul4096_f16"),
     ],
-    "lampshade, 2^20 elements": [
-        ("filter", "filter_half_f32", "lampshade.filter_half_u32"),
-        ("scan", "scan_u32", "lampshade.scan_u32"),
-        ("sum", "sum_f32", "lampshade.sum_u32"),
-        ("sort", "sort_u32", "lampshade.sort_u32"),
-        ("histogram", "histogram256_f32", "lampshade.histogram256_u32"),
-    ],
+}
+# By panel: each everyday case's label, and its name.
+EVERYDAY = {
+    "PyTorch: grids and points": {
+        "5 x 5 taps": "correlate_5x5",
+        "transform points": "transform_xyz",
+        "3 x 3 systems": "solve_batch_3x3",
+        "n bodies": "n_body",
+        "Laplacian": "laplace_2d",
+        "scatter sums": "scatter_add_1m",
+    },
+    "PyTorch with cuFFT": {
+        "spectrogram": "spectrogram",
+        "rows of 1,009": "fft_rows_1009",
+        "256 cubed": "fft_3d",
+        "rows of 1,024": "fft_rows_1024",
+        "2^24 points": "fft_long",
+        "real, 4096 x 4096": "rfft_2d",
+    },
 }
 
 
@@ -59,9 +72,12 @@ def draw(panel: Axes, title: str, speeds: dict[str, float]) -> None:
 
 def main() -> None:
     *paths, picture_path = sys.argv[1:]
-    figure, panels = plt.subplots(1, len(PANELS), figsize=(11, 3), layout="constrained")
-    for panel, (title, cases), run in zip(panels, PANELS.items(), (paths[:2], paths[:2], paths[2:]), strict=True):
-        draw(panel, title, ratios(cases, *run))
+    everyday = everyday_ratios(Path(paths[2]), Path(paths[3]))
+    speeds = {title: ratios(cases, paths[0], paths[1]) for title, cases in PANELS.items()}
+    speeds |= {title: {label: everyday[case] for label, case in cases.items()} for title, cases in EVERYDAY.items()}
+    figure, panels = plt.subplots(2, 2, figsize=(10, 5), layout="constrained")
+    for panel, (title, own) in zip(panels.flat, speeds.items(), strict=True):
+        draw(panel, title, own)
     figure.suptitle("wavefold's speed, as a multiple of each peer's")
     figure.savefig(picture_path, dpi=90)
 

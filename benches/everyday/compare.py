@@ -14,15 +14,17 @@ def columns(path: Path) -> dict[str, list[str]]:
     return {name: rest for name, *rest in rows if rest and rest[0][:1].isdigit()}
 
 
+def everyday_ratios(ours: Path, theirs: Path) -> dict[str, float]:
+    best = {case: min(float(time) for time in row if time != "-") for case, row in columns(theirs).items()}
+    return {case: best[case] / float(row[0]) for case, row in columns(ours).items() if case in best}
+
+
 def main() -> int:
-    ours, theirs = (columns(Path(path)) for path in sys.argv[1:3])
+    ours, ratios = columns(Path(sys.argv[1])), everyday_ratios(Path(sys.argv[1]), Path(sys.argv[2]))
     floors = {case: float(row[0]) for case, row in columns(Path(__file__).with_name("targets.tsv")).items()}
-    best = {case: min(float(time) for time in row if time != "-") for case, row in theirs.items()}
-    ratios = {case: best[case] / float(row[0]) for case, row in ours.items() if case in best}
     for case in sorted(ratios, key=ratios.__getitem__):
-        print(
-            f"{case:24}{float(ours[case][0]):9.0f} us {best[case]:9.0f} us {ratios[case]:6.2f}x  floor {floors[case]}"
-        )
+        time, ratio = float(ours[case][0]), ratios[case]
+        print(f"{case:24}{time:9.0f} us {time * ratio:9.0f} us {ratio:6.2f}x  floor {floors[case]}")
     short = [case for case, floor in floors.items() if ratios.get(case, 0) < floor]
     headline = [ratios[case] for case in list(floors)[:100] if case in ratios]
     print(f"geometric mean {statistics.geometric_mean(headline):.2f}x over {len(headline)} of the first 100 cases")

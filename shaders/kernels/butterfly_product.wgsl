@@ -1,5 +1,5 @@
-// The transform of HEIGHT_T x WIDTH_T points, by Cooley and Tukey: down each column, a turn, and along each row.
-// Needs: those, SIZE_T (their product), ROOTS_T, and the butterflies `of_column` and `of_row`.
+// The transform of a table of points, by Cooley and Tukey: down each column, a turn, and along each row.
+// Needs: HEIGHT_T, WIDTH_T, SIZE_T (their product), ROOTS_T, and the butterflies `of_column` and `of_row`.
 
 fn butterfly_T(x: array<Point, SIZE_T>) -> array<Point, SIZE_T> {
     var rows: array<array<Point, WIDTH_T>, HEIGHT_T>;

@@ -1,5 +1,7 @@
-// One of Stockham's passes. Each line has EACH_T butterflies of RADIX_T points, and SPAN_T is the product of the radices
-// before. A thread takes TURNS_T of them, and holds all their points while the others read theirs.
+// One of Stockham's passes.
+//
+// Each line has EACH_T butterflies of RADIX_T points, and SPAN_T is the product of the radices before. A thread takes
+// TURNS_T of them, and holds all their points while the others read theirs.
 //
 // Bluestein's convolution comes back through the same passes, between conjugates. Of a butterfly's points, only
 // GIVEN_T then start as anything but zero, and only KEPT_T end among the results.

@@ -70,7 +70,7 @@ fn each_mistake_says_what_was_asked_and_what_is_possible() {
         (x.to_complex().fft([1, -1]).re(), &["twice"]),
         (x.to_complex().ifft(2).re(), &["axis 2", "[2, 3]"]),
         (x.sum().rfft(wavefold::Axes::all()).re(), &["needs an axis"]),
-        (kept.rfft(0).re(), &["on the device", "`resize`"]),
+        (kept.rfft(0).re(), &["only the device", "`resize`"]),
         (Array::from_pairs(&x).re(), &["[2, 3]"]),
         (x.dot(&x.transpose()), &["[2, 3]", "[3, 2]"]),
         (x.dot(&x), &["two vectors", "`matmul`"]),

@@ -105,11 +105,11 @@ fn what_the_gpu_cannot_do_goes_to_the_cpu_unless_only_the_gpu_was_asked_for() ->
 
 #[test]
 fn a_transform_that_the_gpu_cannot_bind_goes_to_the_cpu() -> Result<()> {
-    let engine = with_a_card(
-        Engine::builder().limits(Limits { max_storage_buffer_binding_size: 1 << 16, ..Limits::default() }),
-    );
-    let peak = engine.upload(&vec![1.0_f32; 1 << 21])?.rfft(0).re().max();
-    assert_eq!(engine.estimate(&peak)?.choice, Side::Gpu);
+    let cramped =
+        Engine::builder().limits(Limits { max_storage_buffer_binding_size: 1 << 16, ..Limits::default() });
+    let (engine, peak) =
+        (with_a_card(cramped.clone()), Array::from_vec(vec![1.0_f32; 1 << 21]).rfft(0).re().max());
+    assert!(matches!(cramped.gpu()?.scalar(&peak), Err(Error::Limit { .. })));
     assert_eq!(placed(&engine, || engine.scalar(&peak)), (2_097_152.0, Side::Cpu));
     Ok(())
 }

@@ -58,7 +58,7 @@ fn impossible_work_is_a_failure() {
         ("(v * 1j).astype(float32)", "lose the imaginary parts"),
         ("(-8)**0.5", "is complex"),
         ("0j**-1", "not finite"),
-        ("norm(v, 2j)", "complex"),
+        ("norm(v, 2j)", "order of a norm"),
         ("fft.fft(ones((1,) * 8))", "at most 7"),
         ("1 / 0j", "division by zero"),
         ("fft.fft(v, 0)", "at least 1"),

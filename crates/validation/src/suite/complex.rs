@@ -64,7 +64,7 @@ fn arithmetic_of<P: Precision + Sample>(bench: &mut Bench<'_>, largest: f64) -> 
             each(|a, b| Wide::from_polar(a.norm(), b.arg())),
         ),
         ("parts", Array::from_parts(x.im(), y.norm_sqr()), each(|a, b| Wide::new(a.im, b.norm_sqr()))),
-        ("quotients at the ends of the range", &far / &far, vec![Wide::ONE; 3]),
+        ("quotients at the ends of the range", &far / far.materialize(), vec![Wide::ONE; 3]),
         (
             "sizes there",
             far.slice(0, 1..).abs().to_complex(),

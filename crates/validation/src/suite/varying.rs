@@ -9,6 +9,7 @@ use crate::Failure;
 type Rows = Array<i32>;
 /// It is given an array of `[n, 3]`.
 type Operation = (&'static str, fn(&Rows) -> Rows);
+type Keyed = (&'static str, fn(&Rows, &Rows) -> Rows);
 
 fn column(x: &Rows) -> Rows {
     x.index_axis(1, 0)
@@ -25,7 +26,7 @@ fn squares(x: &Rows) -> Array<f32> {
 }
 
 /// Each takes a flat array too, and treats a row as it does an element. It is given the keys as well.
-const ON_ROWS: &[(&str, fn(&Rows, &Rows) -> Rows)] = &[
+const ON_ROWS: &[Keyed] = &[
     ("filter", |x, keys| x.filter_axis(0, &keys.gt(0))),
     ("partition", |x, keys| x.partition(&keys.gt(0))),
     ("head", |x, keys| x.head(keys.gt(0).count_true())),
