@@ -3,21 +3,23 @@
 use std::num::NonZeroU32;
 
 use wavefold::{Array, Engine};
-use wavefold_validation::suite::{Profile, checks};
+use wavefold_validation::suite::{Check, Profile, checks};
 use wavefold_validation::{accuracy, repeat};
 
 use crate::ENGINE;
 
-/// An adapter compiles kernels for each type, which is most of the tests' time. So there these wait for `.ci/run`.
+/// An adapter compiles kernels for each type, which is most of the tests' time. So there these wait for `.ci/run`,
+/// unless one is the only type of its topic.
 const RARER_TYPES: [&str; 7] = ["/bool", "/i8", "/u16", "/i16", "/i32", "/u64", "/f64"];
 
 fn failures(engine: &Engine, prefix: &str) -> Vec<String> {
     let all = engine.device().is_none() || std::env::var_os("WAVEFOLD_ALL_TYPES").is_some();
-    let wanted = |name: String| {
-        name.starts_with(prefix) && (all || !RARER_TYPES.iter().any(|end| name.ends_with(end)))
-    };
-    let chosen: Vec<_> =
-        checks().into_iter().filter(|check| wanted(check.to_string()) && check.suits(engine)).collect();
+    let mut chosen = checks();
+    chosen.retain(|check| check.to_string().starts_with(prefix) && check.suits(engine));
+    let is_usual = |check: &Check| !RARER_TYPES.iter().any(|end| check.to_string().ends_with(end));
+    if !all && chosen.iter().any(is_usual) {
+        chosen.retain(is_usual);
+    }
     assert!(!chosen.is_empty(), "no check starts with {prefix}");
     chosen.iter().filter_map(|check| check.run(engine, 1).err()).map(|failure| failure.to_string()).collect()
 }

@@ -133,7 +133,7 @@ impl Expr {
             .node
             .measured
             .map_or(count.range_of_values()?.high as u64, |its| its.capacity as u64);
-        let most = if known < u32::MAX.into() { known } else { known.min(each * SURE_WORKGROUPS) };
+        let most = if known < u64::from(u32::MAX) { known } else { known.min(each * SURE_WORKGROUPS) };
         let limit = Self::index(most as usize);
         let groups = count
             .binary(Minimum, &limit)
