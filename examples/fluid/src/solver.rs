@@ -74,7 +74,8 @@ impl Fluid {
         let trail = (-dot(&aside, &aside)).exp() * (dot(&moved, &moved).sqrt() / RADIUS).minimum(1.0);
 
         // Each cell takes what was upstream a frame ago.
-        let upstream = [0, 1].map(|axis| &cell[axis] - (&flow[axis] + flow[axis].roll(axis as isize, 1)) * 0.5 * &seconds);
+        let upstream = [0, 1]
+            .map(|axis| &cell[axis] - (&flow[axis] + flow[axis].roll(axis as isize, 1)) * 0.5 * &seconds);
         let carried = |field: &Field, fading: f32| {
             field.sample(&upstream, Edge::Wrap) * (seconds.to_array() * -fading).exp()
         };
