@@ -3,13 +3,14 @@
 // Passes go forward over POINTS points: LENGTH, or with CHIRPS as many as Bluestein's convolution takes. An inverse is
 // the same between conjugates. A real line is taken two values to a point, and its half spectrum is untangled from theirs.
 // Work that is fused in has a copy for each point that a thread holds, unless it is STAGED through the cells in a loop.
-// Needs: Point, load, store, entry (of the table), passes, WORKGROUP, CELLS, RESULTS, where each of the table's sections
+// Needs: Point, opaque, load, store, entry (of the table), passes, WORKGROUP, CELLS, RESULTS, where each of the table's sections
 // starts, and the flags.
 
 var<workgroup> cells: array<Point, CELLS>;
 var<private> first_line: u32;
 
 fn conjugate(z: Point) -> Point { return Point(z.x, -z.y); }
+fn half_of(z: Point) -> Point { return Point(opaque(z.x * 0.5), opaque(z.y * 0.5)); }
 fn over_i(z: Point) -> Point { return Point(z.y, -z.x); }
 fn turned(z: Point, w: Point) -> Point { return Point(z.x * w.x - z.y * w.y, z.x * w.y + z.y * w.x); }
 
@@ -108,8 +109,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             var z = cells[cell_of(seat.x, select(seat.y, 0u, seat.y == LENGTH))];
             if FROM_REAL {
                 // Halved first, they cannot overflow on the way.
-                let near = z * 0.5;
-                let far = conjugate(cells[cell_of(seat.x, select(LENGTH - seat.y, 0u, seat.y == 0u))]) * 0.5;
+                let near = half_of(z);
+                let far = half_of(conjugate(cells[cell_of(seat.x, select(LENGTH - seat.y, 0u, seat.y == 0u))]));
                 z = near + far + over_i(turned(near - far, entry(TANGLES + seat.y)));
             }
             deliver(sink_of(seat.x), seat.y, z);

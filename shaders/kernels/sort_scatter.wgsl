@@ -104,7 +104,8 @@ fn write_keys(count: u32, piece: u32, thread: u32) {
             store_key(offset + first + k * WORKGROUP, u32x2(low[k], high[k]));
         }
     }
-    written = array(select(written[0], digits, piece == 0u), digits);
+    written[0] = select(written[0], digits, piece == 0u);
+    written[1] = digits;
 }
 
 fn write_payload(count: u32, piece: u32, thread: u32) {

@@ -332,7 +332,8 @@ fn translate(source: &str) -> Result<Translations, Box<dyn std::error::Error>> {
         }
         translations.hlsl = Some(text);
     }
-    // FXC refuses to write to a vector at an index that is not constant.
+    // FXC refuses to write to a vector at an index that is not constant. DXC takes a private variable that is assigned
+    // whole within a loop to be still zero after it.
     for (function, types) in functions {
         let mut blocks = vec![&function.body];
         while let Some(block) = blocks.pop() {
@@ -344,6 +345,22 @@ fn translate(source: &str) -> Result<Translations, Box<dyn std::error::Error>> {
                     Loop { body, continuing, .. } => blocks.extend([body, continuing]),
                     Switch { cases, .. } => blocks.extend(cases.iter().map(|case| &case.body)),
                     Store { pointer, .. } => {
+                        if let naga::Expression::GlobalVariable(variable) = function.expressions[*pointer]
+                            && let naga::GlobalVariable {
+                                space: naga::AddressSpace::Private,
+                                ty,
+                                ref name,
+                                ..
+                            } = module.global_variables[variable]
+                            && matches!(
+                                module.types[ty].inner,
+                                TypeInner::Array { .. } | TypeInner::Struct { .. }
+                            )
+                        {
+                            return Err(
+                                format!("DXC could lose an assignment to the whole of {name:?}").into()
+                            );
+                        }
                         let into_vector = matches!(
                             types[*pointer].ty.inner_with(&module.types),
                             TypeInner::ValuePointer { size: None, .. }
@@ -411,6 +428,13 @@ fn every_variant_is_valid_and_translates() {
 fn a_write_that_fxc_refuses_is_found() {
     let source = "@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) { var v = vec4(0u); v[i] = 1u; }";
     assert!(translate(source).unwrap_err().to_string().contains("run-time index"));
+}
+
+#[test]
+fn an_assignment_that_dxc_could_lose_is_found() {
+    let source =
+        "var<private> both: array<u32, 2>; @compute @workgroup_size(1) fn main() { both = array(1u, 2u); }";
+    assert!(translate(source).unwrap_err().to_string().contains("DXC could lose"));
 }
 
 #[test]

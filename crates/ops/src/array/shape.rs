@@ -42,6 +42,7 @@ impl<T: Item> Array<T> {
 
     /// With the axes in reverse order.
     #[doc = example!(x = [1, 2, 3, 4, 5, 6]; x.reshape([2, 3]).transpose() => [1, 4, 2, 5, 3, 6])]
+    #[track_caller]
     pub fn transpose(&self) -> Self {
         self.each_part(Expr::transpose)
     }

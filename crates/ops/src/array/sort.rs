@@ -135,6 +135,7 @@ impl<T: Element> Array<T> {
 
     /// The exact median of all elements, found without sorting. NaN if there is a NaN, or nothing.
     #[doc = example!(x = [3_i32, 9, 1, 6]; x.median() => [4.5])]
+    #[track_caller]
     pub fn median(&self) -> Array<T::Real> {
         self.quantile(0.5)
     }

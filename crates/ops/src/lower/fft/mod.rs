@@ -104,6 +104,8 @@ pub(super) fn lower(mut kernel: Kernel<'_>, id: Id, transform: Transform) -> Res
     let Transform { form, split: Split { outer, inner, .. }, rest } = transform;
     let (tile, columns) = (Tile::new(transform, vertex.dtype, target), inner / rest);
     kernel.add(format!("alias Point = vec2<{}>;", vertex.dtype));
+    kernel
+        .line(&format!("opaque(x: {0}) -> {0}", vertex.dtype), format!("return opaque_{}(x);", vertex.dtype));
     pairs::declare_load(&mut kernel, transform);
     pairs::declare_store(&mut kernel, id, transform);
     pairs::declare_entry(&mut kernel, vertex.inputs[1]);
