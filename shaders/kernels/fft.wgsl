@@ -10,7 +10,7 @@ var<workgroup> cells: array<Point, CELLS>;
 var<private> first_line: u32;
 
 fn conjugate(z: Point) -> Point { return Point(z.x, -z.y); }
-fn half_of(z: Point) -> Point { return Point(opaque(z.x * 0.5), opaque(z.y * 0.5)); }
+fn halved(z: Point) -> Point { return Point(opaque(z.x * 0.5), opaque(z.y * 0.5)); }
 fn over_i(z: Point) -> Point { return Point(z.y, -z.x); }
 fn turned(z: Point, w: Point) -> Point { return Point(z.x * w.x - z.y * w.y, z.x * w.y + z.y * w.x); }
 
@@ -109,8 +109,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             var z = cells[cell_of(seat.x, select(seat.y, 0u, seat.y == LENGTH))];
             if FROM_REAL {
                 // Halved first, they cannot overflow on the way.
-                let near = half_of(z);
-                let far = half_of(conjugate(cells[cell_of(seat.x, select(LENGTH - seat.y, 0u, seat.y == 0u))]));
+                let near = halved(z);
+                let far = halved(conjugate(cells[cell_of(seat.x, select(LENGTH - seat.y, 0u, seat.y == 0u))]));
                 z = near + far + over_i(turned(near - far, entry(TANGLES + seat.y)));
             }
             deliver(sink_of(seat.x), seat.y, z);

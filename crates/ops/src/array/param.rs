@@ -54,7 +54,7 @@ impl<T: Element> Param<T> {
     }
 
     /// The parameter as an array, which has all of an array's methods.
-    #[doc = example!(x = [1.0_f32]; Param::new(9.0_f32).to_array().sqrt() + x => [4.0])]
+    #[doc = example!(x = [1.0_f32]; Param::new(9.0_f32).to_array().maximum(&x) => [9.0])]
     pub fn to_array(&self) -> Array<T> {
         Array::new(self.expr.clone())
     }
