@@ -2,6 +2,7 @@
 
 struct Params {
     mask: u32,
+    groups: u32,
 }
 
 @group(0) @binding(0) var<storage, read> steps: u32;
@@ -10,9 +11,9 @@ struct Params {
 @group(1) @binding(0) var<uniform> params: Params;
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let end = select(0u, min(arrayLength(&source), arrayLength(&quads)), (steps & params.mask) == 0u);
-    for (var at = id.x; at < end; at += groups.x * 64u) {
+    for (var at = id.x; at < end; at += params.groups * 64u) {
         quads[at] = source[at];
     }
 }

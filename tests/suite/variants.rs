@@ -288,6 +288,9 @@ fn translate(source: &str) -> Result<Translations, Box<dyn std::error::Error>> {
     if bytes > Limits::default().max_compute_workgroup_storage_size {
         return Err(format!("it takes {bytes} bytes of workgroup memory").into());
     }
+    if source.contains("num_workgroups") {
+        return Err("on DX12, `num_workgroups` may be zero in an indirect dispatch".into());
+    }
     spv::write_vec(&module, &info, &spv::Options { lang_version: (1, 3), ..Default::default() }, None)?;
     let functions = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
     let functions =

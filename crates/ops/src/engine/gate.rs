@@ -80,7 +80,10 @@ impl Gate {
         let pipeline =
             gpu.pipeline("copy", kernels::COPY, &Interface { reads: 2, writes: 1, ..Interface::default() })?;
         let groups = sweep(gpu, to.bytes());
-        Ok((gpu.dispatch(&pipeline, &[&self.progress.chunks()[0], from, to], vec![mask], groups)?, groups))
+        Ok((
+            gpu.dispatch(&pipeline, &[&self.progress.chunks()[0], from, to], vec![mask, groups[0]], groups)?,
+            groups,
+        ))
     }
 
     /// Waits for all that has been recorded, and says whether the loop has stopped by then.

@@ -393,7 +393,10 @@ impl<'a, 'b> Run<'a, 'b> {
         let (gpu, groups) = (self.gpu, sweep(self.gpu, chunk.bytes()));
         let pipeline =
             gpu.pipeline("clear", kernels::CLEAR, &Interface { writes: 1, ..Interface::default() })?;
-        self.record_aside((gpu.dispatch(&pipeline, &[chunk], Vec::new(), groups)?, groups), chunk.bytes())
+        self.record_aside(
+            (gpu.dispatch(&pipeline, &[chunk], vec![groups[0]], groups)?, groups),
+            chunk.bytes(),
+        )
     }
 
     /// Follows a step's last dispatch.
