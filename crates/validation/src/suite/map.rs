@@ -42,7 +42,9 @@ pub(super) fn functions(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
         Expectation::new(label, function.apply(&arrays[..function.arity()]), want, tolerances)
     };
     let all = Function::ALL.iter().filter(|function| function.accepts(dtype)).map(expectation);
-    bench.expect(&all.collect::<Result<Vec<_>, _>>()?, &tensors)
+    // A software adapter's time to compile grows faster than the kernel does.
+    let together = if dtype.is_float() { 4 } else { Function::ALL.len() };
+    all.collect::<Result<Vec<_>, _>>()?.chunks(together).try_for_each(|some| bench.expect(some, &tensors))
 }
 
 pub(super) fn casts(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
