@@ -17,6 +17,8 @@ mod threads;
 mod tuning;
 // These are in the WGSL of the default wgpu, whose naga they use.
 #[cfg(not(feature = "wgpu-30"))]
+mod translation;
+#[cfg(not(feature = "wgpu-30"))]
 mod variants;
 mod wgsl;
 
