@@ -111,8 +111,8 @@ pub(crate) fn translate(source: &str) -> Result<Translations, Box<dyn std::error
         }
         translations.hlsl = Some(text);
     }
-    // FXC refuses to write to a vector at an index that is not constant. DXC takes a private variable that is assigned
-    // whole within a loop to be still zero after it.
+    // FXC refuses to write to a vector at an index that is not constant. DXC takes a private variable with no
+    // initialiser, that is assigned whole within a loop, to be still zero after it.
     for (function, types) in functions {
         let mut blocks = vec![&function.body];
         while let Some(block) = blocks.pop() {
@@ -129,6 +129,7 @@ pub(crate) fn translate(source: &str) -> Result<Translations, Box<dyn std::error
                                 space: naga::AddressSpace::Private,
                                 ty,
                                 ref name,
+                                init: None,
                                 ..
                             } = module.global_variables[variable]
                             && matches!(

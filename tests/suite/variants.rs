@@ -20,8 +20,12 @@ const GUEST: &str = "
     fn combine(a: Value, b: Value) -> Value { return vec2(a.x * b.x, a.y * b.x + b.y); }
     fn twice(x: u32) -> u32 { return 2u * x; }
     @group(0) @binding(0) var<storage, read_write> out: array<u32>;
+    var<private> last: array<u32, 2>;
     @compute @workgroup_size(WORKGROUP)
-    fn main(@builtin(local_invocation_index) thread: u32) { out[thread] = workgroup_scan(vec2(thread), thread).before.y; }
+    fn main(@builtin(local_invocation_index) thread: u32) {
+        for (var turn = 0u; turn < thread; turn++) { last = array(turn, last[0]); }
+        out[thread] = workgroup_scan(vec2(thread), thread).before.y + last[1];
+    }
 ";
 
 fn data<T: Sample>(shape: &[usize]) -> Array<T> {

@@ -177,20 +177,22 @@ impl<'a, 'b> Run<'a, 'b> {
 
     /// A vertex's storage. An input is fetched, and anything else allocated, when it is first asked for.
     pub(super) async fn vertex(&mut self, id: Id, bytes: u64) -> Result<Arc<Storage>> {
+        if let Some(storage) = &self.vertices[id] {
+            return Ok(storage.clone());
+        }
         let recipe = self.given_tables.iter().find(|table| table.id == id).map(|table| &table.recipe);
         let kept = recipe.and_then(|recipe| self.gpu.table(recipe)).map(Payload::Device);
-        let storage = match (&self.vertices[id], kept.as_ref().unwrap_or(self.payloads[id])) {
-            (Some(storage), _) => return Ok(storage.clone()),
-            (_, Payload::Device(storage)) => {
+        let storage = match kept.as_ref().unwrap_or(self.payloads[id]) {
+            Payload::Device(storage) => {
                 if let Destination::Tape(tape) = &mut self.destination {
                     tape.shared.push(storage.clone());
                 }
                 storage.clone()
             }
-            (_, Payload::Host(data)) if data.bytes().len() as u64 != bytes => {
+            Payload::Host(data) if data.bytes().len() as u64 != bytes => {
                 return Err(resized());
             }
-            (_, Payload::Host(data)) => {
+            Payload::Host(data) => {
                 let storage = self.gpu.upload(self.wait, data.bytes()).await?;
                 let storage = self.own(storage);
                 recipe.into_iter().for_each(|recipe| self.gpu.keep_table(recipe.clone(), storage.clone()));

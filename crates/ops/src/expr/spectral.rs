@@ -93,7 +93,8 @@ impl Expr {
     pub(super) fn by_spectra(
         &self,
         taps: &Self,
-        (widths, beyond): (&[(usize, usize)], &Beyond),
+        widths: &[(usize, usize)],
+        beyond: &Beyond,
         plain: Self,
     ) -> Built {
         let Some(blocks) = Blocks::new(self.shape()?, taps.shape()?).filter(|_| self.varying(0).is_none())

@@ -71,6 +71,18 @@ impl Expr {
         })
     }
 
+    /// The same, with the taps that [`lead`] asks for.
+    fn weighted_in_quads(&self, taps: &Self, widths: &[(usize, usize)], beyond: &Beyond) -> Built {
+        let (mut taps, mut widths) = (taps.clone(), widths.to_vec());
+        if let Some(axis) = taps.shape()?.iter().rposition(|&size| size > 1)
+            && let zeros @ 1.. = lead(self.shape()?, axis, widths[axis])
+        {
+            taps = taps.pad_axis(axis, (zeros, 0), &Beyond::Value(taps.like(0.0)))?.stored();
+            widths[axis].0 += zeros;
+        }
+        self.weighted(&taps, &widths, beyond)
+    }
+
     /// A convolution, if `reversed`.
     pub(crate) fn correlate(&self, taps: &Self, reversed: bool, beyond: &Beyond) -> Self {
         Self::attempt(self.dtype, || {
@@ -90,21 +102,12 @@ impl Expr {
             for axis in (0..sizes.len()).filter(|_| reversed) {
                 (taps, widths[axis]) = (taps.step_by(axis as isize, -1), (widths[axis].1, widths[axis].0));
             }
-            let (values, beyond, given) =
-                (self.cast(dtype), beyond.cast(dtype), (taps.clone(), widths.clone()));
-            if let Some(axis) = sizes.iter().rposition(|&size| size > 1)
-                && let zeros @ 1.. = lead(shape, axis, widths[axis])
-            {
-                taps = taps.pad_axis(axis, (zeros, 0), &Beyond::Value(taps.like(0.0)))?.stored();
-                widths[axis].0 += zeros;
+            let (values, beyond) = (self.cast(dtype), beyond.cast(dtype));
+            let mut sums = values.weighted_in_quads(&taps, &widths, &beyond)?;
+            if dtype.is_float() {
+                sums = values.by_spectra(&taps, &widths, &beyond, sums)?;
             }
-            let plain = values.weighted(&taps, &widths, &beyond)?;
-            Ok(if dtype.is_float() {
-                values.by_spectra(&given.0, (&given.1, &beyond), plain)?
-            } else {
-                plain
-            }
-            .cast(self.dtype))
+            Ok(sums.cast(self.dtype))
         })
     }
 

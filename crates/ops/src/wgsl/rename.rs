@@ -33,6 +33,16 @@ pub(super) fn prune(module: &mut naga::Module, name: &str, text: &str) -> Built<
     Ok(())
 }
 
+/// DXC may take a private array that has no initialiser to be still zero after a loop has assigned it whole.
+fn spell_out_zeros(module: &mut naga::Module) {
+    for (_, variable) in module.global_variables.iter_mut() {
+        if variable.space == naga::AddressSpace::Private && variable.init.is_none() {
+            let zero = naga::Expression::ZeroValue(variable.ty);
+            variable.init = Some(module.global_expressions.append(zero, naga::Span::UNDEFINED));
+        }
+    }
+}
+
 /// `module` was parsed from `text`, and `purpose` tells it from others that were.
 pub(super) fn stand_apart(mut module: naga::Module, title: &str, text: &str, purpose: &str) -> Built<Code> {
     // naga cannot write these out again.
@@ -61,6 +71,7 @@ pub(super) fn stand_apart(mut module: naga::Module, title: &str, text: &str, pur
         }
     }
 
+    spell_out_zeros(&mut module);
     let info = validate(&module, text, Capabilities::all()).map_err(|error| error.to_string())?;
     let written = write_string(&module, &info, WriterFlags::empty());
     let written = written.map_err(|error| format!("the WGSL of `{title}` cannot be used: {error}"))?;

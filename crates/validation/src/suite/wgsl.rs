@@ -53,6 +53,21 @@ const BLOCKS: &str = "
     }
 ";
 
+/// DXC loses this assignment, as it is written.
+const PRIVATE: &str = "
+    @group(0) @binding(0) var<storage, read> x: array<vec4<u32>>;
+    @group(0) @binding(1) var<storage, read_write> ends: array<vec4<u32>>;
+    var<private> kept: array<vec4<u32>, 2>;
+
+    fn keep(at: u32) { kept = array(select(kept[0], x[at], at == 0u), x[at]); }
+
+    @compute @workgroup_size(1)
+    fn first_and_last() {
+        for (var at = 0u; at < arrayLength(&x); at++) { keep(at); }
+        for (var at = 0u; at < 2u; at++) { ends[at] = select(kept[1], kept[0], at == 0u); }
+    }
+";
+
 type Matrix = [u32; 4];
 const UNIT: Matrix = [1, 0, 0, 1];
 
@@ -137,5 +152,7 @@ pub(super) fn kernels(bench: &mut Bench<'_>, dtype: DType) -> Outcome {
         let [corners] = corners;
         bench.expect(&[listing("before", kernel.result("before"), before), corners], &[])?;
     }
-    Ok(())
+    let kernel = Wgsl::new(PRIVATE)?.kernel("first_and_last", [1; 3]).input("x", Array::<u32>::arange(12));
+    let ends = kernel.output("ends", [8]).result::<u32>("ends");
+    bench.expect(&[listing("a private array", ends, [0, 1, 2, 3, 8, 9, 10, 11])], &[])
 }
