@@ -414,7 +414,13 @@ impl Routine {
         let woven = (2..=4).contains(&finals.len())
             && wanted.row_stores.is_empty()
             && (0..).zip(&wanted.stores).all(woven);
-        let (leaders, seams) = (translator.leaders(space), seams(&program, space.width));
+        // A row that is reduced must lie in one block.
+        let (seams, least_block) = if wanted.rows.is_empty() {
+            (seams(&program, space.width), 0)
+        } else {
+            (Vec::new(), space.width)
+        };
+        let leaders = translator.leaders(space);
         let Translator { steps, width, .. } = translator;
         cycles += steps.iter().map(|step| step.cycles).sum::<f64>();
         let mut routine = Self {
@@ -431,7 +437,7 @@ impl Routine {
             ..Self::default()
         };
         routine.pace(space.height.saturating_mul(width), leaders);
-        routine.block = routine.block.max(if wanted.rows.is_empty() { 0 } else { width });
+        routine.block = routine.block.max(least_block);
         Ok(routine)
     }
 

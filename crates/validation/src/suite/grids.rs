@@ -1,9 +1,9 @@
 //! Edges, windows, filters and interpolation.
 
-use wavefold::{Array, DType, Edge, Element, Number};
+use wavefold::{Array, Axes, DType, Edge, Element, Number};
 
 use super::Outcome;
-use super::bench::{Bench, Expectation, exactly, for_type};
+use super::bench::{Bench, Expectation, exactly, for_type, listing};
 use crate::{Sample, Tensor, Tolerance, Value, reference};
 
 /// Shapes with whole quads and without, with channels, and with axes shorter than a window.
@@ -317,6 +317,28 @@ pub(super) fn large(bench: &mut Bench<'_>, _: DType) -> Outcome {
             want.map(DType::F32, |x| Value::Float(x.float().abs())),
             500.0,
         )]
+    })
+}
+
+/// Reductions of a filter's results, in rows so long that the CPU takes their margins apart.
+pub(super) fn reduced(bench: &mut Bench<'_>, _: DType) -> Outcome {
+    let cases: [(&[usize], &[usize]); 5] = [
+        (&[5, 257], &[1, 2]),
+        (&[4, 600], &[3, 3]),
+        (&[3, 1030], &[1, 5]),
+        (&[6, 300], &[2, 4]),
+        (&[3, 4096], &[1, 3]),
+    ];
+    Grid::<i32>::each(bench, &cases, |_, grid, sizes| {
+        let (got, want) = (
+            grid.x.minimum_filter(sizes, grid.edge),
+            reference::rank_filter(&grid.tensor, sizes, 0, grid.beyond),
+        );
+        let want: Vec<i32> = want.to_vec();
+        let peak = |row: &[i32]| row.iter().copied().fold(i32::MIN, i32::max);
+        let lowered =
+            want.chunks(grid.tensor.shape[1]).flat_map(|row| row.iter().map(|x| x.wrapping_sub(peak(row))));
+        vec![listing(format!("a window of {sizes:?}"), &got - got.max_axis(Axes::keep(1)), lowered)]
     })
 }
 

@@ -250,6 +250,7 @@ pub fn checks() -> Vec<Check> {
     add("grids/samples", &[I16, F32, F64], grids::samples);
     add("grids/resamples", &[U8, F32], grids::resamples);
     add("grids/lengths", &[F32], grids::lengths);
+    add("grids/reduced", &[I32], grids::reduced);
     add("grids/large", &[F32], grids::large);
     add("loops/fixed", &[U32], loops::fixed);
     add("loops/stopping", &[U32], loops::stopping);
