@@ -34,7 +34,7 @@ pub struct Builder<'a> {
     /// The coordinate of each fold's loop, and the number of its axis. Folds share one if they lie within the same
     /// loops and follow the same data, so that none depends on another.
     loops: HashMap<(Id, Option<Value>, AxisSet), (Index, usize)>,
-    pinned: HashMap<Id, Index>,
+    pinned: HashMap<Id, Vec<Index>>,
 }
 
 impl<'a> Builder<'a> {
@@ -56,9 +56,10 @@ impl<'a> Builder<'a> {
         self.program
     }
 
-    /// Has every load of `id` use `index`. A backend marks the results that it holds so, with the axes that it likes.
-    pub fn pin(&mut self, id: Id, index: Index) {
-        self.pinned.insert(id, index);
+    /// Has every load of `id` use one of `places`: the [`elements`](Self::elements) of one value. A backend marks the
+    /// results that it holds so, since over its own axes the same place may be spelled in other ways.
+    pub fn pin(&mut self, id: Id, places: &[Index]) {
+        self.pinned.insert(id, places.to_vec());
     }
 
     /// An index as an instruction holds it.
@@ -91,8 +92,15 @@ impl<'a> Builder<'a> {
         ids.iter().map(|&id| self.value(id, at)).collect()
     }
 
+    /// Which of a value's `places` lies at `at`. That is the same for every value, so the first one shows it.
+    fn among(&self, places: &[Index], at: Index) -> Index {
+        let origin = vec![0..1; self.program.indices.axis_count()];
+        let first = self.program.indices.bounds(at, &origin).first().map_or(0, |range| range.start);
+        places[first.rem_euclid(places.len() as i64) as usize]
+    }
+
     fn load(&mut self, id: Id, at: Index) -> Value {
-        let at = self.pinned.get(&id).copied().unwrap_or(at);
+        let at = self.pinned.get(&id).map_or(at, |places| self.among(places, at));
         let at = self.plain(at);
         self.push(Instr::Load(id, at), self.graph[id].dtype)
     }

@@ -11,17 +11,29 @@ use super::cells::{Cell, cell_of};
 enum Kinship<'a> {
     Alone(Value),
     Call(&'a str, &'a [Value]),
-    Branch(Id, Index, &'a [i64], AxisSet),
+    /// With their depth in gathers: a join may be read at a place that is found by reading it.
+    Branch(Id, Index, &'a [i64], AxisSet, usize),
     Loop(usize),
     /// One test of each weight serves them all.
     Weights((Id, Option<Value>), Vec<Option<Value>>, AxisSet),
 }
 
-fn kinship<'a>(program: &'a Program, value: Value) -> Kinship<'a> {
+/// For each value, the most indices from data on any way down from it.
+fn depths(program: &Program) -> Vec<usize> {
+    let mut depths = Vec::<usize>::with_capacity(program.instrs.len());
+    for instr in &program.instrs {
+        let data = instr.index().into_iter().flat_map(|index| program.data_in(index));
+        let below = instr.operands().into_iter().map(|value| depths[value]);
+        depths.push(below.chain(data.map(|value| depths[value] + 1)).max().unwrap_or(0));
+    }
+    depths
+}
+
+fn kinship<'a>(program: &'a Program, value: Value, depth: usize) -> Kinship<'a> {
     match &program.instrs[value] {
         Instr::Foreign(code, _, arguments) => Kinship::Call(&code.prefix, arguments),
         Instr::Choose { join, selector, seams, .. } => {
-            Kinship::Branch(*join, *selector, seams, program.axes[value])
+            Kinship::Branch(*join, *selector, seams, program.axes[value], depth)
         }
         Instr::Fold { reducer: Reducer::Weighted, terms, axis: None, slides: Some(kin), .. } => {
             Kinship::Weights(*kin, terms.iter().map(|term| term.1).collect(), program.axes[value])
@@ -38,8 +50,9 @@ fn kinship<'a>(program: &'a Program, value: Value) -> Kinship<'a> {
 /// The `wanted` values in sets that are computed together: by one call, one branch or one loop.
 fn bundles(program: &Program, wanted: impl Iterator<Item = Value>) -> Vec<Vec<Value>> {
     let (mut numbers, mut bundles) = (HashMap::default(), Vec::<Vec<Value>>::new());
+    let depths = depths(program);
     for value in wanted {
-        let number = *numbers.entry(kinship(program, value)).or_insert(bundles.len());
+        let number = *numbers.entry(kinship(program, value, depths[value])).or_insert(bundles.len());
         bundles.resize(bundles.len().max(number + 1), Vec::new());
         bundles[number].push(value);
     }

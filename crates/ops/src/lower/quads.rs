@@ -105,6 +105,7 @@ pub(super) fn declare_epilogue(
 ) {
     let stage = kernel.stage;
     let (mut scribe, points) = run.build(kernel, (domain, kernel.graph[id].count), |builder, at| {
+        builder.pin(id, &[at]);
         (builder.value(id, at), stage.conclusion(builder, at))
     });
     scribe.given.extend(points.iter().enumerate().map(|(lane, point)| (point.0, result(lane))));

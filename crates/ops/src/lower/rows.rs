@@ -31,7 +31,7 @@ fn build(kernel: &Kernel<'_>, Split { outer, length, .. }: Split) -> (Scribe, Ve
         None => indices.axis(length),
     });
     let places = columns.map(|column| indices.sum(&[(row, length as i64), (column, 1)], 0));
-    stage.reductions.iter().for_each(|reduction| builder.pin(reduction.id, row));
+    stage.reductions.iter().for_each(|reduction| builder.pin(reduction.id, &[row]));
     let points = places.map(|at| stage.point(&mut builder, at)).into();
     let mut scribe = Scribe::new(Frame::new(builder.finish(), Domain::Body, &[outer], length));
     state::give_results(&mut scribe, stage);

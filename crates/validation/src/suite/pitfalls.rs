@@ -248,8 +248,30 @@ fn spectra(bench: &Bench<'_>) -> Outcome {
     bench.near("an imaginary first term", spectrum.irfft(0, 16_382), &spike, Absolute(1e-6))
 }
 
+/// Work that shares a kernel with what it depends on.
+fn fusions(bench: &Bench<'_>) -> Outcome {
+    let row = floats(&[3.0, 1.0, 4.0, 1.0, 5.0, 10.0]).reshape([1, 6]);
+    let down = |x: Array<f32>| x.round().cast::<i32>().maximum_filter([25, 1], Edge::Reflect);
+    let spectrum = row.rfft(1);
+    bench.equal("a window down one row of a transform", down(spectrum.irfft(1, 6)), &[3, 1, 4, 1, 5, 10])?;
+    bench.equal("of its real parts", down(spectrum.re()), &[24, 3, -6, 0])?;
+    bench.equal("of its imaginary ones", down(spectrum.im()), &[0, 9, 7, 0])?;
+    bench.equal("of a scan", down(row.cumsum().reshape([1, 6])), &[3, 4, 8, 9, 14, 24])?;
+
+    let (a, b) = (data(&[1_u32, 0, 0, 1]).reshape([2, 2]), data(&[0_u32, 1, 1, 1]).reshape([2, 2]));
+    let both = Array::stack([&a, &b], 1);
+    bench.equal(
+        "a join at places that it holds",
+        both.take_along_axis(2, &both),
+        &[0, 1, 0, 1, 0, 1, 1, 1],
+    )?;
+    let column = Array::stack([&row, &-&row, &(&row + 1.0)], 1).slice(2, ..2).insert_axis(-1);
+    let picked = column.top_k(1).0.gather_axis(1, &data(&[2_u32, 0, 1, 1]));
+    bench.equal("the best of a join, gathered", picked, &[4.0, 2.0, 3.0, 1.0, -3.0, -1.0, -3.0, -1.0])
+}
+
 pub(super) fn literal_cases(bench: &mut Bench<'_>, _: DType) -> Outcome {
-    [sizes, special_values, maths, sums, orderings, products, grids, spectra]
+    [sizes, special_values, maths, sums, orderings, products, grids, spectra, fusions]
         .iter()
         .try_for_each(|group| group(bench))
 }

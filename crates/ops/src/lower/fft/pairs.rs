@@ -97,7 +97,9 @@ pub(super) fn declare_store(kernel: &mut Kernel<'_>, id: Id, transform: Transfor
     let (stage, Transform { split, rest, .. }, side) = (kernel.stage, transform, transform.sides()[1]);
     let lines = [split.outer * rest, split.inner / rest];
     let (mut scribe, points) = build(kernel, Domain::Results, (lines, side), |builder, at| {
-        let own = Vec::from_iter(builder.elements(at, side[1]).into_iter().map(|at| builder.value(id, at)));
+        let places = builder.elements(at, side[1]);
+        builder.pin(id, &places);
+        let own = Vec::from_iter(places.into_iter().map(|at| builder.value(id, at)));
         vec![(own, stage.conclusion(builder, at))]
     });
     let (own, dtype) = (points.iter().flat_map(|point| point.0.clone()), kernel.graph[id].dtype);
