@@ -335,9 +335,10 @@ pub(super) fn reduced(bench: &mut Bench<'_>, _: DType) -> Outcome {
             reference::rank_filter(&grid.tensor, sizes, 0, grid.beyond),
         );
         let want: Vec<i32> = want.to_vec();
-        let peak = |row: &[i32]| row.iter().copied().fold(i32::MIN, i32::max);
-        let lowered =
-            want.chunks(grid.tensor.shape[1]).flat_map(|row| row.iter().map(|x| x.wrapping_sub(peak(row))));
+        let lowered = want.chunks(grid.tensor.shape[1]).flat_map(|row| {
+            let peak = row.iter().copied().fold(i32::MIN, i32::max);
+            row.iter().map(move |x| x.wrapping_sub(peak))
+        });
         vec![listing(format!("a window of {sizes:?}"), &got - got.max_axis(Axes::keep(1)), lowered)]
     })
 }
